@@ -1,0 +1,42 @@
+"""The settings that say what to read. Each is a flag, a job file's key and a Python keyword."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+
+def listed(value: Any) -> Any:
+    """One value stands for a list of one."""
+    return value if isinstance(value, list | tuple | range) else [value]
+
+
+def comma_separated(value: Any) -> list[Any]:
+    return [
+        part.strip() if isinstance(part, str) else part
+        for item in listed(value)
+        for part in (item.split(",") if isinstance(item, str) else [item])
+    ]
+
+
+Text = Annotated[str, BeforeValidator(str)]  # a path or a label, whatever its type in Python
+Files = Annotated[tuple[Text, ...], BeforeValidator(listed)]
+Names = Annotated[tuple[Text, ...], BeforeValidator(comma_separated)]
+
+FILE_SETTINGS = ("tables", "labels", "retest")
+
+
+class Reading(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    tables: Files = Field((), description="feature tables; several are joined on the patient id")
+    target: Text | None = Field(None, description="the outcome column")
+    labels: Text | None = Field(None, description="a file that holds the outcome")
+    positive: Text | None = Field(None, description="the positive class")
+    classes: Names = Field((), description="the classes to compare, such as AD,HC")
+    id: Text | None = Field(None, description="the patient id column, if it is not found")
+    group: Text | None = Field(None, description="rows with one value here are never split up")
+    site: Text | None = Field(None, description="the site column, for leave-one-site-out results")
+    drop: Names = Field((), description="columns to leave out: names, or patterns such as 'age*'")
+    sheet: Text | None = Field(None, description="the sheet of an Excel file")
+    retest: Files = Field((), description="repeat readings; features with a low ICC are dropped")
+    min_icc: float = Field(0.75, ge=0, le=1, description="the ICC that a feature must reach")

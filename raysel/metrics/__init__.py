@@ -1,0 +1,1 @@
+"""Stability, AUC and their intervals, as pure functions."""

@@ -1,0 +1,1 @@
+"""Classifiers, and the scores of feature subsets."""

@@ -1,0 +1,1 @@
+"""Methods on shared trials, and what follows from the records."""

@@ -1,0 +1,83 @@
+"""One validated configuration behind flags, job files and Python keywords."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, Field, PositiveInt, ValidationError
+
+from raysel.data.reading import Reading, Text, comma_separated, listed
+from raysel.errors import InputError, suggestion
+
+RUNS_FOLDER = "raysel-runs"
+SECONDS_IN = {"s": 1, "m": 60, "min": 60, "h": 3600}
+
+
+def in_seconds(value: Any) -> Any:
+    match = re.fullmatch(r"([\d.]+) *(s|m|min|h)", value) if isinstance(value, str) else None
+    return float(match[1]) * SECONDS_IN[match[2]] if match else value
+
+
+Methods = Annotated[tuple[Any, ...], BeforeValidator(listed)]  # text, or selector objects
+Sizes = Annotated[tuple[PositiveInt, ...], BeforeValidator(comma_separated), Field(min_length=1)]
+
+
+class Design(BaseModel):
+    """The settings that decide a study's numbers."""
+
+    methods: Methods = Field(
+        ("grid", "lasso", "stable_signature"),
+        min_length=1,
+        description="the methods to compare, such as lasso,t_score+pearson (see raysel methods)",
+    )
+    references: Methods = Field((), description="methods that are shown but cannot win")
+    n_features: Sizes = Field((10,), description="how many features to choose; 3,5,10 compares")
+    keep: PositiveInt | None = Field(None, description="what the first of two selectors keeps")
+    classifier: str = Field(
+        "ridge", description="the judging model: ridge, logistic, svm, multikernel, tree and more"
+    )
+    trials: int = Field(100, ge=2, le=100_000, description="how many times to split the patients")
+    resampling: Literal["split", "bootstrap"] = Field("split", description="how a trial is drawn")
+    train_size: float = Field(0.7, ge=0.1, le=0.9, description="the share of patients to train on")
+    test_sets: int = Field(1, ge=1, le=5, description="also score this many parts of the test rows")
+    seed: int = Field(0, ge=0, description="the seed of every random choice")
+    time_limit: Annotated[float, BeforeValidator(in_seconds)] = Field(
+        1800, gt=0, le=1e7, description="seconds for one try of a method; 30m and 2h work too"
+    )
+    permutations: int = Field(
+        0, ge=0, le=100_000, description="repeat the study on shuffled labels, for a p-value"
+    )
+
+
+class Execution(BaseModel):
+    """The settings that decide where a study runs and where it is stored."""
+
+    backend: Literal["serial", "local", "ray"] = Field("local", description="where the work runs")
+    address: str | None = Field(None, description="a running Ray cluster; implies the ray back end")
+    workers: PositiveInt | None = Field(None, description="how many processes; all cores if unset")
+    out: Text | None = Field(None, description=f"the run folder; a new one in {RUNS_FOLDER}/")
+    tracking: bool = Field(True, description="log to MLflow")
+    tracking_uri: str | None = Field(None, description="an MLflow server or database")
+    experiment: str = Field("raysel", description="the MLflow experiment")
+
+
+class Settings(Execution, Design, Reading):
+    """Everything that a user can set."""
+
+    name: Text | None = Field(None, description="the study's name")
+
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def validated(model: type[Model], values: Mapping[str, Any]) -> Model:
+    """The model, or one message about the first thing that is wrong."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = str(first["loc"][0])
+        if first["type"] == "extra_forbidden":
+            hint = suggestion("n_features" if key == "k" else key, model.model_fields)
+            raise InputError(f"Unknown setting {key!r}.{hint}") from None
+        raise InputError(f"{key} cannot be {first['input']!r}. {first['msg']}.") from None
