@@ -1,0 +1,1 @@
+"""From images, regional series and genotypes to feature tables."""
