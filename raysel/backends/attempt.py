@@ -1,0 +1,42 @@
+"""One try of one unit."""
+
+from collections.abc import Callable
+from time import perf_counter
+from typing import Any
+
+from raysel.backends.base import Outcome
+
+FAILURES = (Exception, SystemExit)
+
+
+def attempt(run: Callable[[Any], Any], unit: Any, time_limit: float | None) -> Outcome:
+    start = perf_counter()
+    try:
+        value = run(unit)
+    except FAILURES as error:
+        return Outcome(unit, "error", one_line(error), perf_counter() - start)
+    seconds = perf_counter() - start
+    if time_limit is not None and seconds > time_limit:
+        return timed_out(unit, time_limit)
+    return Outcome(unit, "ok", value, seconds)
+
+
+def prepared(prepare: Callable[[], Callable[[Any], Any]]) -> Callable[[Any], Any]:
+    """What runs units. If it cannot be made, every unit fails for that reason."""
+    try:
+        return prepare()
+    except FAILURES as error:
+        reason = error
+
+        def fail(_: Any) -> None:
+            raise reason.with_traceback(None)
+
+        return fail
+
+
+def timed_out(unit: Any, time_limit: float) -> Outcome:
+    return Outcome(unit, "timeout", f"over the time limit of {time_limit:g} s", time_limit)
+
+
+def one_line(error: BaseException) -> str:
+    return " ".join(f"{type(error).__name__}: {error}".split()).removesuffix(":")

@@ -1,0 +1,78 @@
+"""A local worker process: packs come in on standard input, and replies leave on standard output."""
+
+import ctypes
+import importlib
+import os
+import pickle
+import signal
+import sys
+import threading
+from contextlib import suppress
+from functools import lru_cache, partial
+from queue import Empty, SimpleQueue
+from typing import Any, BinaryIO
+
+from raysel.backends.frozen import thaw
+from raysel.backends.pack import run_pack
+from raysel.backends.scratch import Mapped, open_scratch, remove_left_by
+
+READY = b"raysel worker ready\n"
+IDLE_SECONDS = 2  # after which the shared data is let go
+PR_SET_PDEATHSIG = 1
+
+
+def main(driver: int, trail_path: str, preload: list[str]) -> None:
+    if trail_path.startswith("/proc/"):  # no file to clear away, so the kernel may simply end us
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    requests, replies = open(os.dup(0), "rb"), open(os.dup(1), "wb")  # noqa: SIM115
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)  # what units print must not end up among the replies
+    inbox: SimpleQueue[Any] = SimpleQueue()
+    threading.Thread(target=_listen, args=(requests, inbox, driver), daemon=True).start()
+    with suppress(OSError):  # the driver is gone
+        trail = open_scratch(trail_path, os.O_WRONLY | os.O_APPEND)
+        replies.write(READY)
+        replies.flush()
+        for module in preload:
+            with suppress(Exception):  # the unit that needs the module will say what is wrong
+                importlib.import_module(module)
+        while True:
+            reply = _answer(inbox, trail)
+            replies.write(len(reply).to_bytes(8) + reply)
+            replies.flush()
+    _leave(driver)
+
+
+def _answer(inbox: SimpleQueue[Any], trail: int) -> bytes:
+    try:
+        pack, mapped, folder = inbox.get(timeout=IDLE_SECONDS)
+    except Empty:
+        _shared.cache_clear()
+        pack, mapped, folder = inbox.get()
+    if sys.path != pack.import_path:
+        sys.path[:] = pack.import_path
+        importlib.invalidate_caches()
+    with suppress(OSError):
+        os.chdir(folder)
+    reply = run_pack(pack, partial(_shared, mapped), trail)
+    os.ftruncate(trail, 0)
+    sys.stdout.flush()
+    return reply
+
+
+@lru_cache(maxsize=1)
+def _shared(mapped: Mapped) -> Any:
+    return thaw(mapped.parts())
+
+
+def _listen(requests: BinaryIO, inbox: SimpleQueue[Any], driver: int) -> None:
+    """In a thread, to see the driver go even while a unit runs."""
+    with suppress(EOFError, OSError, pickle.UnpicklingError):
+        while True:
+            inbox.put(pickle.load(requests))
+    _leave(driver)
+
+
+def _leave(driver: int) -> None:
+    remove_left_by(driver)
+    os._exit(0)

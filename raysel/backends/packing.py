@@ -1,0 +1,87 @@
+"""Which units travel together, and what is tried again when a worker dies."""
+
+from collections import deque
+from collections.abc import Iterable, Sequence
+from itertools import islice, pairwise
+from typing import Any, NamedTuple
+
+from raysel.backends.attempt import timed_out
+from raysel.backends.base import Outcome
+from raysel.backends.pack import Death
+
+MOST_FAMILIES = 256  # in one pack, however cheap they are
+TRIES = 3  # before a unit counts as the cause of its workers' deaths
+
+
+class Batch(NamedTuple):
+    families: list[Sequence[Any]]
+    deaths: int = 0
+
+    @property
+    def units(self) -> list[Any]:
+        return [unit for family in self.families for unit in family]
+
+    def without(self, places: range) -> list[Sequence[Any]]:
+        """What is left of the families without the units at these places."""
+        place = iter(range(len(self.units)))
+        left = ([unit for unit in family if next(place) not in places] for family in self.families)
+        return [family for family in left if family]
+
+
+class Packer:
+    def __init__(self, families: Iterable[Sequence[Any]], pack_seconds: float) -> None:
+        self._source = filter(len, families)
+        self._pack_seconds = pack_seconds
+        self._per_pack = 1
+        self._drawn: deque[Sequence[Any]] = deque()
+        self._ready: deque[Batch] = deque()
+
+    def next(self, workers: int, idle: int) -> Batch | None:
+        if self._ready:
+            return self._ready.popleft()
+        # Two packs a worker are drawn ahead, so packs shrink as the families run out.
+        shares = 2 * workers
+        self._drawn.extend(islice(self._source, max(0, shares * self._per_pack - len(self._drawn))))
+        if not self._drawn:
+            return None
+        if len(self._drawn) < idle:
+            pieces = -(-idle // len(self._drawn))
+            self._ready.extend(Batch([piece]) for piece in _split(self._drawn.popleft(), pieces))
+            return self._ready.popleft()
+        count = min(self._per_pack, -(-len(self._drawn) // shares))
+        return Batch([self._drawn.popleft() for _ in range(count)])
+
+    def finished(self, batch: Batch, results: Sequence[tuple[Any, Any, float]]) -> list[Outcome]:
+        units = batch.units
+        outcomes = [Outcome(unit, *result) for unit, result in zip(units, results, strict=False)]
+        if len(outcomes) < len(units):
+            self._drawn.extendleft(reversed(batch.without(range(len(outcomes)))))
+        families_run = len(batch.families) * len(outcomes) / len(units)
+        seconds = max(sum(outcome.seconds for outcome in outcomes), 1e-9)
+        affordable = int(self._pack_seconds * families_run / seconds)
+        self._per_pack = max(1, min(affordable, MOST_FAMILIES))
+        return outcomes
+
+    def died(self, batch: Batch, death: Death, time_limit: float | None) -> list[Outcome]:
+        """Queue what deserves another try, and give the outcome of what does not."""
+        units = batch.units
+        place = 0 if len(units) == 1 else death.unit
+        if place is None:
+            # No unit is to blame, as when a node is lost. If it happens again, each goes alone.
+            suspects = [[[unit]] for unit in units] if batch.deaths else [batch.families]
+            self._ready.extend(Batch(list(families), 1) for families in suspects)
+            return []
+        self._drawn.extendleft(reversed(batch.without(range(place, place + 1))))
+        if death.timeout and time_limit is not None:
+            return [timed_out(units[place], time_limit)]
+        if batch.deaths + 1 == TRIES:
+            return [Outcome(units[place], "crashed", f"its worker died {TRIES} times", 0.0)]
+        self._ready.append(Batch([[units[place]]], batch.deaths + 1))
+        return []
+
+
+def _split(family: Sequence[Any], pieces: int) -> list[Sequence[Any]]:
+    """Neighbours stay together, since they have most in common."""
+    pieces = min(pieces, len(family))
+    cuts = [len(family) * piece // pieces for piece in range(pieces + 1)]
+    return [family[start:stop] for start, stop in pairwise(cuts)]

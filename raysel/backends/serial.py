@@ -1,0 +1,36 @@
+"""Everything in this process, where a debugger can follow. Nothing can be stopped here."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from raysel.backends.attempt import attempt, prepared
+from raysel.backends.base import Backend, Outcome, Prepare
+from raysel.backends.frozen import freeze, thaw
+from raysel.backends.threads import one_thread
+from raysel.errors import InputError
+
+
+class SerialBackend(Backend):
+    workers = 1
+
+    def share(self, value: Any) -> Any:
+        try:
+            return thaw(freeze(value))
+        except InputError:  # what cannot be pickled can still run here
+            return value
+
+    def map(
+        self,
+        prepare: Prepare,
+        shared: Any,
+        families: Iterable[Sequence[Any]],
+        time_limit: float | None = None,
+    ) -> Iterator[list[Outcome]]:
+        for family in filter(len, families):
+            with one_thread():
+                run = prepared(lambda: prepare(shared))
+                outcomes = [attempt(run, unit, time_limit) for unit in family]
+            yield outcomes
+
+    def close(self) -> None:
+        """Nothing is held."""
