@@ -1,0 +1,146 @@
+"""What a cell's text means: a number, a missing value or a word."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from raysel.arrays import Flags, Floats
+
+Texts = NDArray[np.object_]  # one str a row; "" is missing
+
+EXCEL_ERRORS = "#n/a #div/0! #value! #ref! #name? #num! #null! #spill! #calc! #nv #wert! #zahl!"
+MISSING = frozenset(
+    {"", "not available", *EXCEL_ERRORS.split(), "#na", "na", "n/a", "n.a.", "n.a", "<na>"}
+    | {"nan", "nat", "null", "(null)", "\\n", "missing", "unknown", "?", "."}
+)
+DASHES = frozenset({"-", "--", "---", "\N{EN DASH}", "\N{EM DASH}"})
+INFINITIES = {sign + word for sign in ("", "+", "-") for word in ("inf", "infinity", "∞")}
+# Missing among numbers, but a value among words. LIFEx writes "private" for what it withholds.
+NO_NUMBER = MISSING | DASHES | INFINITIES | {"none", "nil", "nd", "n.d.", "private", "-nan"}
+RESPELLINGS = (
+    ("\N{MINUS SIGN}", "-"),
+    (r"^'", ""),
+    (r"^\(?([^()]+?)[+-](?:0|0\.0|[\d.]+e-\d\d+)j\)?$", r"\1"),  # PyRadiomics' complex numbers
+    (r"^(?:np\.float\d+|array)\((.+)\)$", r"\1"),
+    (r"^true$", "1"),
+    (r"^false$", "0"),
+    (r"[\s\x{a0}\x{202f}]*%$", "e-2"),
+)
+SPACERS = r" '\x{a0}\x{202f}\x{2009}\x{2019}"
+BATCH_CELLS = 50_000
+
+
+class Parsed(NamedTuple):
+    numbers: Floats  # rows x columns; NaN where there is no number
+    words: Flags  # cells that are neither a number nor missing
+    has_comma: bool  # whether any cell looks like a number with a comma in it
+
+
+class AmbiguousNumberError(Exception):
+    """Arguments: the row and column of a cell such as 1,234, which nothing else explains."""
+
+
+def parse_numbers(columns: Sequence[pa.ChunkedArray]) -> Parsed:
+    """Read text columns with the decimal mark that the column, or else the table, bears out."""
+    point = _parse(columns, ".", ",")
+    if not point.has_comma:
+        return point
+    comma = _parse(columns, ",", ".")
+    votes = point.words.sum(axis=0) - comma.words.sum(axis=0)
+    votes[votes == 0] = votes.sum()
+    doubtful = (np.abs(point.numbers - comma.numbers) > 0) & (votes == 0)
+    if doubtful.any():
+        raise AmbiguousNumberError(*np.argwhere(doubtful)[0])
+    np.copyto(point.numbers, comma.numbers, where=votes > 0)
+    np.copyto(point.words, comma.words, where=votes > 0)
+    return point
+
+
+def as_texts(cells: Iterable[object]) -> Texts:
+    """Ids or labels: trimmed, with 7.0 as 7 and every missing value as ''."""
+    texts = ["" if cell is None else str(cell).strip() for cell in cells]
+    distinct = set(texts)
+    missing = MISSING if "+" in distinct else MISSING | DASHES
+    clean = {
+        text: "" if text.lower() in missing else re.sub(r"^(-?\d+)\.0$", r"\1", unescaped(text))
+        for text in distinct
+    }
+    return np.array([clean[text] for text in texts], dtype=object)
+
+
+def unescaped(text: str) -> str:
+    """Without the apostrophe that stops a spreadsheet from running text as a formula."""
+    return text[1:] if text.startswith(("'=", "'+", "'-", "'@")) else text
+
+
+def folded(text: str) -> str:
+    return "".join(text.casefold().split())
+
+
+def as_levels(texts: Texts) -> Texts:
+    """Labels that differ only in case or spaces, all in their commonest spelling."""
+    counts = Counter(texts)
+    commonest: dict[str, str] = {}
+    for text in sorted(counts, key=lambda text: (-counts[text], text)):
+        commonest.setdefault(folded(text), " ".join(text.split()))
+    spelling = {text: commonest[folded(text)] for text in counts}
+    return np.array([spelling[text] for text in texts], dtype=object)
+
+
+def _parse(columns: Sequence[pa.ChunkedArray], decimal: str, thousands: str) -> Parsed:
+    """Many columns go through Arrow as one array, as a call a column would dominate the time."""
+    rows = len(columns[0]) if columns else 0
+    numbers = np.empty((len(columns), rows))
+    words = np.zeros(numbers.shape, dtype=bool)
+    step = max(1, BATCH_CELLS // max(rows, 1))
+
+    def parse_batch(start: int) -> bool:
+        batch = slice(start, start + step)
+        cells = pa.concat_arrays([chunk for column in columns[batch] for chunk in column.chunks])
+        parsed = _parse_cells(cells, decimal, thousands)
+        numbers[batch], words[batch] = (part.reshape(-1, rows) for part in parsed[:2])
+        return parsed.has_comma
+
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        commas = list(pool.map(parse_batch, range(0, len(columns) if rows else 0, step)))
+    return Parsed(numbers.T, words.T, any(commas))
+
+
+def _parse_cells(cells: pa.Array, decimal: str, thousands: str) -> Parsed:
+    no_words = np.zeros(len(cells), dtype=bool)
+    if decimal == "." and (plain := _cast(cells)) is not None:
+        return Parsed(plain, no_words, False)
+    cells = pc.ascii_lower(pc.utf8_trim_whitespace(cells))
+    cells = pc.if_else(pc.is_in(cells, pa.array(NO_NUMBER)), None, cells)
+    if decimal == "." and (plain := _cast(cells)) is not None:
+        return Parsed(plain, no_words, False)
+
+    has_comma = bool(pc.any(pc.match_substring_regex(cells, r"^[^(\[{a-z]*\d,\d")).as_py())
+    spacer = f"[{thousands}{SPACERS}]"
+    whole = rf"(\d+|[1-9]\d{{0,2}}({spacer}\d{{3}})+)"
+    number = rf"^[+-]?({whole}([{decimal}]\d*)?|[{decimal}]\d+)(e[+-]?\d+)?$"
+    odd = pc.invert(pc.match_substring_regex(cells, number)).fill_null(False)
+    respelled = cells.filter(odd)
+    for pattern, replacement in RESPELLINGS:
+        respelled = pc.replace_substring_regex(respelled, pattern, replacement)
+    cells = pc.replace_with_mask(cells, odd, respelled)
+    words = pc.replace_with_mask(odd, odd, pc.invert(pc.match_substring_regex(respelled, number)))
+    cells = pc.replace_substring_regex(pc.if_else(words, None, cells), spacer, "")
+    numbers = pc.replace_substring(cells, decimal, ".").cast(pa.float64())
+    return Parsed(*(part.to_numpy(zero_copy_only=False) for part in (numbers, words)), has_comma)
+
+
+def _cast(cells: pa.Array) -> Floats | None:
+    try:
+        cells[:100].cast(pa.float64())  # Arrow is slow to fail on many cells
+        numbers: Floats = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
+    return numbers

@@ -1,0 +1,91 @@
+"""New patients, in the columns that a frozen model needs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from raysel.arrays import Floats, Ints
+from raysel.data.columns import Feature, fill
+from raysel.data.frames import table_from_memory
+from raysel.data.join import Joined, Part, join, read_tables
+from raysel.data.outcome import same_label
+from raysel.data.patients import patient_keys, patients_of
+from raysel.data.reading import Reading
+from raysel.data.wording import counted, some
+from raysel.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    X: Floats  # rows x the model's features
+    ids: tuple[str, ...]  # row numbers from 1 if there is no id column
+    groups: Ints
+    y: Ints | None  # 1 positive, 0 negative, -1 no outcome or another class
+    notes: tuple[str, ...] = ()
+
+
+def load_cohort(
+    source: Any,
+    reading: Reading,
+    features: Sequence[str],
+    indicators: Mapping[str, Sequence[str]],
+    classes: Sequence[str],
+) -> Cohort:
+    """Read `source`, a DataFrame or an array, or else the tables that `reading` names."""
+    joined = join(read_tables(reading) if source is None else [table_from_memory(source)], reading)
+    notes = joined.notes + joined.private_notes
+    X = _matrix(joined, features, indicators)
+    if gaps := int(np.isnan(X).any(axis=1).sum()):
+        notes.append(f"A value that the model needs is missing in {counted(gaps, 'row')}.")
+    y = _outcome(joined, reading.target, classes) if reading.target else None
+    if y is not None and (unknown := int((y < 0).sum())):
+        notes.append(f"No outcome, or another class, in {counted(unknown, 'row')}.")
+    groups = joined.column(reading.group, "group") if reading.group else None
+    first = joined.parts[0]
+    ids = map(str, first.rows + 1) if first.key is None else first.text(first.key)
+    patients = patients_of(patient_keys(joined, reading, groups), np.arange(len(joined)))
+    return Cohort(X, tuple(ids), patients, y, tuple(notes))
+
+
+def _matrix(
+    joined: Joined, features: Sequence[str], indicators: Mapping[str, Sequence[str]]
+) -> Floats:
+    wanted = [indicators.get(name, (name, None)) for name in features]
+    places = {name: _place(joined, name) for name, _ in wanted}
+    if missing := [repr(name) for name, place in places.items() if place is None]:
+        files = ", ".join(part.table.source for part in joined.parts)
+        raise InputError(f"The model needs columns that {files} lacks: {', '.join(missing)}.")
+    X = np.empty((len(joined), len(features)))
+    for at, (name, level) in enumerate(wanted):
+        part, column = places[name] or (joined.parts[0], 0)
+        if level is None:
+            part.table.refuse_words(column, part.rows)
+        fill(X[:, at : at + 1], part.table, part.rows, [Feature(name, column, level)])
+    return X
+
+
+def _place(joined: Joined, name: str) -> tuple[Part, int] | None:
+    for part in joined.parts:
+        if name in part.names:
+            return part, part.names.index(name)
+    found = [(part, at) for part in joined.parts if (at := part.table.find(name)) is not None]
+    if len(found) > 1:
+        files = " and ".join(part.table.source for part, _ in found)
+        raise InputError(f"The model needs one column {name!r}, but {files} each have one.")
+    return found[0] if found else None
+
+
+def _outcome(joined: Joined, target: str, classes: Sequence[str]) -> Ints:
+    labels = joined.column(target, "outcome")
+    codes = {
+        label: next((code for code, name in enumerate(classes) if same_label(label, name)), -1)
+        for label in labels
+    }
+    if max(codes.values()) < 0:
+        raise InputError(
+            f"The model's classes are {classes[0]!r} and {classes[1]!r}, but {target!r} holds "
+            f"{some(map(repr, sorted(codes)))}."
+        )
+    return np.array([codes[label] for label in labels], dtype=np.int64)

@@ -1,0 +1,48 @@
+"""Excel and OpenDocument workbooks."""
+
+import io
+
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+from raysel.data.cells import folded
+from raysel.data.grid import table_from_rows
+from raysel.data.table import Table, check_size
+from raysel.errors import InputError
+
+
+def read_workbook(data: bytes, source: str, sheet: str | None, wanted: str | None) -> Table:
+    """The named sheet, or the only one with a table, or the only one with the `wanted` column."""
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        names = [name for name in book.sheet_names if sheet and folded(name) == folded(sheet)]
+        if not names and not (sheet and len(book.sheet_names) > 1):
+            visible = SheetVisibleEnum.Visible
+            names = [about.name for about in book.sheets_metadata if about.visible == visible]
+        tables = [table_from_rows(rows, source) for n in names if (rows := _rows(book, n, source))]
+    except CalamineError as error:
+        raise InputError(f"Cannot read the workbook {source}: {error}") from None
+    if len(tables) > 1:
+        tables = [table for table in tables if len(table) and len(table.names) > 1]
+    if len(tables) > 1 and wanted:
+        tables = [table for table in tables if table.find(wanted) is not None]
+    if len(tables) != 1:
+        problem = f"has no table in a sheet {sheet!r}" if sheet else "has no one obvious table"
+        sheets = ", ".join(map(repr, book.sheet_names))
+        raise InputError(f"{source} {problem}. Choose with --sheet from {sheets}.")
+    return tables[0]
+
+
+def _rows(book: CalamineWorkbook, name: str, source: str) -> list[list[str]]:
+    sheet = book.get_sheet_by_name(name)
+    check_size(source, sheet.total_height, sheet.total_width)
+    rows = [[_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
+    # A patient's id or outcome is often merged down over that patient's rows.
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        if left == right and rows and left < len(rows[0]):
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]
+    return rows if any(map(any, rows)) else []
+
+
+def _text(cell: object) -> str:
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)

@@ -1,0 +1,123 @@
+"""Which columns identify patients or rows."""
+
+import re
+from enum import IntEnum
+
+import numpy as np
+
+from raysel.arrays import Flags
+from raysel.data.table import UNNAMED, Table
+
+MAX_LEVELS = 12  # text with more distinct values is no category
+PERSON = r"patient|subject|participant|case|person|individual|animal|donor|subj"
+TAG = r"id|ids|uid|identifier|no|nr|num|number|code|key"
+PATIENT_ID = re.compile(
+    rf"(\w+ )*(({PERSON}|pat|pt|sub)s? ?({TAG})|mrn)( \d)?|{PERSON}|ptid|rid|iid|eid|pid"
+)
+PATIENT_NAME = re.compile(rf"(info )?({PERSON})s? ?name|(full |last |sur)?name")
+OTHER_ID = re.compile(
+    r"(?!.*glcm)(.+ (id|uid)|id .+)|fid|accession( number| no)?|image|mask|file ?(name)?"
+    rf"|(sample|record|study|scan|image|exam|series|serial) ?({TAG})|sample"
+)
+ROW_NAME = re.compile(
+    r"(lesion|roi|visit|session|scan|node|nodule|slice|time ?point|reader)( \w+)?"
+)
+SHARED = re.compile(r"\b(site|cent(er|re)|hospital|scanner|batch|cohort|group|class|label)\b")
+ROW_COUNTER = re.compile(r"index|level 0|row( ?(no|num|number|names?))?|no|nr|")
+FREESURFER_CORNER = re.compile(r"Measure:\w+|[lr]h\.(aparc|BA)[\w.]+")
+
+
+class Kind(IntEnum):
+    """What a column identifies, from the surest sign of a patient to the weakest."""
+
+    PATIENT = 0
+    ID = 1
+    NAME = 2
+    OTHER = 3
+    UNLABELLED = 4
+
+
+def name_words(name: str) -> str:
+    """'patient id' for PatientID, patient_id and Patient.Id."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).replace("#", " no")
+    return " ".join(re.findall(r"[^\W_]+", spaced.lower()))
+
+
+def id_columns(table: Table) -> dict[int, Kind]:
+    """The columns that are ids by their name or their place."""
+    found = {}
+    for column, name in enumerate(table.names):
+        if table.whole[column] or column in table.words or "ID" in name:
+            kind = _kind(table, column)
+            if kind is not None:
+                found[column] = kind
+    return found
+
+
+def patient_column(table: Table, kinds: dict[int, Kind]) -> int | None:
+    """The id that most plainly stands for the patient."""
+    ranked = []
+    for column, kind in kinds.items():
+        distinct = len(set(table.text(column)) - {""})
+        plausible = is_varied(table, column) and not SHARED.search(name_words(table.names[column]))
+        if distinct and (kind <= Kind.ID or plausible):
+            ranked.append((kind, -distinct if kind == Kind.OTHER else 0, column))
+    return min(ranked)[-1] if ranked else None
+
+
+def is_varied(table: Table, column: int) -> bool:
+    """Whether it has too many values to be a category."""
+    return len(set(table.text(column)) - {""}) > min(MAX_LEVELS, len(table) / 2)
+
+
+def is_index_name(name: str) -> bool:
+    return bool(UNNAMED.fullmatch(name)) or (
+        len(name) < 12 and bool(ROW_COUNTER.fullmatch(name_words(name)))
+    )
+
+
+def row_numbers(table: Table) -> Flags:
+    """Whole numbers that only rise, or nearly always by one, or are a shuffled count."""
+    counts = np.zeros(len(table.names), dtype=bool)
+    if len(table) < 8:
+        return counts
+    columns = np.flatnonzero(table.whole)
+    head = np.sort(table.block(np.arange(8), columns), axis=0)
+    for column in columns[(np.diff(head, axis=0) > 0).sum(axis=0) >= 5]:
+        values = table.numbers[:, column].astype(float)
+        values = values[np.isfinite(values)]
+        steps = np.diff(values)
+        counts[column] = len(values) >= 8 and (
+            (steps > 0).all() or (steps == 1).mean() > 0.8 or (np.diff(np.sort(values)) == 1).all()
+        )
+    return counts
+
+
+def _kind(table: Table, column: int) -> Kind | None:
+    name = table.names[column]
+    words = name_words(name)
+    is_text = column in table.words
+    if words == "id":  # also a texture feature, the inverse difference, which lies in 0..1
+        values = table.numbers[:, column]
+        return Kind.ID if table.whole[column] or is_text or (values > 1).all() else None
+    if not (is_text or table.whole[column]):
+        return None
+    if PATIENT_ID.fullmatch(words):
+        is_flag = re.fullmatch(PERSON, words) and len(set(table.text(column))) <= 2 < len(table)
+        return None if is_flag else Kind.PATIENT
+    if column == 0 and FREESURFER_CORNER.fullmatch(name):
+        return Kind.ID
+    if is_text and PATIENT_NAME.fullmatch(words):
+        return Kind.NAME
+    if OTHER_ID.fullmatch(words):
+        return Kind.OTHER
+    leads = column in table.index_columns or all(map(UNNAMED.fullmatch, table.names[:column][:3]))
+    if leads and (is_text or _counts_patients(table, column)) and is_varied(table, column):
+        return Kind.UNLABELLED
+    return None
+
+
+def _counts_patients(table: Table, column: int) -> bool:
+    """1, 1, 2, 2, 2, 3 and so on."""
+    values = table.numbers[:, column].astype(float)
+    return values[0] in (0, 1) and set(np.diff(values)) == {0, 1}

@@ -1,0 +1,81 @@
+"""How well each feature agrees between repeat readings."""
+
+from collections import Counter
+from collections.abc import Collection
+
+import numpy as np
+
+from raysel.arrays import Ints
+from raysel.data.join import Part, as_part
+from raysel.data.reading import Reading
+from raysel.data.sources import read_table
+from raysel.errors import InputError
+from raysel.metrics.icc import icc
+
+MIN_PATIENTS = 3
+
+
+class Retest:
+    """The readings, with their rows in one order of patients."""
+
+    def __init__(self, reading: Reading) -> None:
+        parts = [as_part(read_table(file, reading.sheet), reading) for file in reading.retest]
+        rows = _rows_of_repeats(parts[0]) if len(parts) == 1 else _rows_of_files(parts)
+        self.readings = [(parts[at % len(parts)].table, own) for at, own in enumerate(rows)]
+        self.patients = len(rows[0])
+        if self.patients < MIN_PATIENTS:
+            raise InputError(
+                f"Only {self.patients} patients have every retest reading; an ICC needs "
+                f"{MIN_PATIENTS}. Check that their ids are written the same."
+            )
+
+    def agreement(self, features: Collection[str]) -> dict[str, float]:
+        """The ICC of each feature that every reading holds."""
+        names = [n for n in features if all(n in table.positions for table, _ in self.readings)]
+        if not names:
+            raise InputError("The retest readings share no feature with the table.")
+        blocks = []
+        for table, rows in self.readings:
+            columns = [table.positions[name] for name in names]
+            for column in sorted(table.words.keys() & columns):
+                table.refuse_words(column, rows)
+            blocks.append(table.block(rows, np.array(columns)))
+        return dict(zip(names, icc(np.stack(blocks, axis=1)).tolist(), strict=True))
+
+
+def _rows_by_id(part: Part) -> dict[str, list[int]]:
+    rows: dict[str, list[int]] = {}
+    for row, key in enumerate(() if part.key is None else part.text(part.key)):
+        if key:
+            rows.setdefault(key, []).append(row)
+    return rows
+
+
+def _rows_of_repeats(part: Part) -> list[Ints]:
+    """A patient's first row is the first reading, the next the second, and so on."""
+    repeats = [rows for rows in _rows_by_id(part).values() if len(rows) > 1]
+    if not repeats:
+        raise InputError(
+            f"{part.table.source} holds one reading. Give --retest a file for each reading, or "
+            "one file in which each patient's id repeats."
+        )
+    readings = Counter(map(len, repeats)).most_common(1)[0][0]
+    return list(np.array([rows[:readings] for rows in repeats if len(rows) >= readings]).T)
+
+
+def _rows_of_files(parts: list[Part]) -> list[Ints]:
+    files = ", ".join(part.table.source for part in parts)
+    if all(part.key is None for part in parts):
+        if len({len(part.table) for part in parts}) > 1:
+            raise InputError(f"{files} have no id column, and differ in their number of rows.")
+        return [part.rows for part in parts]
+    by_id = [_rows_by_id(part) for part in parts]
+    if not all(by_id):
+        raise InputError(f"Only some of {files} have an id column. Name it with --id.")
+    shared = [key for key in by_id[0] if all(key in rows for rows in by_id)]
+    for key in shared:
+        if len({len(rows[key]) for rows in by_id}) > 1:
+            raise InputError(f"The id {key!r} has a different number of rows in each of {files}.")
+    return [
+        np.array([row for key in shared for row in rows[key]], dtype=np.int64) for rows in by_id
+    ]
