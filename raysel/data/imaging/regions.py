@@ -1,0 +1,94 @@
+"""Naming an atlas's regions, and choosing among them."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+from xml.etree import ElementTree
+
+from raysel.data.imaging.rows import read_rows, read_text
+from raysel.data.wording import some
+from raysel.errors import InputError, suggestion
+
+UNNAMED = "ROI_"  # before the label of a region that has no name
+
+
+def name_regions(labels: Sequence[int], names: Path | None) -> dict[int, str]:
+    """Each label's name, from the first column of numbers that holds all the labels."""
+    if names is None:
+        return {label: f"{UNNAMED}{label}" for label in labels}
+    best = max(_lookups(names), key=lambda lookup: len(lookup.keys() & labels))
+    if absent := [str(label) for label in labels if label not in best]:
+        raise InputError(f"{names} has no name for the labels {some(absent)}.")
+    return distinct({label: best[label] for label in labels}, names)
+
+
+def name_columns(count: int, names: Path | None) -> dict[int, str]:
+    """Names for columns without a header, which follow the atlas's labels in rising order."""
+    if names is None:
+        return name_regions(range(1, count + 1), None)
+    lookup = _lookups(names)[0]
+    ordered = [lookup[label] for label in sorted(lookup) if label]
+    if len(ordered) != count:
+        raise InputError(f"{names} names {len(ordered)} regions, but the series have {count}.")
+    return distinct(dict(enumerate(ordered, start=1)), names)
+
+
+def distinct(regions: dict[int, str], source: Path) -> dict[int, str]:
+    if repeated := [name for name, count in Counter(regions.values()).items() if count > 1]:
+        raise InputError(f"{source} gives several regions the same name: {some(repeated)}.")
+    return regions
+
+
+def choose_regions(regions: Mapping[int, str], wanted: Sequence[str]) -> dict[int, str]:
+    """The regions that a label, a range of labels, a name or a pattern asks for; all if none."""
+    chosen = set() if wanted else set(regions)
+    for item in wanted:
+        if span := re.fullmatch(r"(\d+)(?:-(\d+))?", item):
+            hits = {label for label in regions if int(span[1]) <= label <= int(span[2] or span[1])}
+        else:
+            hits = {key for key, name in regions.items() if name == item or fnmatchcase(name, item)}
+        if not hits:
+            raise InputError(
+                f"No region matches {item!r}. The labels run from {min(regions)} to "
+                f"{max(regions)}, and the names are {some(regions.values(), 3)}."
+                + suggestion(item, regions.values())
+            )
+        chosen |= hits
+    return {label: name for label, name in regions.items() if label in chosen}
+
+
+def _lookups(path: Path) -> list[dict[int, str]]:
+    """Label -> name, once for each way to read the file: AAL's lists number regions twice."""
+    entries = [cells for cells in _entries(path) if len(cells) > 1]
+    lookups = [
+        {int(cells[column]): _name(cells) for cells in entries if cells[column].isdecimal()}
+        for column in (0, -1)
+    ]
+    lookups = [lookup for lookup in lookups if 2 * len(lookup) >= len(entries) > 0]
+    if not lookups or not all(lookups[0].values()):
+        raise InputError(f"{path} should have a label and a name on each line: 37 Hippocampus_L")
+    return lookups
+
+
+def _name(cells: list[str]) -> str:
+    return cells[0] if len(cells) == 2 and not cells[0].isdecimal() else cells[1]
+
+
+def _entries(path: Path) -> list[list[str]]:
+    if path.suffix.lower() == ".xml":
+        try:
+            labels = ElementTree.fromstring(read_text(path)).iter("label")
+        except ElementTree.ParseError as error:
+            raise InputError(f"Cannot read {path}: {error}.") from None
+        return [[label.findtext(tag, "").strip() for tag in ("index", "name")] for label in labels]
+    rows = [row for row in read_rows(path) if not row.is_comment]
+    named = [row for row in rows if row.cells[0].isdecimal()]
+    # A name with spaces, in a file that is split at spaces, would be cut to its first word.
+    if uneven := [row for row in named if len(row.cells) != len(named[0].cells)]:
+        raise InputError(
+            f"{path}: lines {named[0].line} and {uneven[0].line} have different numbers of cells. "
+            "If names hold spaces, put tabs or commas between the columns."
+        )
+    return [row.cells for row in rows]

@@ -1,0 +1,51 @@
+"""Text files as rows of cells: series, gene lists and region names have no fixed delimiter."""
+
+import csv
+from pathlib import Path
+from typing import NamedTuple
+
+from charset_normalizer import from_bytes
+
+from raysel.data.delimited import ENCODINGS
+from raysel.errors import InputError
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+    @property
+    def is_comment(self) -> bool:
+        return self.cells[0].startswith("#")
+
+
+def read_text(path: Path) -> str:
+    try:
+        text = from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=10).best()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    if text is None or "\0" in str(text):
+        raise InputError(f"{path} is not a text file.")
+    return str(text)
+
+
+def read_rows(path: Path) -> list[Row]:
+    """The rows that are not blank, split at tabs, semicolons, commas or else spaces."""
+    lines = read_text(path).splitlines()
+    data = [line for line in lines if line.strip() and not line.lstrip().startswith("#")]
+    if not data:
+        raise InputError(f"{path} is empty.")
+    typical = data[len(data) // 2].strip()
+    delimiter = next((mark for mark in "\t;," if mark in typical), " ")
+    rows = []
+    for number, line in enumerate(lines, start=1):
+        spaced = " ".join(line.split()) if delimiter == " " else line
+        try:
+            cells = next(csv.reader([spaced], delimiter=delimiter, skipinitialspace=True))
+        except csv.Error as error:
+            raise InputError(f"{path}, line {number}: {error}.") from None
+        if any(cells := [cell.strip() for cell in cells]):
+            rows.append(Row(number, cells))
+    if all(row.is_comment for row in rows):
+        raise InputError(f"{path} is empty.")
+    return rows
