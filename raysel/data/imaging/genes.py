@@ -16,6 +16,8 @@ from raysel.errors import InputError
 # PLINK's numbers. The pseudo-autosomal regions have the coordinates of X.
 CHROMOSOMES = {"X": "23", "XY": "23", "25": "23", "PAR1": "23", "PAR2": "23"}
 CHROMOSOMES |= {"Y": "24", "M": "26", "MT": "26"}
+# A longer number is a gene's id, in a list with the columns in another order.
+CHROMOSOME = re.compile(r"[A-Za-z][\w.-]*|[0-9]{1,2}([A-Za-z_]\w*)?")
 MAGMA_LOCATION = re.compile(r"\w+:\d+:\d+")
 
 
@@ -83,10 +85,8 @@ def _ranges(rows: list[Row], path: Path) -> Iterator[tuple[str, int, int, str]]:
     has_header = not any(cell.isdecimal() for cell in rows[0].cells)
     for line, cells in rows[has_header:]:
         chromosome, start, end, gene = [*cells, "", "", ""][:4]
-        # A long number in front is a gene's id, in a list with the columns in another order.
-        misplaced = chromosome.isdecimal() and len(chromosome) > 2
         numbers = start.isdecimal() and end.isdecimal()
-        if misplaced or not (chromosome and gene and numbers and int(start) <= int(end)):
+        if not (CHROMOSOME.fullmatch(chromosome) and gene and numbers and int(start) <= int(end)):
             raise InputError(
                 f"{path}, line {line}: expected 'chromosome start end gene', such as "
                 f"'2 136545414 136594750 LCT', and found {' '.join(cells)[:80]!r}. "

@@ -69,7 +69,7 @@ def _open_raw(path: Path) -> Genotypes:
     columns = columns[columns["allele"] != "HET"]
     if columns["name"].tolist() != variants["name"].tolist():
         variants = variants.drop_duplicates("name", keep=False).set_index("name")
-        if absent := columns["name"][~columns["name"].isin(variants.index)].tolist():
+        if absent := [header[i] for i in columns.index[~columns["name"].isin(variants.index)]]:
             raise InputError(f"{bim} should list each variant of {path} once: {some(absent)}.")
         variants = variants.loc[columns["name"]].reset_index()
     variants = variants.set_axis(columns.index)

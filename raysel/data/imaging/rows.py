@@ -1,6 +1,7 @@
 """Text files as rows of cells: series, gene lists and region names have no fixed delimiter."""
 
 import csv
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from charset_normalizer import from_bytes
 from raysel.data.delimited import ENCODINGS
 from raysel.errors import InputError
 
+COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?])")  # a spreadsheet's #DIV/0! is a cell
+
 
 class Row(NamedTuple):
     line: int
@@ -16,7 +19,7 @@ class Row(NamedTuple):
 
     @property
     def is_comment(self) -> bool:
-        return self.cells[0].startswith("#")
+        return bool(COMMENT.match(self.cells[0]))
 
 
 def read_text(path: Path) -> str:
@@ -32,7 +35,7 @@ def read_text(path: Path) -> str:
 def read_rows(path: Path) -> list[Row]:
     """The rows that are not blank, split at tabs, semicolons, commas or else spaces."""
     lines = read_text(path).splitlines()
-    data = [line for line in lines if line.strip() and not line.lstrip().startswith("#")]
+    data = [line for line in lines if line.strip() and not COMMENT.match(line)]
     if not data:
         raise InputError(f"{path} is empty.")
     typical = data[len(data) // 2].strip()

@@ -28,9 +28,11 @@ def read_series(path: Path, regions_in_rows: bool = False) -> Series:
         header, cells = np.array([cell.lstrip("# ") for cell in cells[0]]), cells[1:]
     keep = np.array([not _is_index(column) for column in cells.T])
     if header is not None:
-        keep &= header != ""  # row names, or what follows a delimiter at the end of each line
-    elif not any(cells[:, -1]):
-        keep[-1] = False
+        keep[0] &= header[0] != ""  # the row names of pandas and R
+    if not any(cells[:, -1]) and (header is None or not header[-1]):
+        keep[-1] = False  # each line ends with a delimiter
+    if header is not None and not all(header[keep]):
+        raise InputError(f"{path} must start with numbers, or with a name for every region.")
     if not len(cells) or not keep.any():
         raise InputError(f"{path} holds no series.")
     values = _numbers(cells[:, keep], path, "" if regions_in_rows else f" {ROWS_HINT}")
@@ -40,7 +42,7 @@ def read_series(path: Path, regions_in_rows: bool = False) -> Series:
 def _grid(rows: list[Row], path: Path) -> np.ndarray:
     """The cells as a rectangle. A comment just above it, and as wide, is its header."""
     first = next(index for index, row in enumerate(rows) if not row.is_comment)
-    body = [row for row in rows[first:] if not row.is_comment or row.cells[0] == "#N/A"]
+    body = [row for row in rows[first:] if not row.is_comment]
     width = len(body[0].cells)
     if uneven := next((row for row in body if len(row.cells) != width), None):
         raise InputError(

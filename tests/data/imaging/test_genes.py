@@ -52,6 +52,7 @@ def test_unknown_snps_are_counted(tmp_path):
     [
         ("G\na\nEND\nH\nb\n", "H has no END"),
         ("2 10 20 G\n2 1e+05 2e+05 H\n", "line 2"),
+        ("2.0 10 20 G\n", "line 1"),
         ("2 20 10 G\n", "line 1"),
         ("79501 1 69091 70008 + OR4F5\n", "chromosome start end gene"),
         ("\n", "is empty"),

@@ -85,6 +85,8 @@ def test_names_and_choice(tmp_path, text, names):
     [
         ([BARE + "1\t2\n"], None, "line 7 has 2 cells"),
         ([BARE + "1\tx\t2\n"], None, "'x' .time point 7, region 2"),
+        (["#DIV/0!\t1\t2\n" + BARE], None, "'#DIV/0!' .time point 1"),
+        (["A title\t\t\n" + BARE], None, "a name for every region"),
         ([BARE.replace(".", ",")], None, "decimal point"),
         ([BARE, FRAME[["B", "C"]].to_csv(header=False, index=False)], None, "has 2 regions"),
         ([AFNI, AFNI.replace("2001", "7")], None, "the same regions"),
