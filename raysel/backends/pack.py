@@ -9,13 +9,14 @@ import os
 import pickle
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from time import monotonic
 from typing import Any, NamedTuple
 
 import cloudpickle
 
 from raysel.backends.attempt import attempt, one_line, prepared
-from raysel.backends.base import Outcome
+from raysel.backends.base import Outcome, Prepare
 
 # Setting the watchdog starts a thread, so units that begin within this time share one.
 WATCHDOG_SLACK = 0.1
@@ -47,19 +48,25 @@ def import_path() -> list[str]:
     return [os.path.abspath(folder) for folder in sys.path]
 
 
-def run_pack(pack: Pack, shared: Callable[[], Any], trail: int) -> bytes:
+def run_pack(
+    pack: Pack,
+    shared: Callable[[], Any],
+    trail: int,
+    cap_threads: Callable[[], AbstractContextManager[None]] = nullcontext,
+) -> bytes:
     """The pickled (status, value, seconds) of the pack's first units: all, unless it ran long."""
     families: list[Sequence[Any]] = [range(size) for size in pack.sizes]
 
     def prepare() -> Callable[[Any], Any]:
         families[:] = pickle.loads(pack.families)
-        run: Callable[[Any], Any] = pickle.loads(pack.prepare)(shared())
-        return run
+        make: Prepare = pickle.loads(pack.prepare)
+        value = shared()
+        stack.enter_context(cap_threads())  # now that unpickling has loaded the libraries
+        return make(value)
 
-    try:
+    with ExitStack() as stack:
+        stack.callback(faulthandler.cancel_dump_traceback_later)
         outcomes = _run_families(prepared(prepare), families, pack.time_limit, trail)
-    finally:
-        faulthandler.cancel_dump_traceback_later()
     try:
         reply: bytes = cloudpickle.dumps([outcome[1:] for outcome in outcomes])
     except Exception:

@@ -1,0 +1,139 @@
+"""Which Ray to use: the user's, the job's, the one at an address, or a private one."""
+
+import logging
+import os
+import socket
+import threading
+import time
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from typing import Any
+from unittest import mock
+from urllib.parse import urlsplit
+from weakref import WeakSet
+
+from raysel.backends.machine import code_edited_since, usable_cores
+from raysel.backends.threads import ONE_THREAD
+from raysel.errors import InputError
+
+# Read on import. Under `uv run`, Ray would otherwise upload the user's whole folder.
+os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")
+
+import ray
+
+PRIVATE = {
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # binds to loopback, on Linux too
+    "RAY_USAGE_STATS_ENABLED": "0",
+    **ONE_THREAD,
+}
+CONNECT_SECONDS = 5
+
+
+@dataclass
+class Session:
+    """A connection that raysel made. It stays open for the next study."""
+
+    wanted: str | int  # an address, or the cores of a private Ray
+    node: str
+    started: float
+    users: WeakSet[Any] = field(default_factory=WeakSet)
+
+
+_session: Session | None = None
+
+
+def connect(user: object, workers: int | None, address: str | None) -> None:
+    global _session
+    if not address and "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ:  # inside a Ray job
+        address = os.environ.get("RAY_ADDRESS")
+    wanted = address or workers or usable_cores()
+    if ray.is_initialized():
+        if not _session or _session.node != _node():
+            return  # the user's own
+        if not _session.users and (
+            _session.wanted != wanted or code_edited_since(_session.started)
+        ):
+            ray.shutdown()
+        elif address and address != _session.wanted:
+            raise InputError(f"Cannot use {address} while a study runs on another Ray cluster.")
+    if not ray.is_initialized():
+        started = time.time()
+        if isinstance(wanted, str):
+            _join(wanted)
+        else:
+            _start_in_lasting_thread(wanted)
+        _session = Session(wanted, _node(), started)
+    if _session:
+        _session.users.add(user)
+
+
+def release(user: object) -> None:
+    if _session:
+        _session.users.discard(user)
+
+
+def _node() -> str:
+    return ray.get_runtime_context().get_node_id()
+
+
+def _join(address: str) -> None:
+    if "://" in address:
+        raise InputError(
+            f"Cannot join {address}. On a node of the cluster, give its head as HOST:6379, or"
+            " auto. From elsewhere, use raysel submit --address http://HOST:8265."
+        )
+    try:
+        if address != "auto":  # Ray itself would keep trying for minutes
+            url = urlsplit(f"//{address}")
+            if not url.hostname or not url.port:
+                raise ValueError("the address must be HOST:PORT or auto")
+            socket.create_connection((url.hostname, url.port), CONNECT_SECONDS).close()
+        ray.init(address, logging_level=logging.ERROR)
+    except (OSError, ValueError, RuntimeError, ray.exceptions.AuthenticationError) as error:
+        reason = " ".join(str(error).split())
+        raise InputError(f"Cannot join the Ray cluster at {address}: {reason}") from None
+
+
+def _start_in_lasting_thread(cores: int) -> None:
+    """Linux ends Ray's processes with the thread that started them."""
+    if threading.current_thread() is threading.main_thread():
+        _start(cores)
+        return
+    started: Future[None] = Future()
+
+    def start_and_stay() -> None:
+        try:
+            _start(cores)
+        except Exception as error:
+            started.set_exception(error)
+        else:
+            started.set_result(None)
+            threading.Event().wait()
+
+    threading.Thread(target=start_and_stay, name="raysel ray", daemon=True).start()
+    started.result()
+
+
+def _start(cores: int) -> None:
+    """A Ray on loopback that contacts nothing outside."""
+    before = {name: os.environ.get(name) for name in PRIVATE}
+    os.environ.update(PRIVATE)
+    try:
+        with (
+            mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
+            # Even without a dashboard and usage reports, this process asks cloud metadata hosts.
+            mock.patch("ray._private.node.Node.start_api_server"),
+        ):
+            ray.init(
+                "local",
+                num_cpus=cores,
+                num_gpus=0,
+                include_dashboard=False,
+                logging_level=logging.ERROR,
+            )
+    finally:
+        for name, value in before.items():
+            if value is None:
+                del os.environ[name]
+            else:
+                os.environ[name] = value

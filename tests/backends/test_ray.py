@@ -1,0 +1,69 @@
+import os
+
+import psutil
+import pytest
+import ray
+
+from raysel.backends import open_backend
+from raysel.errors import InputError
+from tests.backends.units import in_worker, table
+from tests.processes import free_ports, wait_until
+
+
+@pytest.fixture
+def backend():
+    with open_backend("ray", workers=2) as opened:
+        yield opened
+
+
+def held_bytes(backend):
+    return ray.get(backend.store.held_bytes.remote())
+
+
+def test_embedded_ray_is_on_loopback_and_has_no_reporting_process(backend):
+    assert in_worker(backend, lambda _: os.getpid()) != os.getpid()
+    addresses, commands = set(), []
+    for process in psutil.Process().children(recursive=True):
+        try:
+            commands.append(" ".join(process.cmdline()))
+            addresses |= {connection.laddr.ip for connection in process.net_connections()}
+        except psutil.Error:
+            continue
+    assert {address.removeprefix("::ffff:") for address in addresses} - {"::1"} == {"127.0.0.1"}
+    assert not any("dashboard/dashboard.py" in command for command in commands)
+
+
+def test_the_actor_holds_a_table_once_and_again_after_its_death(backend):
+    X = table().X
+    handles = [backend.share({"X": X.copy(), "study": number}) for number in range(3)]
+    assert X.nbytes < held_bytes(backend) < 1.1 * X.nbytes
+
+    ray.kill(backend.store, no_restart=False)
+    wait_until(lambda: held_bytes(backend) == 0)
+    (outcome,) = next(backend.map(lambda shared: lambda _: shared["X"].sum(), handles[0], [[0]]))
+    assert outcome.value == X.sum()
+    backend.share(None)
+    assert held_bytes(backend) > X.nbytes
+
+
+def test_the_users_own_ray_is_used_and_left_running(backend, monkeypatch):
+    monkeypatch.setattr("raysel.backends.ray_session._session", None)
+    node = ray.get_runtime_context().get_node_id()
+    with open_backend("ray", workers=1) as other:
+        assert other.workers == 1
+        assert in_worker(other, lambda _: ray.get_runtime_context().get_node_id()) == node
+    assert ray.is_initialized()
+
+
+@pytest.mark.parametrize(
+    ("address", "message"),
+    [
+        ("http://127.0.0.1:{}", "raysel submit"),
+        ("127.0.0.1:{}", "refused"),
+        ("127.0.0.1", "HOST:PORT"),
+    ],
+)
+def test_a_bad_address(address, message, monkeypatch):
+    monkeypatch.setattr(ray, "is_initialized", lambda: False)
+    with pytest.raises(InputError, match=message):
+        open_backend("local", address=address.format(*free_ports(1)))

@@ -1,0 +1,82 @@
+"""Starting, awaiting and ending the processes that tests need."""
+
+import os
+import socket
+import subprocess
+import time
+import urllib.request
+from contextlib import ExitStack, contextmanager, suppress
+
+import psutil
+
+PATIENCE = 180  # seconds: only so that a broken test ends
+
+
+def free_ports(count):
+    with ExitStack() as stack:
+        servers = [
+            stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
+        ]
+        return [server.getsockname()[1] for server in servers]
+
+
+def is_up(url):
+    with suppress(OSError), urllib.request.urlopen(url, timeout=5):
+        return True
+    return False
+
+
+def wait_until(condition, process=None):
+    """The condition's first true value. Fails early if the background `process` ends."""
+    deadline = time.monotonic() + PATIENCE
+    while not (value := condition()):
+        if time.monotonic() > deadline or (process and process.poll() is not None):
+            raise AssertionError(process.log.read_text() if process else "It never came about.")
+        time.sleep(0.05)
+    return value
+
+
+def is_running(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def family(process):
+    """A process and all that it started."""
+    with suppress(psutil.NoSuchProcess):
+        parent = psutil.Process(process.pid)
+        return [parent, *parent.children(recursive=True)]
+    return []
+
+
+def kill(processes):
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+
+
+@contextmanager
+def background(command, log, environment=None):
+    """Runs in the log's folder, and is asked to stop, then made to, when the block ends."""
+    with log.open("w") as output:
+        process = subprocess.Popen(
+            [str(word) for word in command],
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=subprocess.STDOUT,
+            cwd=log.parent,
+            env=os.environ | (environment or {}),
+            start_new_session=True,
+        )
+    process.log = log
+    try:
+        yield process
+    finally:
+        if process.poll() is None:
+            started = family(process)
+            process.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(15)
+            kill(started)
+            process.wait()
