@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -34,6 +35,13 @@ RESPELLINGS = (
     (r"[\s\x{a0}\x{202f}]*%$", "e-2"),
 )
 SPACERS = r" '\x{a0}\x{202f}\x{2009}\x{2019}"
+AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+DATE = re.compile(
+    r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d\d){1,2}|\d\d?:\d\d(:\d\d)?"
+    rf"|\d\d?[-. ]*{MONTH}[-, ]*\d*|{MONTH}[- ]\d+,?)([ T].*)?",
+    re.I,
+)
 BATCH_CELLS = 50_000
 
 
@@ -43,12 +51,11 @@ class Parsed(NamedTuple):
     has_comma: bool  # whether any cell looks like a number with a comma in it
 
 
-class AmbiguousNumberError(Exception):
-    """Arguments: the row and column of a cell such as 1,234, which nothing else explains."""
-
-
 def parse_numbers(columns: Sequence[pa.ChunkedArray]) -> Parsed:
-    """Read text columns with the decimal mark that the column, or else the table, bears out."""
+    """Read text columns with the decimal mark that the column, or else the table, bears out.
+
+    A cell such as 1,234 that nothing explains counts as a word.
+    """
     point = _parse(columns, ".", ",")
     if not point.has_comma:
         return point
@@ -56,8 +63,7 @@ def parse_numbers(columns: Sequence[pa.ChunkedArray]) -> Parsed:
     votes = point.words.sum(axis=0) - comma.words.sum(axis=0)
     votes[votes == 0] = votes.sum()
     doubtful = (np.abs(point.numbers - comma.numbers) > 0) & (votes == 0)
-    if doubtful.any():
-        raise AmbiguousNumberError(*np.argwhere(doubtful)[0])
+    point.numbers[doubtful], point.words[doubtful] = np.nan, True
     np.copyto(point.numbers, comma.numbers, where=votes > 0)
     np.copyto(point.words, comma.words, where=votes > 0)
     return point
@@ -75,13 +81,18 @@ def as_texts(cells: Iterable[object]) -> Texts:
     return np.array([clean[text] for text in texts], dtype=object)
 
 
+def are_dates(texts: Texts) -> bool:
+    return bool(sum(bool(DATE.fullmatch(text)) for text in texts) > (texts != "").sum() / 2)
+
+
 def unescaped(text: str) -> str:
     """Without the apostrophe that stops a spreadsheet from running text as a formula."""
     return text[1:] if text.startswith(("'=", "'+", "'-", "'@")) else text
 
 
 def folded(text: str) -> str:
-    return "".join(text.casefold().split())
+    """The same for texts that differ only in case, spaces, Unicode form or a final full stop."""
+    return "".join(normalize("NFKC", text).casefold().split()).removesuffix(".")
 
 
 def as_levels(texts: Texts) -> Texts:
@@ -134,13 +145,12 @@ def _parse_cells(cells: pa.Array, decimal: str, thousands: str) -> Parsed:
     words = pc.replace_with_mask(odd, odd, pc.invert(pc.match_substring_regex(respelled, number)))
     cells = pc.replace_substring_regex(pc.if_else(words, None, cells), spacer, "")
     numbers = pc.replace_substring(cells, decimal, ".").cast(pa.float64())
-    return Parsed(*(part.to_numpy(zero_copy_only=False) for part in (numbers, words)), has_comma)
+    return Parsed(np.asarray(numbers), np.asarray(words), has_comma)
 
 
 def _cast(cells: pa.Array) -> Floats | None:
     try:
         cells[:100].cast(pa.float64())  # Arrow is slow to fail on many cells
-        numbers: Floats = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
+        return np.asarray(cells.cast(pa.float64()))
     except pa.ArrowInvalid:
         return None
-    return numbers

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from raysel.arrays import Floats, Ints
+from raysel.data.cells import Texts, folded
 from raysel.data.columns import Feature, fill
 from raysel.data.frames import table_from_memory
 from raysel.data.join import Joined, Part, join, read_tables
 from raysel.data.outcome import same_label
-from raysel.data.patients import patient_keys, patients_of
+from raysel.data.patients import Patients
 from raysel.data.reading import Reading
 from raysel.data.wording import counted, some
 from raysel.errors import InputError
@@ -32,38 +33,66 @@ def load_cohort(
     features: Sequence[str],
     indicators: Mapping[str, Sequence[str]],
     classes: Sequence[str],
+    levels: Mapping[str, Sequence[str]] | None = None,
 ) -> Cohort:
-    """Read `source`, a DataFrame or an array, or else the tables that `reading` names."""
+    """Read `source`, a DataFrame or an array, or else the tables that `reading` names.
+
+    `indicators` and `levels` are those of the Dataset on which the model was fitted.
+    """
     joined = join(read_tables(reading) if source is None else [table_from_memory(source)], reading)
     notes = joined.notes + joined.private_notes
-    X = _matrix(joined, features, indicators)
-    if gaps := int(np.isnan(X).any(axis=1).sum()):
-        notes.append(f"A value that the model needs is missing in {counted(gaps, 'row')}.")
+    X = _matrix(joined, [indicators.get(n, (n, None)) for n in features], levels or {}, notes)
+    gaps = zip(features, np.isnan(X).sum(axis=0), strict=True)
+    if lacking := [f"{name} ({counted(count, 'row')})" for name, count in gaps if count]:
+        notes.append(f"Missing values: {some(lacking)}.")
     y = _outcome(joined, reading.target, classes) if reading.target else None
     if y is not None and (unknown := int((y < 0).sum())):
         notes.append(f"No outcome, or another class, in {counted(unknown, 'row')}.")
     groups = joined.column(reading.group, "group") if reading.group else None
     first = joined.parts[0]
     ids = map(str, first.rows + 1) if first.key is None else first.text(first.key)
-    patients = patients_of(patient_keys(joined, reading, groups), np.arange(len(joined)))
+    patients = Patients(joined, reading, groups).of(np.arange(len(joined)))
     return Cohort(X, tuple(ids), patients, y, tuple(notes))
 
 
 def _matrix(
-    joined: Joined, features: Sequence[str], indicators: Mapping[str, Sequence[str]]
+    joined: Joined,
+    wanted: Sequence[Sequence[Any]],
+    levels: Mapping[str, Sequence[str]],
+    notes: list[str],
 ) -> Floats:
-    wanted = [indicators.get(name, (name, None)) for name in features]
-    places = {name: _place(joined, name) for name, _ in wanted}
-    if missing := [repr(name) for name, place in places.items() if place is None]:
+    """`wanted` holds each feature's column, and the value that it marks or None."""
+    found = {name: _place(joined, name) for name, _ in wanted}
+    places = {name: place for name, place in found.items() if place}
+    if missing := [repr(name) for name in found if name not in places]:
         files = ", ".join(part.table.source for part in joined.parts)
-        raise InputError(f"The model needs columns that {files} lacks: {', '.join(missing)}.")
-    X = np.empty((len(joined), len(features)))
+        raise InputError(f"The model needs columns that are not in {files}: {', '.join(missing)}.")
+    for name in sorted(places.keys() & levels):
+        part, column = places[name]
+        notes += _check_coding(name, part.text(column), levels[name])
+    X = np.empty((len(joined), len(wanted)))
     for at, (name, level) in enumerate(wanted):
-        part, column = places[name] or (joined.parts[0], 0)
+        part, column = places[name]
         if level is None:
             part.table.refuse_words(column, part.rows)
-        fill(X[:, at : at + 1], part.table, part.rows, [Feature(name, column, level)])
+        feature = Feature(name, column, level, tuple(levels.get(name, ())))
+        fill(X[:, at : at + 1], part.table, part.rows, [feature])
     return X
+
+
+def _check_coding(name: str, texts: Texts, levels: Sequence[str]) -> list[str]:
+    """A rare new value counts as missing; many mean that the column is coded another way."""
+    known = set(map(folded, levels))
+    new = [text for text in texts if text and folded(text) not in known]
+    if not new:
+        return []
+    problem = (
+        f"The column {name!r} holds {some(map(repr, sorted(set(new))))}, "
+        f"but the model knows only {some(map(repr, levels), len(levels))}"
+    )
+    if len(new) > (texts != "").sum() / 5:
+        raise InputError(f"{problem}. Use the same words.")
+    return [f"{problem}: read as missing."]
 
 
 def _place(joined: Joined, name: str) -> tuple[Part, int] | None:

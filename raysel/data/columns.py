@@ -9,7 +9,7 @@ import numpy as np
 
 from raysel.arrays import Floats, Ints
 from raysel.data import ids, leaks
-from raysel.data.cells import Texts, as_levels, folded
+from raysel.data.cells import AMBIGUOUS, Texts, are_dates, as_levels, folded
 from raysel.data.join import Part
 from raysel.data.table import UNNAMED, Table
 from raysel.errors import InputError, suggestion
@@ -18,12 +18,7 @@ DIAGNOSTICS = re.compile(r"(?<![a-z])(diagnostics|general_info)[_.]")
 LIFEX_DIVIDER = "FEATURE RESULTS"
 LIFEX_METADATA = ("INFO_", "PARAMS_", "CHECK_")
 PLINK_HEADER = ["FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE"]
-DATE_NAME = re.compile(r"\b(date|dob|datetime|timestamp)\b")
-MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-DATE = re.compile(
-    rf"\d{{1,4}}([-/.])\d\d?\1\d{{1,4}}\b|\d{{4}}-\d\d|\d\d?:\d\d|\d+[-. ]*{MONTH}|{MONTH}[- ]\d",
-    re.I,
-)
+DATE_NAME = re.compile(r"(?:(?<![A-Za-z])(?i:date|dob|datetime|timestamp)|Date)(?![a-z])")
 GRADE = re.compile(r"\d[a-d+]", re.I)
 LONGEST_LEVEL = 60
 BLOCK_CELLS = 1 << 19
@@ -33,6 +28,7 @@ class Feature(NamedTuple):
     name: str
     column: int
     level: str | None = None  # the value that an indicator marks
+    levels: tuple[str, ...] = ()  # every value of its column
 
 
 def drop_columns(parts: Sequence[Part], patterns: Sequence[str]) -> None:
@@ -74,7 +70,7 @@ def choose_features(
         for column in np.flatnonzero(flags).tolist():
             reasons.setdefault(column, reason)
 
-    levels: dict[int, list[str]] = {}
+    levels: dict[int, tuple[str, ...]] = {}
     for column in sorted({*np.flatnonzero(suspects).tolist(), *table.words} - reasons.keys()):
         values = table.block(rows, np.array([column]))[:, 0]
         if column in table.words and table.words[column][rows].any():
@@ -83,7 +79,7 @@ def choose_features(
             if reason := _unfit_text(part, column, rows, texts, found):
                 reasons[column] = reason
                 continue
-            levels[column] = found if len(found) > 2 else found[1:]
+            levels[column] = tuple(found)
             values = np.where(texts == "", np.nan, leaks.numbered(texts))
         if y is not None and leaks.gives_outcome(values, y):
             reasons[column] = "recodes the outcome"
@@ -93,7 +89,9 @@ def choose_features(
     features = []
     for column, name in enumerate(part.names):
         if column in levels and column not in reasons:
-            features += [Feature(f"{name}={level}", column, level) for level in levels[column]]
+            own = levels[column]
+            marked = own if len(own) > 2 else own[1:]
+            features += [Feature(f"{name}={level}", column, level, own) for level in marked]
         elif column not in reasons:
             features.append(Feature(name, column))
     return features, reasons
@@ -105,11 +103,11 @@ def fill(out: Floats, table: Table, rows: Ints, features: Sequence[Feature]) -> 
     step = max(1, BLOCK_CELLS // max(1, len(columns)))
     for start in range(0, len(rows), step):
         out[start : start + step] = table.block(rows[start : start + step], columns)
-    for at, (_, column, level) in enumerate(features):
+    for at, (_, column, level, levels) in enumerate(features):
         if level is not None:
-            key = folded(level)
-            texts = table.text(column)[rows]
-            out[:, at] = [folded(text) == key if text else np.nan for text in texts]
+            keys = [folded(text) if text else None for text in table.text(column)[rows]]
+            known = set(map(folded, levels)) or set(keys) - {None}
+            out[:, at] = [key == folded(level) if key in known else np.nan for key in keys]
 
 
 def _reasons_by_name(part: Part) -> Iterator[tuple[int, str]]:
@@ -122,7 +120,7 @@ def _reasons_by_name(part: Part) -> Iterator[tuple[int, str]]:
         if UNNAMED.fullmatch(name) or (coded and column < 3 and ids.is_index_name(name)):
             numbered = coded and np.isfinite(table.numbers[:, column]).all()
             yield column, "row number" if numbered else "no name"
-        elif coded and DATE_NAME.search(ids.name_words(name)):
+        elif coded and DATE_NAME.search(name):
             yield column, "date"
         if column in part.kinds:
             yield column, "id"
@@ -144,12 +142,13 @@ def _unfit_text(part: Part, column: int, rows: Ints, texts: Texts, levels: list[
     table = part.table
     words = texts[table.words[column][rows]]
     few = len(levels) <= min(ids.MAX_LEVELS, max(2, len(rows) / 2))
-    if sum(bool(DATE.match(word)) for word in words) > (texts != "").sum() / 2:
+    if are_dates(texts):
         return "date"
     numbers = table.numbers[rows, column]
     numbers = numbers[np.isfinite(numbers)]
     # Many different numbers beside a word or two are measurements, however often the words occur.
     numeric = len(numbers) >= len(words) or len(set(numbers)) > 3 * len(set(words))
+    numeric |= all(map(AMBIGUOUS.fullmatch, words))
     if numeric and not (few and all(map(GRADE.fullmatch, words))):
         table.refuse_words(column, rows, f", or add --drop {part.names[column]!r}")
     if len(levels) == 1:

@@ -19,6 +19,8 @@ class Dataset:
     sites: tuple[str, ...] | None = None  # each row's site
     # Indicator feature -> (the text column, the value that it marks).
     indicators: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    # Text column -> every value that it held, by which a new cohort's coding is checked.
+    levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     # Column -> why it is no feature, in a few words that columns of a kind share.
     set_aside: Mapping[str, str] = field(default_factory=dict)
     columns_read: int = 0

@@ -3,10 +3,12 @@
 import csv
 import io
 from collections import Counter
+from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 from charset_normalizer import from_bytes
 
@@ -16,7 +18,7 @@ from raysel.errors import InputError
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 DELIMITERS = "\t;,|"
-BLOCK_BYTES = 1 << 26  # Arrow's default of 1 MB holds too few rows of a wide table
+BLOCK_BYTES = 1 << 29  # Arrow pays for every column in every block, so few blocks are best
 SMALL_BYTES = 1 << 20
 
 
@@ -38,10 +40,10 @@ def read_delimited(data: bytes, source: str) -> Table:
         return table_from_grid(header, columns, lines, source)
     rows = list(_rows(data, delimiter))
     rows[start - 1] = _fitted_header(rows[start - 1], rows[start:], width)
-    return table_from_rows(_squared(rows, start, source), source)
+    return table_from_rows(_squared(rows, start, delimiter, source), source)
 
 
-def _rows(data: bytes, delimiter: str) -> "csv._reader.Reader":
+def _rows(data: bytes, delimiter: str) -> Iterator[list[str]]:
     text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
     return csv.reader(text, delimiter=delimiter, skipinitialspace=True)
 
@@ -67,7 +69,9 @@ def _regular_columns(data: bytes, delimiter: str, start: int, width: int) -> lis
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(column_names=names, skip_rows=start, block_size=BLOCK_BYTES),
+            pyarrow.csv.ReadOptions(
+                column_names=names, skip_rows_after_names=start, block_size=BLOCK_BYTES
+            ),
             pyarrow.csv.ParseOptions(
                 delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False
             ),
@@ -77,7 +81,8 @@ def _regular_columns(data: bytes, delimiter: str, start: int, width: int) -> lis
         )
     except pa.ArrowInvalid:
         return []
-    return list(table.columns)
+    has_line_break = pc.any(pc.match_substring(table.columns[-1], "\n")).as_py()
+    return [] if has_line_break else list(table.columns)
 
 
 def _fitted_header(header: list[str], body: list[list[str]], width: int) -> list[str]:
@@ -87,17 +92,21 @@ def _fitted_header(header: list[str], body: list[list[str]], width: int) -> list
     return header if any(header[width:]) else (header + [""] * width)[:width]
 
 
-def _squared(rows: list[list[str]], start: int, source: str) -> list[list[str]]:
+def _squared(rows: list[list[str]], start: int, delimiter: str, source: str) -> list[list[str]]:
     """Rows of the header's width. A row that may have lost or gained a cell is refused."""
-    width = len(rows[start - 1])
-    named = max(at for at, name in enumerate(rows[start - 1]) if name.strip()) + 1
+    header = rows[start - 1]
+    width = len(header)
+    named = max(at for at, name in enumerate(header) if name.strip()) + 1
+    squared = [[""] * width] * (start - 1) + [header]
     for line, row in enumerate(rows[start:], start + 1):
-        short = len(row) < named and any(row[1:]) and not row[0].startswith("#")
-        if short or any(map(str.strip, row[width:])):
+        if not row or (len(row) < named and row[0].startswith("#")):
+            row = [""]
+        if "\n" in row[-1] and row[-1].count(delimiter) >= width - 1:
+            raise InputError(f"{source}, row {line}: a quote is opened and not closed.")
+        if (len(row) < named and any(row[1:])) or any(map(str.strip, row[width:])):
             raise InputError(
                 f"{source}, row {line}: {len(row)} cells, but the header has {width}. "
-                "Look there for a missing or extra separator, or an unclosed quote."
+                "Look there for a missing or extra separator."
             )
-    body = [[] if len(row) < named and row[:1] and row[0][:1] == "#" else row for row in rows]
-    body[: start - 1] = [[]] * (start - 1)
-    return [(row + [""] * width)[:width] for row in body]
+        squared.append((row + [""] * width)[:width])
+    return squared

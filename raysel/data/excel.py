@@ -33,7 +33,7 @@ def read_workbook(data: bytes, source: str, sheet: str | None, wanted: str | Non
 
 
 def _rows(book: CalamineWorkbook, name: str, source: str) -> list[list[str]]:
-    sheet = book.get_sheet_by_name(name)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=not source.lower().endswith(".ods"))
     check_size(source, sheet.total_height, sheet.total_width)
     rows = [[_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
     # A patient's id or outcome is often merged down over that patient's rows.

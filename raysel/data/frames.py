@@ -8,7 +8,8 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from raysel.data.table import Table, check_size, clean_names, parse_columns, words_by_column
+from raysel.data.cells import parse_numbers
+from raysel.data.table import Table, check_size, clean_names, words_by_column
 from raysel.errors import InputError
 
 NUMERIC_KINDS = "biuf"
@@ -20,7 +21,7 @@ def table_from_memory(X: Any, source: str = "X") -> Table:
     if isinstance(X, pa.Table) or hasattr(X, "to_arrow"):
         return table_from_arrow(pa.table(X), source)
     if np.ma.isMaskedArray(X):
-        X = X.astype(float).filled(np.nan)
+        X = np.ma.filled(X.astype(float), np.nan)
     try:
         array = np.asarray(X.toarray() if hasattr(X, "toarray") else X)
     except ValueError:
@@ -52,14 +53,14 @@ def table_from_arrow(data: pa.Table, source: str) -> Table:
 def _from_frame(frame: pd.DataFrame, source: str) -> Table:
     check_size(source, *frame.shape)
     width = frame.shape[1]
-    header = frame.columns.tolist()
+    header: list[Any] = frame.columns.tolist()
     if frame.columns.nlevels > 1:
         header = ["_".join(filter(None, map(str, parts))) for parts in header]
     # An index may hold the patient id; unnamed numbers there only count rows.
     if any(frame.index.names) or frame.index.dtype.kind == "O":
         header += [name if name and name not in header else "" for name in frame.index.names]
-        index = frame.index.to_frame(allow_duplicates=True)
-        frame = pd.concat([frame, index], axis=1, ignore_index=True)
+        index = frame.index.set_names(range(frame.index.nlevels)).to_frame(index=False)
+        frame = pd.concat([frame.reset_index(drop=True), index], axis=1, ignore_index=True)
     numeric = np.array([dtype.kind in NUMERIC_KINDS for dtype in frame.dtypes.tolist()], dtype=bool)
     if numeric.all():
         numbers = frame.to_numpy(dtype=np.float64)
@@ -68,7 +69,7 @@ def _from_frame(frame: pd.DataFrame, source: str) -> Table:
         numbers[:, numeric] = frame.iloc[:, numeric].to_numpy(dtype=np.float64)
 
     def cells(column: int) -> list[object]:
-        return list(frame.iloc[:, column].to_numpy(dtype=object, na_value=None))
+        return list(frame.iloc[:, column])
 
     others = np.flatnonzero(~numeric).tolist()
     return _typed(source, clean_names(header), numbers, others, cells, range(width, len(header)))
@@ -88,7 +89,7 @@ def _typed(
     if others:
         texts = [[None if cell is None else str(cell) for cell in cells(at)] for at in others]
         columns = [pa.chunked_array([text], pa.string()) for text in texts]
-        parsed = parse_columns(source, [names[at] for at in others], columns, lines)
+        parsed = parse_numbers(columns)
         numbers[:, others] = parsed.numbers
         words = words_by_column(parsed.words, others)
     return Table(source, names, numbers, words, cells, lines, index)

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from raysel.arrays import Ints
-from raysel.data.cells import folded
-from raysel.data.table import Table, check_size, clean_names, parse_columns, words_by_column
+from raysel.data.cells import folded, parse_numbers
+from raysel.data.table import Table, check_size, clean_names, words_by_column
 from raysel.errors import InputError
 
 HEAD_ROWS = 30
@@ -52,7 +52,7 @@ def table_from_grid(
         columns = _as_columns([header[3:], *cells])
         header, lines = ["ID", *features], np.arange(1, len(header) - 2)
     names = clean_names(header)
-    parsed = parse_columns(source, names, columns, lines)
+    parsed = parse_numbers(columns)
     filled = (parsed.words | ~np.isnan(parsed.numbers)).sum(axis=1)
     keep = filled > 0
     # Files that were appended to each other repeat the header.

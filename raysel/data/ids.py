@@ -6,6 +6,7 @@ from enum import IntEnum
 import numpy as np
 
 from raysel.arrays import Flags
+from raysel.data.cells import are_dates
 from raysel.data.table import UNNAMED, Table
 
 MAX_LEVELS = 12  # text with more distinct values is no category
@@ -20,7 +21,7 @@ OTHER_ID = re.compile(
     rf"|(sample|record|study|scan|image|exam|series|serial) ?({TAG})|sample"
 )
 ROW_NAME = re.compile(
-    r"(lesion|roi|visit|session|scan|node|nodule|slice|time ?point|reader)( \w+)?"
+    r"(lesion|roi|series|segment|visit|session|scan|node|nodule|slice|time ?point|reader)( \w+)?"
 )
 SHARED = re.compile(r"\b(site|cent(er|re)|hospital|scanner|batch|cohort|group|class|label)\b")
 ROW_COUNTER = re.compile(r"index|level 0|row( ?(no|num|number|names?))?|no|nr|")
@@ -47,7 +48,7 @@ def id_columns(table: Table) -> dict[int, Kind]:
     """The columns that are ids by their name or their place."""
     found = {}
     for column, name in enumerate(table.names):
-        if table.whole[column] or column in table.words or "ID" in name:
+        if table.whole[column] or column in table.words or name[-2:].lower() == "id":
             kind = _kind(table, column)
             if kind is not None:
                 found[column] = kind
@@ -59,10 +60,17 @@ def patient_column(table: Table, kinds: dict[int, Kind]) -> int | None:
     ranked = []
     for column, kind in kinds.items():
         distinct = len(set(table.text(column)) - {""})
-        plausible = is_varied(table, column) and not SHARED.search(name_words(table.names[column]))
-        if distinct and (kind <= Kind.ID or plausible):
+        if distinct and (kind <= Kind.ID or may_be_patient(table, column)):
             ranked.append((kind, -distinct if kind == Kind.OTHER else 0, column))
     return min(ranked)[-1] if ranked else None
+
+
+def may_be_patient(table: Table, column: int) -> bool:
+    """Whether an id of no plain kind is mostly filled in, and is no site or the like."""
+    texts = table.text(column)
+    filled = texts[texts != ""]
+    enough = len(set(filled)) >= min(8, len(table) / 2) and len(filled) > len(table) / 2
+    return enough and not SHARED.search(name_words(table.names[column]))
 
 
 def is_varied(table: Table, column: int) -> bool:
@@ -82,8 +90,13 @@ def row_numbers(table: Table) -> Flags:
     if len(table) < 8:
         return counts
     columns = np.flatnonzero(table.whole)
-    head = np.sort(table.block(np.arange(8), columns), axis=0)
-    for column in columns[(np.diff(head, axis=0) > 0).sum(axis=0) >= 5]:
+    steps = np.diff(table.block(np.arange(min(len(table), 24)), columns), axis=0)
+    rising = (steps <= 0).mean(axis=0) < 0.25
+    distinct_head = (steps != 0).all(axis=0)
+    whole = table.numbers[:, columns[distinct_head]]
+    spans = np.fmax.reduce(whole, axis=0).astype(float) - np.fmin.reduce(whole, axis=0)
+    rising[distinct_head] |= spans == len(table) - 1
+    for column in columns[rising]:
         values = table.numbers[:, column].astype(float)
         values = values[np.isfinite(values)]
         steps = np.diff(values)
@@ -96,28 +109,32 @@ def row_numbers(table: Table) -> Flags:
 def _kind(table: Table, column: int) -> Kind | None:
     name = table.names[column]
     words = name_words(name)
-    is_text = column in table.words
+    is_text = column in table.words and table.words[column].mean() > 0.5
     if words == "id":  # also a texture feature, the inverse difference, which lies in 0..1
         values = table.numbers[:, column]
         return Kind.ID if table.whole[column] or is_text or (values > 1).all() else None
-    if not (is_text or table.whole[column]):
-        return None
     if PATIENT_ID.fullmatch(words):
         is_flag = re.fullmatch(PERSON, words) and len(set(table.text(column))) <= 2 < len(table)
-        return None if is_flag else Kind.PATIENT
+        is_gene = len(words) == 3 and not (is_text or table.whole[column])
+        return None if is_flag or is_gene else Kind.PATIENT
+    if not (is_text or table.whole[column]):
+        return None
     if column == 0 and FREESURFER_CORNER.fullmatch(name):
         return Kind.ID
     if is_text and PATIENT_NAME.fullmatch(words):
         return Kind.NAME
     if OTHER_ID.fullmatch(words):
         return Kind.OTHER
-    leads = column in table.index_columns or all(map(UNNAMED.fullmatch, table.names[:column][:3]))
-    if leads and (is_text or _counts_patients(table, column)) and is_varied(table, column):
-        return Kind.UNLABELLED
+    leads = column in table.index_columns or all(
+        map(UNNAMED.fullmatch, table.names[: min(column, 3)])
+    )
+    is_label = leads and (is_text or _counts_patients(table, column))
+    if is_label and (UNNAMED.fullmatch(name) or is_varied(table, column)):
+        return None if are_dates(table.text(column)) else Kind.UNLABELLED
     return None
 
 
 def _counts_patients(table: Table, column: int) -> bool:
-    """1, 1, 2, 2, 2, 3 and so on."""
-    values = table.numbers[:, column].astype(float)
-    return values[0] in (0, 1) and set(np.diff(values)) == {0, 1}
+    """1, 1, 2, 2, 2, 5 and so on: runs of equal whole numbers, in order."""
+    steps = np.diff(table.numbers[:, column].astype(float))
+    return bool((steps >= 0).all() and (steps == 0).any() and (steps > 0).sum() >= MAX_LEVELS)

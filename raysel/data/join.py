@@ -83,7 +83,7 @@ class Joined:
         return values
 
     def no_column(self, name: str, role: str) -> InputError:
-        known = [known for part in self.all_parts for known in part.table.names]
+        known = dict.fromkeys(known for part in self.all_parts for known in part.table.names)
         hint = suggestion(name, known) or f" The columns are {some(known)}."
         files = ", ".join(part.table.source for part in self.all_parts)
         return InputError(f"There is no {role} column {name!r} in {files}.{hint}")
@@ -105,8 +105,8 @@ def read_tables(reading: Reading) -> list[Table]:
 
 def as_part(table: Table, reading: Reading) -> Part:
     kinds = ids.id_columns(table)
-    if reading.target and kinds:
-        kinds.pop(table.find(reading.target), None)  # type: ignore[arg-type]
+    for name in filter(None, (reading.target, reading.site)):
+        kinds = {at: kind for at, kind in kinds.items() if folded(table.names[at]) != folded(name)}
     key = table.find(reading.id) if reading.id else None
     key = ids.patient_column(table, kinds) if key is None else key
     return Part(table, np.arange(len(table)), kinds, key, table.names)
@@ -216,6 +216,8 @@ def _key_candidates(part: Part, named: str | None) -> dict[int, set[str]]:
     # Matching row numbers would be a join by position.
     positions = ids.row_numbers(table) & (np.fmin.reduce(table.numbers, axis=0) < len(table))
     leading = np.flatnonzero((table.whole & ~positions)[:LEADING_COLUMNS]).tolist()
+    if part.key is not None and part.kinds.get(part.key, 0) <= ids.Kind.ID:
+        leading = []  # beside a plain id, other numbers are measurements that may match by chance
     candidates = {}
     for column in sorted({*part.kinds, *table.words, *leading}):
         texts = table.text(column)

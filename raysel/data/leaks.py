@@ -43,7 +43,7 @@ def repeated_rows(X: Floats) -> Ints:
     chance_pairs = len(distinct) ** 2 / 2
     for column in X.T:
         shares = np.unique(column[distinct], return_counts=True)[1] / len(distinct)
-        chance_pairs *= shares @ shares
+        chance_pairs *= float(shares @ shares)
         if chance_pairs < 1:
             return copies
     return apart
@@ -78,7 +78,7 @@ def names_rows(values: Floats, patients: Ints) -> bool:
 
 def may_name_rows(table: Table, rows: Ints, patients: Ints) -> Flags:
     """A fast first look at every column, which misses no code that `names_rows`."""
-    suspects = table.whole & (np.bincount(patients).max() > 1)
+    suspects: Flags = table.whole & (np.bincount(patients).max() > 1)
     if suspects.any():
         sample = rows[np.argsort(-np.bincount(patients)[patients] * len(rows) + patients)]
         size = np.bincount(patients).max()

@@ -15,7 +15,7 @@ from raysel.data.dataset import Dataset
 from raysel.data.frames import table_from_memory
 from raysel.data.join import Joined, join, read_tables
 from raysel.data.outcome import as_labels, contrasts
-from raysel.data.patients import patient_keys, patients_of
+from raysel.data.patients import Patients
 from raysel.data.reading import Reading
 from raysel.data.retest import Retest
 from raysel.data.sources import EXAMPLE_TARGETS
@@ -94,7 +94,7 @@ class Source:
     reading: Reading
     target: str
     labels: Texts
-    keys: dict[str, Texts]
+    patients: Patients
     sites: Texts | None
     retest: Retest | None
 
@@ -126,11 +126,12 @@ class Source:
     def _of_rows(self, rows: Ints, classes: tuple[str, str] | None) -> Dataset:
         parts, notes = self.joined.parts, list(self.joined.notes)
         y = (self.labels[rows] == (classes[1] if classes else None)).astype(np.int64)
-        patients = patients_of(self.keys, rows)
+        patients = self.patients.of(rows)
+        notes += self.patients.notes(rows)
         self._check_classes(classes, y, patients)
-        notes += self._grouping_notes(rows, patients)
 
-        chosen, set_aside = [], {}
+        chosen = []
+        set_aside: dict[str, str] = {}
         for part in parts:
             features, reasons = choose_features(
                 part, part.rows[rows], y if classes else None, patients
@@ -148,15 +149,16 @@ class Source:
 
         check_size("The joined table", len(rows), len(features))
         X = np.empty((len(rows), len(features)))
-        start, indicators = 0, {}
+        start, indicators, levels = 0, {}, {}
         names = [feature.name for feature in features]
         if len(set(names)) < len(names):
             names = clean_names(names)
         for part, own in zip(parts, chosen, strict=True):
             fill(X[:, start : start + len(own)], part.table, part.rows[rows], own)
-            for at, (_, column, level) in enumerate(own, start):
+            for at, (_, column, level, values) in enumerate(own, start):
                 if level is not None:
                     indicators[names[at]] = (part.names[column], level)
+                    levels[part.names[column]] = values
             start += len(own)
 
         groups = leaks.linked([patients, leaks.repeated_rows(X)])
@@ -172,6 +174,7 @@ class Source:
             target=self.target,
             sites=self._sites(rows),
             indicators=indicators,
+            levels=levels,
             set_aside=set_aside,
             columns_read=sum(len(part.names) for part in parts),
             notes=tuple(notes),
@@ -185,7 +188,7 @@ class Source:
                 continue
             hint = ""
             if rows >= MIN_PATIENTS:
-                by = some(map(repr, self.keys)) or "being exact copies"
+                by = some(map(repr, self.patients.keys)) or "being exact copies"
                 hint = f" Its {rows} rows are grouped by {by}; --id names another patient column."
             elif len(set(self.labels) - {""}) > 2:
                 hint = " Correct the label, or choose the classes to compare with --classes."
@@ -193,22 +196,6 @@ class Source:
                 f"The class {name!r} of {self.target!r} has {counted(count, 'patient')}; "
                 f"a study needs at least {MIN_PATIENTS} in each.{hint}"
             )
-
-    def _grouping_notes(self, rows: Ints, patients: Ints) -> list[str]:
-        notes = []
-        filled = {name: texts[rows][texts[rows] != ""] for name, texts in self.keys.items()}
-        if repeated := [name for name, own in filled.items() if len(set(own)) < len(own)]:
-            notes.append(f"Rows with the same {' or '.join(repeated)} are never split up.")
-        # An id written only on a patient's first row would let the other rows leak.
-        lacking = len(rows) - max(map(len, filled.values()), default=len(rows))
-        if lacking > len(rows) / 5:
-            raise InputError(
-                f"{some(map(repr, self.keys))} is empty in {lacking} of {len(rows)} rows, so their "
-                "patients are unknown. Fill it in, or name another column with --id."
-            )
-        if lacking:
-            notes.append(f"{counted(lacking, 'row')} without an id: each counts as a patient.")
-        return notes
 
     def _sites(self, rows: Ints) -> tuple[str, ...] | None:
         if self.sites is None:
@@ -254,7 +241,7 @@ def _source(joined: Joined, reading: Reading, **given: Texts) -> Source:
         reading,
         target=spelled[0] if spelled else reading.target or "y",
         labels=as_labels(given.get("outcome", np.full(len(joined), "", dtype=object))),
-        keys=patient_keys(joined, reading, given.get("group")),
+        patients=Patients(joined, reading, given.get("group")),
         sites=as_levels(given["site"]) if "site" in given else None,
         retest=Retest(reading) if reading.retest else None,
     )

@@ -15,7 +15,7 @@ MAX_CLASSES = 10
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.I)
 NEGATIVE = re.compile(
     r"(healthy|normal)?(controls?)?|ctrl?|ctl|con|hcs?|h|nc|cn|cu|nl|td|tdc|benign|b|no|n|false"
-    r"|neg(ative)?|-|.*\w-|none|absent|low.*|alive|wt|wild-?type|stable|no[nt]?[-_].+|non.+"
+    r"|neg(ative)?|-|.*\w-|none|absent|low.*|alive|wt|wild-?type|stable|lgg|no[nt]?[-_].+|non.+"
 )
 
 

@@ -1,30 +1,63 @@
 """Which rows belong to one patient."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from raysel.arrays import Ints
+from raysel.data import ids
 from raysel.data.cells import Texts, folded
-from raysel.data.ids import Kind
-from raysel.data.join import Joined
+from raysel.data.join import Joined, Part
 from raysel.data.leaks import linked, numbered
 from raysel.data.reading import Reading
+from raysel.data.wording import counted
+from raysel.errors import InputError
 
 
-def patient_keys(joined: Joined, reading: Reading, groups: Texts | None) -> dict[str, Texts]:
-    """Every column whose equal values tie rows together, by name."""
-    keys = {}
-    if groups is not None:
-        keys[reading.group or "groups"] = groups
-    chosen = bool(reading.id) or groups is not None
-    for part in joined.all_parts:
-        columns = [column for column, kind in part.kinds.items() if kind == Kind.PATIENT]
-        for column in dict.fromkeys([*columns, *([] if part.key is None else [part.key])]):
-            texts = part.text(column)
-            # An anonymiser may have given everyone one id; the user's own choice then stands.
-            if not (chosen and len(set(texts)) == 1):
-                keys.setdefault(part.table.names[column], texts)
-    return {name: np.array([folded(text) for text in keys[name]], dtype=object) for name in keys}
+class Patients:
+    """The columns whose equal values tie rows together."""
+
+    def __init__(self, joined: Joined, reading: Reading, groups: Texts | None) -> None:
+        self.named_by_user = bool(reading.id) or groups is not None
+        keys = {} if groups is None else {reading.group or "groups": groups}
+        for part in joined.all_parts:
+            for column in _grouping_columns(part, guess=not self.named_by_user):
+                texts = part.text(column)
+                # An anonymiser may have given everyone one id; the user's own choice then stands.
+                if len(set(texts) - {""}) > (2 if self.named_by_user else 0):
+                    keys.setdefault(part.table.names[column], texts)
+        self.keys: Mapping[str, Texts] = {
+            name: np.array(list(map(folded, texts)), dtype=object) for name, texts in keys.items()
+        }
+
+    def of(self, rows: Ints) -> Ints:
+        keys = (numbered(texts[rows]) for texts in self.keys.values())
+        return linked([np.arange(len(rows)), *keys])
+
+    def notes(self, rows: Ints) -> list[str]:
+        notes = []
+        for name, texts in self.keys.items():
+            filled = texts[rows][texts[rows] != ""]
+            if len(set(filled)) < len(filled):
+                notes.append(f"Rows with the same {name} are never split up.")
+            if lacking := len(rows) - len(filled):
+                notes.append(f"{name} is empty in {counted(lacking, 'row')}.")
+            # An id written only on a patient's first row would let the other rows leak.
+            if lacking > len(rows) / 5 and not self.named_by_user:
+                raise InputError(
+                    f"{name!r} is empty in {lacking} of {len(rows)} rows, so their patients are "
+                    "unknown. Fill it in, or name the id column with --id."
+                )
+        return notes
 
 
-def patients_of(keys: dict[str, Texts], rows: Ints) -> Ints:
-    return linked([np.arange(len(rows)), *(numbered(texts[rows]) for texts in keys.values())])
+def _grouping_columns(part: Part, guess: bool) -> list[int]:
+    columns = [column for column, kind in part.kinds.items() if kind == ids.Kind.PATIENT]
+    if guess and not columns:  # such as dog_id beside lesion_id
+        columns = [
+            column
+            for column in part.kinds
+            if ids.may_be_patient(part.table, column)
+            and not ids.ROW_NAME.fullmatch(ids.name_words(part.table.names[column]))
+        ]
+    return columns if part.key is None else [part.key, *columns]

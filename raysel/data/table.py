@@ -8,19 +8,10 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from raysel.arrays import Flags, Floats, Ints
-from raysel.data.cells import (
-    AmbiguousNumberError,
-    Parsed,
-    Texts,
-    as_texts,
-    folded,
-    parse_numbers,
-    unescaped,
-)
+from raysel.data.cells import AMBIGUOUS, Texts, as_texts, folded, unescaped
 from raysel.errors import InputError
 
 MAX_CELLS = 250_000_000
@@ -79,10 +70,15 @@ class Table:
         strays = rows[self.words[column][rows]] if column in self.words else rows[:0]
         if len(strays):
             row = strays.min()
-            raise InputError(
-                f"{self.source}, row {self.lines[row]}, column {self.names[column]!r}: "
-                f"{self.text(column)[row]!r} is not a number. Correct or empty the cell{remedy}."
-            )
+            cell = self.text(column)[row]
+            problem = "is not a number. Correct or empty the cell"
+            if AMBIGUOUS.fullmatch(cell):
+                problem = (
+                    "may hold a decimal mark or a thousands separator. "
+                    "Save the file with decimal points and no thousands separators"
+                )
+            where = f"{self.source}, row {self.lines[row]}, column {self.names[column]!r}"
+            raise InputError(f"{where}: {cell!r} {problem}{remedy}.")
 
 
 def check_size(source: str, rows: int, columns: int) -> None:
@@ -108,19 +104,5 @@ def clean_names(header: Iterable[object]) -> list[str]:
     return names
 
 
-def parse_columns(
-    source: str, names: Sequence[str], columns: Sequence[pa.ChunkedArray], lines: Ints
-) -> Parsed:
-    try:
-        return parse_numbers(columns)
-    except AmbiguousNumberError as error:
-        row, column = error.args
-        raise InputError(
-            f"{source}, row {lines[row]}, column {names[column]!r}: nothing shows whether "
-            f"{columns[column][row].as_py()!r} has a decimal mark or a thousands separator. "
-            "Save the file with decimal points and no thousands separators."
-        ) from None
-
-
 def words_by_column(words: Flags, columns: Sequence[int]) -> dict[int, Flags]:
-    return {columns[at]: words[:, at].copy() for at in np.flatnonzero(words.any(axis=0))}
+    return {columns[at]: words[:, at].copy() for at in np.flatnonzero(words.any(axis=0)).tolist()}

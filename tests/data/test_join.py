@@ -1,0 +1,91 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+from raysel.errors import InputError
+
+
+def test_tables_join_on_the_id_and_clashes_are_told_apart(cohort, load, save):
+    mr = cohort[["PatientID", "skew", "diagnosis"]].assign(skew=-cohort["skew"])[::-1][1:]
+    dataset = load(save(cohort, "train_ct.csv"), save(mr, "train_mr.csv"))
+    assert dataset.features == ("Größe", "ct:skew", "voxels", "mr:skew")
+    assert_array_equal(dataset.X[:, 1], -dataset.X[:, 3])
+    assert dataset.notes == ("1 row of train_ct.csv had no match in train_mr.csv.",)
+    assert dataset.private_notes == ("Only in train_ct.csv: 024.",)
+
+
+def test_files_of_one_name_are_told_apart_by_folder(cohort, load, save):
+    dataset = load(save(cohort, "ct/features.csv"), save(cohort, "mr/features.csv"))
+    assert {"ct:skew", "mr:skew"} < set(dataset.features)
+
+
+def test_labels_supply_only_outcome_group_and_site(cohort, load, save):
+    labels = cohort[["PatientID", "diagnosis"]].assign(
+        mmse=cohort.voxels, family=np.arange(24) // 2, centre=["Leeds", "leeds", "York"] * 8
+    )
+    labels.loc[23, "diagnosis"] = "NA"
+    path = save(labels[::-1], "labels.csv")
+    dataset = load(cohort.drop(columns="diagnosis"), labels=path, group="family", site="centre")
+    assert dataset.features == ("Größe", "skew", "voxels")
+    assert_array_equal(dataset.y, np.arange(23) < 12)
+    assert_array_equal(dataset.groups, np.arange(23) // 2)
+    assert set(dataset.sites) == {"Leeds", "York"}
+    assert "Left out 1 row with no outcome." in dataset.notes
+    assert dataset.private_notes == ("With no outcome: 024.",)
+
+
+@pytest.mark.parametrize("keys", [[f"S-{n}" for n in range(24)], np.arange(24) * 7 % 24 * 3 + 900])
+def test_the_id_is_found_by_its_values(keys, cohort, load, save):
+    features = cohort[["skew"]].assign(Kennung=keys)
+    labels = cohort[["diagnosis", "voxels"]].assign(Akte=keys)[::-1]
+    dataset = load(features, labels=save(labels, "labels.csv"))
+    assert dataset.features == ("skew",)
+    assert_array_equal(dataset.y, cohort.diagnosis == "AD")
+
+
+def test_ids_match_exactly(cohort, load, save):
+    labels = save(cohort.assign(PatientID=range(1, 25)), "labels.csv")
+    with pytest.raises(InputError, match=r"001, 002, 003.*\(1, 2, 3\)"):
+        load(cohort, labels=labels)
+
+
+def test_row_numbers_join_only_on_request(cohort, load, save):
+    features = cohort[["skew"]].reset_index(names="X")
+    labels = save(cohort[["diagnosis"]].reset_index(names="X"), "labels.csv")
+    with pytest.raises(InputError, match="never by row order: name the column with --id"):
+        load(features, labels=labels)
+    assert load(features, labels=labels, id="x").features == ("skew",)
+
+
+@pytest.mark.parametrize("copies", [1, 2])
+def test_one_label_serves_all_rows_of_a_patient(copies, cohort, load, save):
+    lesions = pd.concat([cohort, cohort.assign(skew=0.5)]).drop(columns="diagnosis")
+    dataset = load(lesions, labels=save(pd.concat([cohort] * copies), "labels.csv"))
+    assert_array_equal(dataset.groups, [*range(24)] * 2)
+    assert_array_equal(dataset.y, [*(cohort.diagnosis == "AD")] * 2)
+
+
+def test_rows_of_a_patient_pair_up_by_lesion_or_not_at_all(cohort, load, save):
+    cohort = cohort.assign(PatientID=[f"P{n % 12}" for n in range(24)], lesion=np.arange(24) // 12)
+    labels = cohort[["PatientID", "lesion", "diagnosis"]][::-1]
+    features = cohort.drop(columns="diagnosis")
+    dataset = load(features, labels=save(labels, "labels.csv"))
+    assert_array_equal(dataset.y, cohort.diagnosis == "AD")
+    assert dataset.groups.max() == 11
+    with pytest.raises(InputError, match="cannot be paired"):
+        load(features, labels=save(labels.drop(columns="lesion"), "labels.csv"))
+
+
+def test_the_patient_of_each_scan_may_be_in_the_labels(cohort, load, save):
+    scans = cohort.rename(columns={"PatientID": "scan_id"})
+    labels = scans.assign(subject=[f"P{n // 2}" for n in range(24)])
+    assert load(scans, labels=save(labels, "labels.csv")).groups.max() == 11
+
+
+def test_conflicting_outcomes_are_refused(cohort, load, save):
+    other = cohort.assign(diagnosis=["HC", *cohort.diagnosis[1:]])
+    with pytest.raises(InputError, match="disagree: 001 is 'AD'"):
+        load(cohort, other)
+    with pytest.raises(InputError, match="disagree for the id '001'"):
+        load(cohort, labels=save(pd.concat([cohort, other]), "labels.csv"))

@@ -1,0 +1,41 @@
+import pandas as pd
+import pytest
+
+from raysel.errors import InputError
+
+
+@pytest.fixture
+def readings(cohort):
+    """Größe repeats well, skew does not, and voxels was not read again."""
+    first = cohort[["PatientID", "Größe", "skew"]]
+    return first, first.assign(Größe=first["Größe"] + 1, skew=-first["skew"])
+
+
+@pytest.mark.parametrize("layout", ["by id", "by order", "one file"])
+def test_unreliable_features_are_dropped(layout, readings, cohort, load, save):
+    first, second = readings
+    frames = {
+        "by id": [first, second[::-1][2:]],
+        "by order": [frame.drop(columns="PatientID") for frame in readings],
+        "one file": [pd.concat([first, second[::-1]])],
+    }[layout]
+    dataset = load(cohort, retest=[save(f, f"reading{at}.csv") for at, f in enumerate(frames)])
+    assert dataset.features == ("Größe", "voxels")
+    assert dataset.set_aside["skew"] == "ICC under 0.75"
+    assert "Kept untested, as the readings lack them: 1 feature." in dataset.notes
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda a, b: [a], "one reading"),
+        (lambda a, b: [a, b[:2]], "Only 2 patients"),
+        (lambda a, b: [a, b[["skew"]]], "Only some"),
+        (lambda a, b: [a[["skew"]], b[["skew"]][1:]], "number of rows"),
+        (lambda a, b: [a, b.rename(columns={"skew": "a", "Größe": "b"})], "share no feature"),
+    ],
+)
+def test_readings_that_cannot_be_matched(change, message, readings, cohort, load, save):
+    files = [save(frame, f"reading{at}.csv") for at, frame in enumerate(change(*readings))]
+    with pytest.raises(InputError, match=message):
+        load(cohort, retest=files)
