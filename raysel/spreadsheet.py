@@ -1,8 +1,9 @@
 """CSV files in which text stays text when a spreadsheet opens them."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -11,13 +12,26 @@ FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r]")
 PLAIN_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 
 
-def write_csv(frame: "pd.DataFrame", path: Path) -> None:
+def write_csv(frame: "pd.DataFrame", path: Path | TextIO) -> None:
     """Write the table, with an apostrophe before any text that would run as a formula."""
     text = [name for name, dtype in frame.dtypes.items() if dtype.kind == "O"]
     safe = frame.copy(deep=False)
     for name in text:
         safe[name] = frame[name].map(_as_text)
     safe.to_csv(path, index=False, header=[_as_text(name) for name in frame.columns])
+
+
+def read_csv(path: Path, text_columns: Collection[str]) -> "pd.DataFrame":
+    """Read back what `write_csv` wrote."""
+    import pandas as pd
+
+    converters = dict.fromkeys(text_columns, _as_written)
+    frame = pd.read_csv(path, converters=converters, float_precision="round_trip", engine="c")
+    return frame.fillna(dict.fromkeys(text_columns, ""))
+
+
+def _as_written(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _as_text(cell[1:]) == cell else cell
 
 
 def _as_text(cell: Any) -> Any:

@@ -1,6 +1,7 @@
 """Printing in which users' text stays text."""
 
 import re
+from collections.abc import Sequence
 
 from rich.console import Console
 
@@ -18,3 +19,21 @@ def printable(text: str) -> str:
 
 def say(text: str = "", style: str | None = None) -> None:
     console().print(printable(text), style=style, soft_wrap=True)
+
+
+def show_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """Columns align right, or left if their heading starts with '<'. Nothing is ever cut."""
+    if not rows:
+        return
+    lines = [[name.removeprefix("<") for name in header]]
+    lines += [[" ".join(str(cell).split()) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    pads = [str.ljust if name.startswith("<") else str.rjust for name in header]
+    heading, *body = (
+        "  ".join(
+            pad(cell, width) for pad, cell, width in zip(pads, line, widths, strict=True)
+        ).rstrip()
+        for line in lines
+    )
+    say(f"\n{heading}", style="bold")
+    say("\n".join(body))

@@ -81,3 +81,8 @@ def validated(model: type[Model], values: Mapping[str, Any]) -> Model:
             hint = suggestion("n_features" if key == "k" else key, model.model_fields)
             raise InputError(f"Unknown setting {key!r}.{hint}") from None
         raise InputError(f"{key} cannot be {first['input']!r}. {first['msg']}.") from None
+
+
+def search_settings(method: Any, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """A search is a study of one method, with LASSO beside it."""
+    return {"methods": [method], "references": ["lasso@5", "lasso@10"], **settings}

@@ -1,0 +1,187 @@
+"""From settings to results: read, plan, run, store, report and track."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Self
+
+from raysel.backends import open_backend
+from raysel.backends.base import Backend
+from raysel.data.dataset import Dataset
+from raysel.data.reading import Reading
+from raysel.errors import InputError
+from raysel.study.jobs import Job, stem
+from raysel.study.settings import Settings
+from raysel.tracking.tracker import Tracker
+
+if TYPE_CHECKING:
+    from raysel.api.results import Result, Results
+    from raysel.study.plan import Plan
+
+# Heavy modules are imported where they are needed, so that workers and MLflow can start first.
+
+RESULT_FILES = (
+    *("result.json", "summary.csv", "features.csv", "trials.parquet", "regions.csv", "genes.csv"),
+    *("model.json", "report.html", "decision_graph.png", "figures", "studies.csv"),
+)
+
+
+class Listener:
+    """What a front end hears of a run."""
+
+    def started(self, plan: "Plan") -> None: ...
+
+    def progress(self, stage: str, done: int, total: int) -> None: ...
+
+    def finished(self, result: "Result", folder: Path | None) -> None: ...
+
+    def note(self, message: str) -> None: ...
+
+    def warn(self, message: str) -> None: ...
+
+
+def study_name(settings: Settings) -> str:
+    return settings.name or (stem(settings.tables[0]) if settings.tables else "study")
+
+
+def plans_for(settings: Settings, datasets: Sequence[Dataset]) -> list["Plan"]:
+    from raysel.study.plan import plan_study
+
+    name, several = study_name(settings), len(datasets) > 1
+    pairs = [f"{data.classes[1]} vs {data.classes[0]}" for data in datasets]
+    names = [f"{settings.name or ''} {pair}".strip() if several else name for pair in pairs]
+    return [plan_study(name, data, settings) for name, data in zip(names, datasets, strict=True)]
+
+
+def check_job(job: Job) -> list["Plan"]:
+    """Read the job's data and check all its studies. A table is read once, however often used."""
+    from raysel.data.load import load_datasets
+
+    read: dict[tuple[object, ...], list[Dataset]] = {}
+    plans = []
+    for settings in job.studies:
+        key = tuple(getattr(settings, name) for name in Reading.model_fields)
+        try:
+            if key not in read:
+                read[key] = load_datasets(settings)
+            plans += plans_for(settings, read[key])
+        except InputError as error:
+            raise InputError(
+                f"{settings.name}: {error}" if job.studies[1:] else str(error)
+            ) from None
+    name, count = Counter(plan.name for plan in plans).most_common(1)[0]
+    if count > 1:
+        raise InputError(f"{count} studies are named {name!r}. Give each its own name.")
+    return plans
+
+
+class Session:
+    """The back end and the tracker of one job. They boot while the data is read."""
+
+    def __init__(self, execution: Settings, listener: Listener) -> None:
+        self.execution, self.listener = execution, listener
+        self.resources = ExitStack()
+        self.tracker: Tracker | None = None
+        self.where_tracked: str | None = None
+
+    def __enter__(self) -> Self:
+        if self.execution.backend == "local" and not self.execution.address:
+            _ = self.backend
+        if self.execution.tracking:
+            tracker = Tracker(
+                self.execution.tracking_uri, self.execution.experiment, self._untracked
+            )
+            self.tracker = self.resources.enter_context(tracker)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.resources.close()
+
+    @cached_property
+    def backend(self) -> Backend:
+        wanted = self.execution
+        backend = open_backend(
+            wanted.backend, wanted.workers, wanted.address, ["raysel.study.work"]
+        )
+        return self.resources.enter_context(backend)
+
+    def run(self, name: str, plans: Sequence["Plan"], folder: Path | None) -> "Results":
+        from raysel.api.results import Results
+
+        if folder is None and self.tracker:  # MLflow takes its files from a folder
+            folder = Path(self.resources.enter_context(TemporaryDirectory()))
+        if folder is None:
+            results = Results({plan.name: self._conduct(plan, None) for plan in plans})
+        elif len(plans) == 1:
+            results = Results({plans[0].name: self._stored(plans[0], folder, None)})
+        else:
+            results = self._several(name, plans, folder)
+        self.where_tracked = self.tracker.wait() if self.tracker else None
+        return results
+
+    def _several(self, name: str, plans: Sequence["Plan"], folder: Path) -> "Results":
+        from raysel.api.layout import study_folders, tracking_key
+        from raysel.api.results import Results
+        from raysel.report.page import write_overview
+        from raysel.spreadsheet import write_csv
+        from raysel.tracking.entries import entry
+
+        with study_folders(folder, plans) as folders:
+            key = tracking_key(folder)
+            if self.tracker:
+                self.tracker.open()
+                self.tracker.begin(entry(key, name, {"studies": len(plans)}, {}), None, [])
+            pairs = zip(plans, folders, strict=True)
+            results = Results({plan.name: self._stored(plan, own, key) for plan, own in pairs})
+            write_csv(results.summary, folder / "studies.csv")
+            write_csv(results.methods, folder / "summary.csv")
+            write_overview(name, results.summary, results.methods, folder)
+            self._track_files(key, folder)
+        return results
+
+    def _stored(self, plan: "Plan", folder: Path, parent: str | None) -> "Result":
+        from raysel.api.layout import tracking_key
+        from raysel.api.results import Result
+        from raysel.report.page import write_report
+        from raysel.study.folder import RESULT, claimed, read_result, write_result
+        from raysel.tracking.entries import method_entries, study_entry
+
+        with claimed(folder, plan.identity):
+            key, finished = tracking_key(folder), (folder / RESULT).exists()
+            if self.tracker:
+                self.tracker.open()
+            if finished:
+                self.listener.note(f"{folder} already holds this study, finished.")
+            result = Result.of(read_result(folder)) if finished else self._conduct(plan, folder)
+            if self.tracker:
+                self.tracker.begin(study_entry(key, result), parent, method_entries(key, result))
+            if not finished:
+                write_result(result, folder, write_report)
+            self._track_files(key, folder)
+        self.listener.finished(result, folder)
+        return result
+
+    def _conduct(self, plan: "Plan", folder: Path | None) -> "Result":
+        from raysel.api.results import Result
+        from raysel.study.conduct import conduct
+        from raysel.study.folder import journal_in
+        from raysel.study.runner import Runner
+
+        self.listener.started(plan)
+        journal = journal_in(folder) if folder else None
+        if journal and journal.earlier:
+            self.listener.note(f"Resuming: {len(journal.earlier):,} units were already done.")
+        return Result.of(conduct(Runner(plan, self.backend, journal, self.listener.progress)))
+
+    def _track_files(self, key: str, folder: Path) -> None:
+        if self.tracker:
+            self.tracker.finish(key, folder, [n for n in RESULT_FILES if (folder / n).exists()])
+
+    def _untracked(self, failure: str) -> None:
+        self.listener.warn(
+            f"Tracking failed. {failure} The results are not affected; "
+            "to log a stored run, run it again once MLflow works."
+        )

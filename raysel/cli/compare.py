@@ -1,0 +1,16 @@
+"""raysel compare: the main job."""
+
+import argparse
+
+from raysel.cli.flags import add_settings, typed_settings
+from raysel.study.settings import Settings
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_settings(parser, Settings)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from raysel.cli.studies import run_settings
+
+    run_settings(typed_settings(arguments, Settings))

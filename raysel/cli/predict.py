@@ -1,0 +1,66 @@
+"""raysel predict: a run's frozen model on new patients."""
+
+import argparse
+import sys
+from contextlib import redirect_stdout
+from io import StringIO
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from raysel.cli.flags import add_settings, typed_settings
+from raysel.cli.terminal import printable, say, show_table
+from raysel.data.reading import Reading
+from raysel.errors import InputError
+from raysel.spreadsheet import write_csv
+
+if TYPE_CHECKING:
+    from raysel.metrics.validation import Validation
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("run", type=Path, metavar="RUN", help="a run folder")
+    add_settings(parser, Reading, skip={"positive", "classes", "site", "drop", "retest", "min_icc"})
+    parser.add_argument("--out", type=Path, help="a CSV file for the predictions; else they print")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from raysel.api.results import Result
+    from raysel.study.folder import read_result
+
+    reading, out = typed_settings(arguments, Reading), arguments.out
+    if not (tables := reading.pop("tables", None)):
+        raise InputError("Name the table of patients to predict.")
+    if out and out.is_file() and not out.read_bytes().startswith(b"id,probability,class"):
+        raise InputError(f"{out} holds something other than predictions. Choose another --out.")
+    result = Result.of(read_result(arguments.run))
+    cohort = result.read(tables, **reading)
+    predictions = result.frozen_model().predictions(cohort)
+    if out:
+        out.parent.mkdir(parents=True, exist_ok=True)
+    write_csv(predictions, out or (text := StringIO()))
+    if not out:
+        print(printable(text.getvalue().replace("\r\n", "\n")), end="")
+    with redirect_stdout(sys.stdout if out else sys.stderr):
+        for note in cohort.notes:
+            say(note)
+        if not result.signal:
+            say("This run found no reliable signature, so do not rely on its predictions.")
+        if cohort.y is not None:
+            _show(result.validation_on(cohort), result.positive)
+        if out:
+            say(
+                f"Wrote the probability of {result.positive} for {len(predictions):,} rows to {out}"
+            )
+
+
+def _show(found: "Validation", positive: str) -> None:
+    say(f"{found.n_samples:,} rows with an outcome, {found.n_positive:,} of them {positive}")
+    say(f"External AUC {found.auc}, by DeLong's method", style="bold")
+    say(f"At the threshold fixed in training, a probability of {found.threshold:.3f}:")
+    say(f"  sensitivity {found.sensitivity}\n  specificity {found.specificity}")
+    say(
+        f"Calibration: slope {found.calibration_slope:.2f}, Brier score {found.brier:.3f}, "
+        f"{found.mean_predicted:.1%} predicted against {found.mean_observed:.1%} observed"
+    )
+    rows = [[f"{share:.1%}" for share in point] for point in found.calibration_curve]
+    show_table(("predicted", "observed"), rows)

@@ -1,0 +1,38 @@
+"""What the commands that run studies share."""
+
+import signal
+import threading
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from raysel.api.engine import Session, check_job, study_name
+from raysel.cli.progress import Terminal
+from raysel.cli.terminal import say
+from raysel.study.jobs import Job
+from raysel.study.settings import Settings, validated
+
+
+def run_settings(values: Mapping[str, Any]) -> None:
+    settings = validated(Settings, values)
+    run_job(Job(study_name(settings), settings, (settings,)))
+
+
+def run_job(job: Job) -> None:
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # a stopped job cleans up too
+    with Terminal() as terminal, Session(job.execution, terminal) as session:
+        plans = check_job(job)
+        from raysel.api.layout import default_folder
+        from raysel.cli.show import show_overview
+
+        folder = Path(job.execution.out or default_folder(job.name, plans))
+        terminal.several = len(plans) > 1
+        results = session.run(job.name, plans, folder)
+    if terminal.several:
+        show_overview(results)
+    say(f"\nRun folder: {folder}\nReport:     {folder / 'report.html'}")
+    if (folder / "decision_graph.png").exists():
+        say(f"Graph:      {folder / 'decision_graph.png'}")
+    if session.where_tracked:
+        say(f"MLflow:     {session.where_tracked}")

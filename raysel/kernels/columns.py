@@ -1,0 +1,101 @@
+"""Passes over a table's columns."""
+
+import numpy as np
+
+from raysel.arrays import Floats, Ints
+from raysel.kernels.jit import INT_MATRIX, INTS, MATRIX, OUT_MATRIX, OUT_VECTOR, VECTOR, kernel
+
+ROUNDING_NOISE = 1e-14
+
+
+@kernel(MATRIX, INTS, VECTOR, OUT_MATRIX)
+def column_moments(X: Floats, rows: Ints, fill: Floats, out: Floats) -> None:
+    """Each column's mean and deviation over `rows` into a zeroed `out`; a constant's is 0."""
+    mean, deviation, reach, first = out[0], out[1], out[2], out[3]
+    for j in range(X.shape[1]):
+        first[j] = fill[j] if np.isnan(X[rows[0], j]) else X[rows[0], j]
+    for i in rows:
+        row = X[i]
+        for j in range(len(row)):
+            offset = (fill[j] if np.isnan(row[j]) else row[j]) - first[j]
+            mean[j] += offset
+            reach[j] = max(reach[j], abs(offset))
+    for j in range(X.shape[1]):
+        mean[j] = first[j] + mean[j] / len(rows)
+        # Squares are summed in units of the column's reach, so that no scale overflows.
+        first[j] = 1 / reach[j] if reach[j] > ROUNDING_NOISE * abs(mean[j]) + 1e-300 else 0.0
+    for i in rows:
+        row = X[i]
+        for j in range(len(row)):
+            offset = ((fill[j] if np.isnan(row[j]) else row[j]) - mean[j]) * first[j]
+            deviation[j] += offset * offset
+    for j in range(X.shape[1]):
+        deviation[j] = np.sqrt(deviation[j] / len(rows)) * reach[j]
+
+
+@kernel(MATRIX, INTS, INTS, MATRIX, OUT_MATRIX)
+def standardize(X: Floats, rows: Ints, columns: Ints, statistics: Floats, out: Floats) -> None:
+    """`statistics` holds the fill, mean and deviation of each of `columns`, as its rows."""
+    fill, mean, deviation = statistics[0], statistics[1], statistics[2]
+    for i in range(len(rows)):
+        row, target = X[rows[i]], out[i]
+        for j in range(len(columns)):
+            target[j] = row[np.uint64(columns[j])]
+        for j in range(len(columns)):
+            target[j] = ((fill[j] if np.isnan(target[j]) else target[j]) - mean[j]) / deviation[j]
+
+
+@kernel(MATRIX, INTS, VECTOR, OUT_MATRIX, OUT_MATRIX)
+def class_moments(Z: Floats, y: Ints, counts: Floats, means: Floats, squares: Floats) -> None:
+    """Each class's means, and its sums of squares about them, into zeroed arrays."""
+    for i in range(len(Z)):
+        row, mean, share = Z[i], means[y[i]], 1 / counts[y[i]]
+        for j in range(len(row)):
+            mean[j] += row[j] * share
+    for i in range(len(Z)):
+        row, mean, square = Z[i], means[y[i]], squares[y[i]]
+        for j in range(len(row)):
+            square[j] += (row[j] - mean[j]) ** 2
+
+
+@kernel(MATRIX, INT_MATRIX, VECTOR, OUT_MATRIX)
+def score_ranks(columns: Floats, order: Ints, by_half_rank: Floats, out: Floats) -> None:
+    """Replace each value by the score of its rank. Ties share their middle rank."""
+    for j in range(len(columns)):
+        values, rising = columns[j], order[j]
+        start = 0
+        for stop in range(1, len(values) + 1):
+            if stop == len(values) or values[rising[stop]] != values[rising[start]]:
+                for position in range(start, stop):
+                    out[j, rising[position]] = by_half_rank[start + stop - 1]
+                start = stop
+
+
+@kernel(OUT_MATRIX, OUT_VECTOR)
+def drop_correlated(strength: Floats, dropped_at: Floats) -> None:
+    """The step at which each column goes: of the closest pair, the one closer to all the rest."""
+    d = len(strength)
+    totals, best = np.empty(d), np.empty(d)
+    partner = np.empty(d, np.int64)
+    for j in range(d):
+        strength[j, j] = -1.0
+        totals[j], partner[j], dropped_at[j] = 0.0, -1, d
+        for other in range(d):
+            totals[j] += strength[j, other]
+    for step in range(d - 1):
+        first = -1
+        for j in range(d):
+            if dropped_at[j] < d:
+                continue
+            if partner[j] < 0 or dropped_at[partner[j]] < d:
+                best[j] = -1.0
+                for other in range(d):
+                    if strength[j, other] > best[j] + 1e-12 and dropped_at[other] == d:
+                        best[j], partner[j] = strength[j, other], other
+            if first < 0 or best[j] > best[first] + 1e-12:
+                first = j
+        low, high = min(first, partner[first]), max(first, partner[first])
+        loser = low if totals[low] > totals[high] + 1e-9 else high
+        dropped_at[loser] = step
+        for j in range(d):
+            totals[j] -= strength[loser, j]

@@ -1,0 +1,61 @@
+"""How kernels are compiled: once a machine, for one signature, when their module is imported."""
+
+import logging
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+INT, REAL, FLAG = numba.int64, numba.float64, numba.boolean
+# Sums may be reordered, which lets them use SIMD. NaN and infinity keep their meaning.
+OPTIONS = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy", "nogil": True}
+
+
+def array(dtype: str, dimensions: int, writable: bool = False) -> Any:
+    """A read-only type accepts writable arrays too, so one compilation serves both."""
+    return numba.types.Array(getattr(numba, dtype), dimensions, "C", readonly=not writable)
+
+
+VECTOR, MATRIX = array("float64", 1), array("float64", 2)
+INTS, INT_MATRIX = array("int64", 1), array("int64", 2)
+OUT_VECTOR, OUT_MATRIX = array("float64", 1, True), array("float64", 2, True)
+OUT_INTS, OUT_INT_MATRIX = array("int64", 1, True), array("int64", 2, True)
+
+
+def kernel(*argument_types: Any) -> Callable[[Function], Function]:
+    def compiled(function: Function) -> Function:
+        dispatcher = numba.njit(function, **OPTIONS)
+        with suppress(RuntimeError):  # no folder is writable, so each process compiles
+            dispatcher.enable_caching()
+        with _turn_to_compile(dispatcher.stats.cache_path, function):
+            dispatcher.compile(argument_types)
+        dispatcher.disable_compile()
+        return cast(Function, dispatcher)
+
+    return compiled
+
+
+def part(function: Function) -> Function:
+    """A function that only kernels call."""
+    wrapperless = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(function, **OPTIONS, **wrapperless))
+
+
+def _turn_to_compile(folder: str | None, function: Any) -> AbstractContextManager[Any]:
+    """Workers that start together on a cold cache wait for the first, and load what it made."""
+    if folder and any(Path(folder).glob(f"*.{function.__name__}-*.nbc")):
+        return nullcontext()
+    from filelock import FileLock
+
+    _announce()
+    return FileLock(Path(folder) / "compile.lock") if folder else nullcontext()
+
+
+@cache
+def _announce() -> None:
+    logging.getLogger("raysel").warning("Compiling raysel's fast loops, once for this machine ...")

@@ -1,0 +1,108 @@
+"""Least-angle regression, with the LASSO's and the elastic net's changes."""
+
+import numpy as np
+
+from raysel.arrays import Floats
+from raysel.kernels.jit import FLAG, INT, MATRIX, OUT_VECTOR, REAL, VECTOR, kernel, part
+
+FREE, ACTIVE, COLLINEAR = 0, 1, 2
+TINY = 1e-10
+
+
+@part
+def _mean_products(Z: Floats, vector: Floats, out: Floats) -> None:
+    for j in range(len(out)):
+        out[j] = 0.0
+    for i in range(len(Z)):
+        row, weight = Z[i], vector[i] / len(Z)
+        for j in range(len(out)):
+            out[j] += weight * row[j]
+
+
+@part
+def _extend_cholesky(factor: Floats, gram: Floats, size: int, column: int) -> bool:
+    """Add row `size` for `column`. False if it lies in the span of those before it."""
+    rest = gram[size, column]
+    for a in range(size):
+        value = gram[a, column]
+        for b in range(a):
+            value -= factor[a, b] * factor[size, b]
+        factor[size, a] = value / factor[a, a]
+        rest -= factor[size, a] ** 2
+    factor[size, size] = np.sqrt(max(rest, 0.0))
+    return bool(rest > 1e-8 * gram[size, column])
+
+
+@kernel(MATRIX, VECTOR, INT, REAL, FLAG, OUT_VECTOR)
+def lars(Z: Floats, target: Floats, k: int, ridge: float, lasso: bool, scores: Floats) -> None:
+    """Follow the path on centred columns until a column beyond the k-th would enter.
+
+    An active column scores its absolute coefficient. Any other scores at most 0, by how far its
+    correlation with the residual falls short of entering.
+    """
+    n, d = Z.shape
+    gram, factor = np.empty((k + 1, d)), np.empty((k + 1, k + 1))
+    correlation, slope, column = np.empty(d), np.empty(d), np.empty(n)
+    direction, coefficients = np.empty(k + 1), np.empty(k + 1)
+    active, state = np.empty(k + 1, np.int64), np.empty(d, np.int64)
+    _mean_products(Z, target, correlation)
+    level, entering, leaving, size = 0.0, -1, -1, 0
+    for j in range(d):
+        state[j] = FREE
+        if abs(correlation[j]) > level + 1e-13:
+            level, entering = abs(correlation[j]), j
+    for _ in range(8 * k + d):
+        if entering >= 0:
+            for i in range(n):
+                column[i] = Z[i, entering]
+            _mean_products(Z, column, gram[size])
+            gram[size, entering] += ridge
+            if not _extend_cholesky(factor, gram, size, entering):
+                state[entering] = COLLINEAR
+            elif size == k:
+                break
+            else:
+                state[entering], active[size], coefficients[size] = ACTIVE, entering, 0.0
+                size += 1
+        for a in range(size):
+            direction[a] = 1.0 if correlation[active[a]] > 0 else -1.0
+            for b in range(a):
+                direction[a] -= factor[a, b] * direction[b]
+            direction[a] /= factor[a, a]
+        for j in range(d):
+            slope[j] = 0.0
+        for a in range(size - 1, -1, -1):
+            for b in range(a + 1, size):
+                direction[a] -= factor[b, a] * direction[b]
+            direction[a] /= factor[a, a]
+            weight, row = direction[a], gram[a]
+            for j in range(d):
+                slope[j] += weight * row[j]
+        step, entering, leaving = level, -1, -1
+        for j in range(d):
+            for sign in (1.0, -1.0):
+                gap, closing = max(level - sign * correlation[j], 0.0), 1 - sign * slope[j]
+                if gap < (step - 1e-13) * closing and closing > TINY and state[j] == FREE:
+                    step, entering = gap / closing, j
+        for a in range(size if lasso else 0):
+            if 0 < -coefficients[a] / direction[a] < step:
+                step, entering, leaving = -coefficients[a] / direction[a], -1, a
+        for a in range(size):
+            coefficients[a] += step * direction[a]
+        for j in range(d):
+            correlation[j] -= step * slope[j]
+        level -= step
+        if level < TINY:
+            break
+        if leaving >= 0:
+            state[active[leaving]] = FREE
+            size -= 1
+            for a in range(leaving, size):
+                active[a], coefficients[a] = active[a + 1], coefficients[a + 1]
+                for j in range(d):
+                    gram[a, j] = gram[a + 1, j]
+                _extend_cholesky(factor, gram, a, active[a])
+    for j in range(d):
+        scores[j] = min(abs(correlation[j]) / level - 1, 0.0) if level >= TINY else -1.0
+    for a in range(size):
+        scores[active[a]] = abs(coefficients[a]) + 2 * TINY

@@ -1,0 +1,90 @@
+"""The AUC of choosing a winner: bootstrap bias correction (Tsamardinos et al. 2018).
+
+Patients are redrawn, the winner is chosen again on those drawn, and it is scored on the rest. All
+from the held-out predictions at hand, so nothing is refitted.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from raysel.arrays import Floats, Ints
+from raysel.kernels.concordance import add_wins
+from raysel.metrics.interval import Z95, Interval
+
+
+class Tested(NamedTuple):
+    """The test rows of all trials, end to end."""
+
+    rows: Ints
+    ends: Ints
+
+
+def winner(aucs: Floats, stabilities: Floats) -> Ints:
+    """Along the last axis: the best product among AUCs of at least 0.5, or else the best AUC."""
+    product = aucs * np.nan_to_num(stabilities, nan=0.0)
+    return np.asarray(np.argmax(np.where(aucs >= 0.5, product, aucs - 10), axis=-1))
+
+
+def corrected_auc(
+    scores: Sequence[Floats],
+    trial_aucs: Floats,
+    stabilities: Floats,
+    tested: Tested,
+    y: Ints,
+    draws: Ints,
+    patients: tuple[int, int],
+) -> Interval:
+    """`scores` and the rows of `trial_aucs` go by method. `draws` holds bootstrap counts of rows.
+
+    `patients` counts those with a negative row and those with a positive one.
+    """
+    place = np.where(y == 1, np.cumsum(y), np.cumsum(1 - y))[tested.rows] - 1
+    weights = np.concatenate([draws, draws == 0], dtype=np.float32)
+    positive, negative = weights[:, y == 1], weights[:, y == 0]
+
+    def weighted_wins(held_out: Floats) -> Floats:
+        wins = np.zeros((positive.shape[1], negative.shape[1]), dtype=np.float32)
+        add_wins(held_out, y[tested.rows], place, tested.ends, wins)
+        return np.asarray(np.einsum("bj,bj->b", positive @ wins, negative), dtype=np.float64)
+
+    pairs = weighted_wins(y[tested.rows].astype(np.float64))  # perfect scores win every pair
+    usable = (pairs.reshape(2, -1) > 0).all(axis=0)
+    redrawn = np.column_stack([weighted_wins(s) for s in scores]) / np.maximum(pairs, 1)[:, None]
+    inside, outside = redrawn.round(6).reshape(2, len(draws), -1)[:, usable]
+
+    best = int(winner(trial_aucs.mean(axis=1), stabilities))
+    honest = outside[np.arange(len(outside)), winner(inside, stabilities)]
+    # As a difference within each draw, the bootstrap's own noise cancels.
+    value = float(np.clip(trial_aucs[best].mean() - (outside[:, best] - honest).mean(), 0, 1))
+    few_trials = trial_aucs[best].var(ddof=1) / trial_aucs.shape[1]
+    DEBUG.update(
+        value=value,
+        raw=trial_aucs[best].mean(),
+        oob=honest.var(),
+        inb=inside[:, best].var(),
+        few=few_trials,
+        patients=patients,
+    )
+    return score_interval(value, patients, 1.0, few_trials)
+
+
+DEBUG = {}
+
+
+def score_interval(
+    value: float, patients: tuple[int, int], inflation: float, added_variance: float
+) -> Interval:
+    """The true AUCs from which `value` is at most 1.96 standard errors away."""
+    truths = np.linspace(0, 1, 2001)
+    variance = inflation * auc_variance(truths, patients) + added_variance
+    near = truths[np.abs(truths - value) <= Z95 * np.sqrt(variance) + 0.00025]
+    return Interval(value, min(float(near[0]), value), max(float(near[-1]), value))
+
+
+def auc_variance(auc: Floats, patients: tuple[int, int]) -> Floats:
+    """Hanley and McNeil's variance, in Newcombe's (2006) symmetric form."""
+    shape = (1 - auc) / (2 - auc) + auc / (1 + auc)
+    return np.asarray(auc * (1 - auc) * (1 + (sum(patients) / 2 - 1) * shape) / math.prod(patients))

@@ -1,0 +1,59 @@
+"""The stability of a selection matrix (Nogueira, Sechidis and Brown 2018; Sechidis et al. 2019)."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from raysel.arrays import Floats
+from raysel.errors import InputError
+from raysel.metrics.interval import UNDEFINED, Z95, Interval, two_sided_p
+
+NEAR_COPY = 0.9  # the absolute rank correlation from which two features are interchangeable
+BLOCK = 2048
+
+
+def stability(Z: ArrayLike, n_features: int | None = None) -> Interval:
+    """1 if every trial chose the same features, about 0 if they chose at random.
+
+    `Z` is trials x features, true where a trial chose a feature. Features that none chose may be
+    left out, if `n_features` counts them. Undefined (NaN) if trials choose nothing or everything.
+    """
+    chosen = np.asarray(Z, dtype=np.float64)
+    if chosen.ndim != 2 or len(chosen) < 2 or np.any(chosen * chosen != chosen):
+        raise InputError("Stability needs a true-or-false matrix of two or more trials x features.")
+    trials, d = len(chosen), n_features or chosen.shape[1]
+    frequency, shares = chosen.mean(axis=0), chosen.sum(axis=1) / d
+    share = shares.mean()
+    if not (chance := share * (1 - share)):
+        return UNDEFINED
+    value = float(1 - trials / (trials - 1) * (frequency @ (1 - frequency)) / d / chance)
+    size_effect = value / 2 * (2 * share * shares - shares - share + 1)
+    influence = (chosen @ frequency / d - shares * share + size_effect) / chance
+    margin = Z95 * math.sqrt(4 * influence.var() / trials)
+    return Interval(value, value - margin, value + margin)
+
+
+def stability_test(first: Interval, second: Interval) -> float:
+    """The two-sided p-value for equal stability, given two results of `stability`."""
+    error = math.hypot(first.high - first.value, second.high - second.value) / Z95
+    difference = first.value - second.value
+    return two_sided_p(difference / error) if error else float(difference == 0)
+
+
+def correlation_aware_stability(chosen: Floats, ranks: Floats, d: int, copy_share: float) -> float:
+    """Stability in which a swap between near-copies is no change.
+
+    `ranks` holds the standardised ranks of `chosen`'s features, and `copy_share` is the share of
+    near-copies among all pairs of the d features.
+    """
+    k = chosen.sum(axis=1).mean()
+    if k in (0, d):
+        return math.nan
+    centred, spread = chosen - chosen.mean(axis=0), 0.0
+    for start in range(0, chosen.shape[1], BLOCK):
+        block = slice(start, start + BLOCK)
+        copies = np.abs(ranks[:, block].T @ ranks) >= NEAR_COPY * len(ranks)
+        spread += float(np.vdot(centred[:, block].T @ centred, copies)) / (len(chosen) - 1)
+    chance = k * (1 - k / d) * (1 - copy_share)
+    return min(float(1 - spread / chance), 1.0) if chance else math.nan

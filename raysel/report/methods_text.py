@@ -1,0 +1,89 @@
+"""A methods paragraph, written from what ran."""
+
+import re
+
+from raysel.scoring.classifiers import CLASSIFIERS
+from raysel.selectors import METHODS
+from raysel.study.result import Result
+
+SOURCES = {
+    "gu": "Gu et al. (2022), Front Aging Neurosci, doi:10.3389/fnagi.2022.924113",
+    "zeng": "Zeng et al. (2024), Comput Mater Contin, doi:10.32604/cmc.2024.047989",
+    "hu": "Hu et al. (2024), Mathematics 12(5):684, doi:10.3390/math12050684",
+    "nogueira": "Nogueira, Sechidis and Brown (2018), On the stability of feature selection "
+    "algorithms, JMLR 18",
+    "nadeau": "Nadeau and Bengio (2003), Inference for the generalization error, Mach Learn 52",
+    "tsamardinos": "Tsamardinos, Greasidou and Borboudakis (2018), Bootstrapping the out-of-sample "
+    "predictions for efficient and accurate cross-validation, Mach Learn 107",
+    "sechidis": "Sechidis et al. (2019), On the stability of feature selection in the presence of "
+    "feature correlations, ECML PKDD",
+}
+PAPERS = {"frequency_iteration": "zeng", "apriori": "hu"}
+
+
+def methods_text(result: Result) -> tuple[str, list[str]]:
+    """The paragraph, and the references that it numbers."""
+    cited: dict[str, int] = {}
+
+    def cite(source: str) -> str:
+        return f"[{cited.setdefault(source, len(cited) + 1)}]"
+
+    settings, summary = result.configuration, result.summary
+    counts = " and ".join(f"{count:,} {name}" for name, count in result.classes.items())
+    drawn = (
+        f"split the patients {settings['train_size']:.0%} to {1 - settings['train_size']:.0%}"
+        if settings["resampling"] == "split"
+        else "drew patients with replacement and tested on those not drawn"
+    )
+    pairs = summary["label"] != ""
+    listed = [
+        f"{name} {cite(PAPERS[word])}" if (word := _last_word(name)) in PAPERS else name
+        for name in summary["method"][~pairs]
+    ]
+    if pairs.any():
+        kind = "of a supervised and an unsupervised selector"
+        listed.insert(0, f"{pairs.sum()} pair{'s' * int(pairs.sum() > 1)} {kind} {cite('gu')}")
+    classifier = CLASSIFIERS[_last_word(settings["classifier"])].__doc__
+    sentences = [
+        f"We analysed {result.n_samples:,} rows from {result.n_patients:,} patients "
+        f"({result.target}: {counts}; positive class {result.positive}), with "
+        f"{result.n_features:,} candidate features and {result.missing_values:,} missing values.",
+        *result.notes,
+        f"Each of {settings['trials']:,} trials {drawn}, stratified by outcome, with all rows of a "
+        f"patient on one side (seed {settings['seed']}).",
+        "Median imputation, removal of constant features, standardisation, selection and the "
+        f"classifier, {classifier} ({settings['classifier']}), were fitted on training rows only.",
+        f"The methods were {', '.join(listed)}, asked for "
+        f"{' or '.join(map(str, settings['n_features']))} features unless their name says otherwise.",
+        f"They were ranked by mean held-out AUC times stability {cite('nogueira')}; a mean AUC "
+        f"under 0.5 or a try over {settings['time_limit']:g} s excluded a method "
+        f"({(summary['status'] == 'excluded').sum()} were excluded and "
+        f"{(summary['status'] == 'failed').sum()} failed).",
+        f"Intervals and tests for single methods allow for overlapping trials {cite('nadeau')}, and "
+        "features with an absolute Spearman correlation of 0.9 or more count as interchangeable "
+        f"{cite('sechidis')}.",
+        f"The reported AUC is corrected for the choice of method by the bootstrap "
+        f"{cite('tsamardinos')}, with an interval based on the number of patients.",
+    ]
+    if result.permutation_p is not None:
+        sentences.append(
+            f"The whole study was repeated on {settings['permutations']:,} permutations of the "
+            f"labels between patients (p = {result.permutation_p:.3g})."
+        )
+    if result.best:
+        about = METHODS.get(_last_word(result.best), ("", "a selector of our own"))[1]
+        sentences.append(
+            f"The top method, {result.best} ({about}), was refitted on all rows, and its "
+            "probabilities were calibrated on its held-out predictions by Platt's method."
+        )
+    if result.sites:
+        sentences.append(
+            f"It was also tested on each of {len(result.sites)} sites, left out in turn."
+        )
+    software = ", ".join(f"{name} {version}" for name, version in result.versions.items())
+    return " ".join([*sentences, f"Software: {software}."]), [SOURCES[key] for key in cited]
+
+
+def _last_word(name: str) -> str:
+    """A chain's last stage, without its options and size."""
+    return re.sub(r"\(.*\)|@\d+| #\d+", "", name).rpartition("+")[2].strip()

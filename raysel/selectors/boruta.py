@@ -1,0 +1,38 @@
+import numpy as np
+from scipy.special import bdtr
+from sklearn.ensemble import RandomForestClassifier
+
+from raysel.selectors.method import Count, Method, Seed, Selection, parameters, ranked
+from raysel.selectors.sample import Sample
+
+
+@parameters
+class Boruta(Method):
+    """How often a column beats every shuffled copy in a random forest (Kursa and Rudnicki 2010).
+
+    Columns that lose significantly often leave the contest. It ranks instead of confirming, so that
+    it gives `n_features` like every other method; mean importance breaks ties.
+    """
+
+    n_rounds: Count = 20
+    n_estimators: Count = 50
+    random_state: Seed = 0
+
+    multiclass = True
+
+    def select(self, sample: Sample) -> Selection:
+        Z, random = sample.upright(), np.random.default_rng(sample.seed)
+        hits, importance, rounds = np.zeros((3, Z.shape[1]))
+        left = np.arange(Z.shape[1])
+        forest = RandomForestClassifier(self.n_estimators, max_depth=5, class_weight="balanced")
+        for played in range(1, self.n_rounds + 1):
+            shadows = random.permuted(Z[:, np.resize(left, max(len(left), 5))], axis=0)
+            forest.set_params(random_state=int(random.integers(2**31)))
+            found = forest.fit(np.hstack([Z[:, left], shadows]), sample.y).feature_importances_
+            hits[left] += found[: len(left)] > found[len(left) :].max()
+            importance[left] += found[: len(left)]
+            rounds[left] += 1
+            left = left[bdtr(hits[left], played, 0.5) > 0.05 / played]
+            if not len(left):
+                break
+        return ranked(hits + importance / rounds / 2)

@@ -1,0 +1,89 @@
+"""Graphs over rows, shared by the unsupervised selectors."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from raysel.arrays import Floats, Ints
+from raysel.kernels.linear import lowest_eigenvectors
+from raysel.kernels.neighbours import graph_product, nearest
+from raysel.selectors.sample import Sample, once
+
+LEAK = 1e-3  # the share of weight spread over all pairs, which joins a disconnected graph
+DENSE_ROWS = 400  # beyond this, Lanczos finds a few eigenvectors faster than LAPACK
+
+
+class Graph(NamedTuple):
+    """A symmetric graph A + A', with A holding `weights` at `neighbours`."""
+
+    neighbours: Ints
+    weights: Floats
+    degrees: Floats
+
+    def times(self, Z: Floats) -> Floats:
+        return graph_product(self.neighbours, self.weights, Z)
+
+
+@once
+def squared_distances(sample: Sample) -> Floats:
+    distances: Floats = sample.Z @ sample.Z.T
+    lengths = distances.diagonal().copy()
+    distances *= -2
+    distances += lengths
+    distances += lengths[:, None]
+    return distances
+
+
+@once
+def neighbours_of(sample: Sample, count: int) -> Ints:
+    neighbours = np.empty((len(sample.y), count), dtype=np.int64)
+    nearest(squared_distances(sample), sample.groups, np.arange(len(sample.y)), neighbours)
+    return neighbours
+
+
+@once
+def heat_graph(sample: Sample, count: int) -> Graph:
+    """Rows joined to their nearest, by a heat kernel as wide as their mean squared distance."""
+    neighbours = neighbours_of(sample, count)
+    rows, found = np.arange(len(neighbours))[:, None], neighbours >= 0
+    distances = squared_distances(sample)[rows, neighbours] * found
+    width = max(distances.sum() / max(found.sum(), 1), 1e-6)
+    mutual = (neighbours[neighbours] == rows[:, :, None]).any(axis=2)
+    weights = np.exp(-np.minimum(distances / (2 * width), 30)) * found / (1 + mutual)
+    degrees = graph_product(neighbours, weights, np.ones((len(rows), 1)))[:, 0]
+    return Graph(neighbours, weights, np.maximum(degrees, 1e-15))
+
+
+def smoothness(Z: Floats, WZ: Floats, degrees: Floats) -> Floats:
+    """1 - f'Lf / f'Df for each column f, centred by degree, given the graph's product with Z."""
+    centring = (degrees @ Z) ** 2 / degrees.sum()
+    along = np.einsum("ij,ij->j", Z, WZ) - centring
+    spread = np.einsum("i,ij,ij->j", degrees, Z, Z) - centring
+    return np.asarray(along / np.maximum(spread, 1e-300))
+
+
+@once
+def embedding(sample: Sample, count: int, dimensions: int) -> Floats:
+    """The smoothest non-constant functions on the heat graph, as columns of unit variance."""
+    graph, n = heat_graph(sample, count), len(sample.y)
+    dimensions = min(dimensions, n - 1)
+    leak = LEAK * graph.degrees.mean()
+    root = (graph.degrees + leak)[:, None] ** -0.5
+
+    def negated_affinity(vectors: Floats) -> Floats:
+        scaled = root * vectors.reshape(n, -1)
+        return np.asarray(-root * (graph.times(scaled) + leak * scaled.mean(axis=0)))
+
+    if n <= DENSE_ROWS:
+        half = np.full((n, n), leak / (2 * n))
+        np.add.at(half, (np.arange(n)[:, None], graph.neighbours), graph.weights)
+        vectors = lowest_eigenvectors((half + half.T) * (-root * root.T), dimensions + 1)
+    else:
+        from scipy.sparse.linalg import LinearOperator, eigsh
+
+        operator = LinearOperator((n, n), negated_affinity, dtype=np.float64)
+        start = np.random.default_rng(0).random(n)
+        vectors = eigsh(operator, dimensions + 1, which="SA", v0=start, ncv=60, tol=1e-10)[1]
+    functions = root * vectors[:, 1:]
+    functions -= functions.mean(axis=0)
+    return np.asarray(functions / np.sqrt((functions**2).mean(axis=0)))

@@ -1,0 +1,88 @@
+"""What a method is: its parameters, and a way to choose columns from a Sample."""
+
+from dataclasses import dataclass, field, fields
+from functools import cache
+from typing import Annotated, Any, ClassVar, TypeVar, dataclass_transform, get_type_hints
+
+import numpy as np
+from annotated_types import Ge, Gt
+
+from raysel.arrays import Floats, Ints
+from raysel.errors import InputError
+from raysel.selectors.sample import Sample
+
+Count = Annotated[int, Ge(1)]
+Positive = Annotated[float, Gt(0)]
+Seed = Annotated[int, Ge(0)] | None
+Class = TypeVar("Class", bound=type)
+
+
+@dataclass(frozen=True)
+class Step:
+    """A subset that a search kept on its way. `score` is the search's own, and optimistic."""
+
+    stage: str
+    columns: tuple[int, ...]
+    score: float
+
+
+@dataclass(frozen=True)
+class Selection:
+    scores: Floats  # higher is better
+    order: Ints  # every column, best first
+    most: int  # how many of them the method stands by
+    path: tuple[Step, ...] = ()
+    diagnostics: dict[str, Any] = field(default_factory=dict)  # an estimator's extra attributes
+
+
+def ranked(scores: Floats, most: int | None = None, **details: Any) -> Selection:
+    """Order by score. Scores within rounding noise tie and go to the lower index; NaN goes last."""
+    order = np.argsort(np.arcsinh(-scores).round(10), kind="stable")
+    return Selection(scores, order, len(scores) if most is None else most, **details)
+
+
+@dataclass_transform(eq_default=False)
+def parameters(cls: Class) -> Class:
+    """Annotated attributes become the constructor's arguments, as scikit-learn expects them."""
+    dataclass(eq=False, repr=False)(cls)
+    return cls
+
+
+@parameters
+class Method:
+    n_features: Count = 10
+
+    supervised: ClassVar[bool] = True
+    multiclass: ClassVar[bool] = False
+    nested: ClassVar[bool] = True  # one ranking serves every n_features
+    spreads: ClassVar[bool] = False  # one fit can use a back end
+
+    def select(self, sample: Sample) -> Selection:
+        raise NotImplementedError
+
+    def values(self) -> dict[str, Any]:
+        return {item.name: getattr(self, item.name) for item in fields(self)}  # type: ignore[arg-type]
+
+    def check(self) -> None:
+        """Hold each parameter to its annotation."""
+        from pydantic import ValidationError
+
+        for name, value in self.values().items():
+            if value is getattr(type(self), name, None):
+                continue
+            plain = value.item() if isinstance(value, np.generic) else value
+            try:
+                _validator(type(self), name).validate_python(
+                    tuple(plain) if isinstance(plain, list) else plain, strict=True
+                )
+            except ValidationError as error:
+                reason = error.errors()[0]["msg"]
+                message = f"{type(self).__name__}: {name} cannot be {value!r}. {reason}."
+                raise InputError(message) from None
+
+
+@cache
+def _validator(cls: type, name: str) -> Any:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(get_type_hints(cls, include_extras=True)[name])

@@ -1,0 +1,39 @@
+import numpy as np
+
+from raysel.arrays import Floats
+from raysel.kernels.columns import drop_correlated
+from raysel.selectors.method import Method, Selection, ranked
+from raysel.selectors.sample import Sample
+
+BLOCK = 2048  # the most columns that are correlated at once
+
+
+class PearsonScore(Method):
+    """Drop, from the most correlated pair, the member more correlated with the rest; repeat.
+
+    A column scores the step at which it goes. Over 2,048 columns, blocks of neighbouring columns
+    each drop half of theirs until that few are left.
+    """
+
+    supervised = False
+
+    def select(self, sample: Sample) -> Selection:
+        scores = np.empty(sample.Z.shape[1])
+        left, dropped = np.arange(len(scores)), 0
+        while len(left) > BLOCK:
+            blocks = np.array_split(left, -(-len(left) // BLOCK))
+            shares = np.concatenate([_steps(sample.Z[:, block]) / len(block) for block in blocks])
+            going = left[np.argsort(shares, kind="stable")[: len(left) // 2]]
+            scores[going] = dropped + np.arange(len(going))
+            left, dropped = np.setdiff1d(left, going), dropped + len(going)
+        scores[left] = dropped + _steps(sample.Z.take(left, axis=1))
+        return ranked(scores)
+
+
+def _steps(Z: Floats) -> Floats:
+    strength = Z.T @ Z
+    np.abs(strength, out=strength)
+    strength /= len(Z)
+    dropped_at = np.empty(len(strength))
+    drop_correlated(strength, dropped_at)
+    return dropped_at

@@ -1,0 +1,62 @@
+"""Training rows as methods see them, and what methods have already worked out on them."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+import numpy as np
+
+from raysel.arrays import Floats, Ints
+from raysel.backends.base import Backend
+
+Arguments = ParamSpec("Arguments")
+Value = TypeVar("Value")
+
+
+class Sample:
+    """Standardised columns, none constant, with the rows in an order of their own.
+
+    That order depends on neither the order given nor a column's sign or scale. So ties between
+    neighbours and seeded draws of rows do not either.
+    """
+
+    def __init__(
+        self, Z: Floats, y: Ints, groups: Ints, seed: int, backend: Backend | None = None
+    ) -> None:
+        order = np.lexsort((y, np.einsum("ij,ij->i", Z, Z).round(7)))
+        self.Z: Floats = Z.take(order, axis=0)
+        self.y: Ints = y[order]  # classes numbered from 0
+        self.groups: Ints = groups[order]
+        self.seed = seed
+        self.backend = backend  # set only where a method may spread its own work
+        self.memo: dict[Any, Any] = {}
+
+    def upright(self) -> Floats:
+        """Z with signs of its own, for methods whose random draws would see a column's sign."""
+        first = (np.abs(self.Z) > 1e-6).argmax(axis=0)
+        return np.asarray(self.Z * np.sign(self.Z[first, np.arange(len(first))]))
+
+    def take(self, columns: Ints) -> "Sample":
+        """These columns, which must be in rising order. Equal choices share one Sample."""
+        key = columns.tobytes()
+        if key not in self.memo:
+            Z = self.Z.take(columns, axis=1)
+            self.memo[key] = Sample(Z, self.y, self.groups, self.seed, self.backend)
+        narrower: Sample = self.memo[key]
+        return narrower
+
+
+def once(
+    function: Callable[Concatenate[Sample, Arguments], Value],
+) -> Callable[Concatenate[Sample, Arguments], Value]:
+    """Work a thing out once a sample, whichever method asks first."""
+
+    @wraps(function)
+    def remembered(sample: Sample, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Value:
+        key = (function, args, *kwargs.items())
+        if key not in sample.memo:
+            sample.memo[key] = function(sample, *args, **kwargs)
+        value: Value = sample.memo[key]
+        return value
+
+    return remembered

@@ -1,0 +1,81 @@
+"""What the two subset searches share: their SVM, their pool, and a way to spread their work."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from annotated_types import Ge
+
+from raysel.arrays import Floats, Ints
+from raysel.backends.base import Backend
+from raysel.scoring.subsets import Metric, Scoring, Subset, Validation
+from raysel.scoring.svm import ClassWeight, Svm, Weights
+from raysel.selectors.lasso import path_scores
+from raysel.selectors.method import Method, Positive, Seed, Selection, Step, parameters, ranked
+from raysel.selectors.normal_scores import normal_scores
+from raysel.selectors.sample import Sample
+
+
+@parameters
+class Search(Method):
+    metric: Metric = "auc"
+    n_parts: Annotated[int, Ge(2)] = 5
+    C: Positive = 1.0
+    gamma: Positive | None = None
+    class_weight: ClassWeight = "balanced"
+    normal_scores: bool = True
+    estimator: Any = None
+    backend: Literal["serial", "local", "ray"] = "serial"
+    random_state: Seed = 0
+
+    nested = False
+    spreads = True
+
+    def columns(self, sample: Sample) -> Floats:
+        return normal_scores(sample) if self.normal_scores else sample.Z
+
+    def scoring(self, validation: Validation, weights: Weights) -> Scoring:
+        svm = Svm(weights, self.gamma, self.C, self.class_weight)
+        return Scoring(validation, self.metric, self.n_parts, svm, self.estimator)
+
+
+def lasso_pool(Z: Floats, y: Ints, size: int) -> Ints:
+    """The LASSO's first `size` columns, best first, or those closest to entering if it has fewer."""
+    return ranked(path_scores(Z, y - y.mean(), size)).order[:size]
+
+
+def found(
+    d: int, pool: Ints, merits: Floats, chosen: Subset, path: Sequence[Step], **diagnostics: Any
+) -> Selection:
+    """A search's answer in the sample's own columns. `merits`, from 0 to 1, orders the pool."""
+    scores = np.full(d, np.nan)
+    scores[pool] = merits
+    scores[pool[list(chosen)]] += 2
+    steps = [replace(step, columns=tuple(pool[list(step.columns)].tolist())) for step in path]
+    return ranked(scores, len(chosen), path=tuple(steps), diagnostics=diagnostics)
+
+
+class Spread:
+    """Calls `work(value, item)` for items, on the back end if there is one, and keeps their order."""
+
+    def __init__(self, backend: Backend | None, work: Callable[[Any, Any], Any], value: Any):
+        self.backend, self.work = backend, work
+        self.shared = backend.share(value) if backend else value
+
+    def __call__(self, items: Sequence[Any]) -> list[Any]:
+        if self.backend is None:
+            return [self.work(self.shared, item) for item in items]
+        results = {}
+        families = ([numbered] for numbered in enumerate(items))
+        for outcomes in self.backend.map(partial(_prepare, self.work), self.shared, families):
+            for (number, _), status, value, _ in outcomes:
+                if status != "ok":
+                    raise RuntimeError(value)
+                results[number] = value
+        return [results[number] for number in range(len(items))]
+
+
+def _prepare(work: Callable[[Any, Any], Any], value: Any) -> Callable[[Any], Any]:
+    return lambda numbered: work(value, numbered[1])

@@ -1,0 +1,51 @@
+"""Finished units on disk, a line for each batch that arrives, so that a study can go on."""
+
+import json
+import os
+from base64 import b64decode, b64encode
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from raysel.backends.base import Outcome
+from raysel.study.work import Try, Unit
+
+
+class Journal:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.earlier: dict[Unit, Outcome] = {}
+        if not path.exists():
+            return
+        whole = 0
+        with path.open("rb") as file:
+            for line in file:
+                try:
+                    outcomes = [_decoded(*item) for item in json.loads(line[: line.index(b"\n")])]
+                except (ValueError, TypeError):
+                    break  # torn by a crash or a full disk; its units run again
+                self.earlier.update({outcome.unit: outcome for outcome in outcomes})
+                whole += len(line)
+        os.truncate(path, whole)
+
+    def append(self, outcomes: Sequence[Outcome]) -> None:
+        items = [(o.unit, o.status, _encoded(o.value), o.seconds) for o in outcomes]
+        with self.path.open("a", encoding="ascii", newline="") as file:
+            file.write(json.dumps(items) + "\n")
+
+
+def _encoded(value: Any) -> Any:
+    if not isinstance(value, Try):
+        return value
+    decisions = b64encode(value.decisions.astype("<f8").tobytes()).decode()
+    return value.selected.tolist(), decisions, value.auc, value.inner_score
+
+
+def _decoded(unit: list[Any], status: Any, value: Any, seconds: float) -> Outcome:
+    if isinstance(value, list):
+        selected, decisions, *scores = value
+        value = Try(np.array(selected), np.frombuffer(b64decode(decisions), "<f8"), *scores)
+    key = tuple(tuple(part) if isinstance(part, list) else part for part in unit)
+    return Outcome(key, status, value, seconds)

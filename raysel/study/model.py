@@ -1,0 +1,116 @@
+"""The frozen model: preprocessing, classifier and calibration, as JSON that runs no code."""
+
+import json
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from raysel.arrays import Floats, Ints
+from raysel.errors import InputError
+from raysel.kernels.linear import logistic, sigmoid
+from raysel.scoring.predictors import Linear, Predictor, from_plain, to_plain
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from raysel.data.cohort import Cohort
+    from raysel.data.reading import Reading
+
+FORMAT = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    features: tuple[str, ...]
+    indicators: dict[str, tuple[str, str]]
+    classes: tuple[str, str]  # negative, positive
+    fill: Floats
+    mean: Floats
+    deviation: Floats
+    predictor: Predictor
+    slope: float  # the log odds are slope x decision + intercept
+    intercept: float
+
+    @property
+    def threshold(self) -> float:
+        """The probability above which a row is called positive."""
+        return float(self.probabilities(np.zeros(1))[0])
+
+    def decide(self, X: Floats) -> Floats:
+        Z = (np.where(np.isnan(X), self.fill, X) - self.mean) / self.deviation
+        return self.predictor.decide(np.ascontiguousarray(Z))
+
+    def probabilities(self, decisions: Floats) -> Floats:
+        return sigmoid(self.slope * decisions + self.intercept)
+
+    def read(self, source: Any, reading: "Reading") -> "Cohort":
+        """The model's columns, by name, from a DataFrame or else from the reading's files."""
+        from raysel.data.cohort import load_cohort
+
+        return load_cohort(source, reading, self.features, self.indicators, self.classes)
+
+    def predictions(self, cohort: "Cohort") -> "pd.DataFrame":
+        import pandas as pd
+
+        decisions = self.decide(cohort.X)
+        called = np.where(decisions > 0, self.classes[1], self.classes[0])
+        return pd.DataFrame(
+            {"id": cohort.ids, "probability": self.probabilities(decisions), "class": called}
+        )
+
+    def formula(self) -> str | None:
+        """A linear model's log odds, in the features' own units."""
+        if not isinstance(self.predictor, Linear):
+            return None
+        weights = self.slope * self.predictor.coefficients / self.deviation
+        constant = self.slope * self.predictor.intercept + self.intercept - weights @ self.mean
+        terms = [
+            f"  {'-' if weight < 0 else '+'} {abs(weight):.8g} * {name}"
+            for weight, name in zip(weights, self.features, strict=True)
+        ]
+        return "\n".join([f"log odds of {self.classes[1]} = {constant:.8g}", *terms])
+
+    def to_json(self) -> str:
+        plain = {
+            key: getattr(value, "tolist", lambda v=value: v)() for key, value in vars(self).items()
+        }
+        stored = {"format": FORMAT} | plain | {"predictor": to_plain(self.predictor)}
+        return json.dumps(stored, indent=1, allow_nan=False)
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        stored = json.loads(text)
+        check_format(stored, FORMAT, "model")
+        return cls(
+            tuple(stored["features"]),
+            {name: (pair[0], pair[1]) for name, pair in stored["indicators"].items()},
+            (stored["classes"][0], stored["classes"][1]),
+            np.array(stored["fill"]),
+            np.array(stored["mean"]),
+            np.array(stored["deviation"]),
+            from_plain(stored["predictor"]),
+            stored["slope"],
+            stored["intercept"],
+        )
+
+
+def check_format(stored: dict[str, Any], known: int, what: str) -> None:
+    if stored["format"] > known:
+        raise InputError(
+            f"This {what} has format {stored['format']}, from a newer raysel. Upgrade to open it."
+        )
+
+
+def calibration(decisions: Floats, y: Ints, rows: int) -> tuple[float, float]:
+    """Platt's slope and intercept, from held-out decisions that cover `rows` rows many times over.
+
+    The slope stays positive, so that probabilities never reverse the model's ranking.
+    """
+    positives = y.mean() * rows
+    softened = np.where(y == 1, (positives + 1) / (positives + 2), 1 / (rows - positives + 2))
+    # The penalty is too small to matter, unless the decisions are all alike.
+    slopes, intercept = logistic(decisions[:, None], softened, np.ones(len(y)), 1e-6)
+    if slopes[0] > 1e-3:
+        return float(slopes[0]), intercept
+    return 1e-3, float(np.log(y.mean() / (1 - y.mean())))

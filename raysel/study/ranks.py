@@ -1,0 +1,44 @@
+"""The table's ranks on all rows. They describe a result, and no method or model sees them."""
+
+from functools import cached_property
+
+import numpy as np
+
+from raysel.arrays import Floats, Ints
+from raysel.data.dataset import Dataset
+from raysel.metrics.significance import holm, rank_sum_p
+from raysel.metrics.stability import NEAR_COPY
+from raysel.selectors.normal_scores import rank_scores
+from raysel.selectors.scaling import medians
+
+SAMPLED_COLUMNS = 400
+
+
+class Ranks:
+    def __init__(self, dataset: Dataset, gaps: Ints) -> None:
+        self.dataset = dataset
+        X = dataset.X
+        if len(gaps):
+            X = X.copy()
+            X[:, gaps] = np.where(np.isnan(X[:, gaps]), medians(X[:, gaps]), X[:, gaps])
+        self.values = rank_scores(X, np.arange(2.0 * len(X) - 1))
+
+    @cached_property
+    def copy_share(self) -> float:
+        """The share of pairs of features that are near-copies, from a sample if there are many."""
+        columns = np.random.default_rng(0).permutation(self.values.shape[1])[:SAMPLED_COLUMNS]
+        sample = self.values[:, columns]
+        copies = np.abs(sample.T @ sample) >= NEAR_COPY * len(sample)
+        return float((copies.sum() - copies.trace()) / max(len(columns) * (len(columns) - 1), 1))
+
+    @cached_property
+    def adjusted_p(self) -> Floats:
+        """Each feature's two-group p-value, corrected for all the features offered."""
+        return holm(rank_sum_p(self.values, self.dataset.y, self.dataset.groups))
+
+    def near_copies(self, column: int) -> Ints:
+        """Closest first, without the column itself."""
+        strength = np.abs(self.values[:, column] @ self.values) / len(self.values)
+        copies = np.flatnonzero(strength >= NEAR_COPY)
+        copies = copies[np.argsort(-strength[copies].round(10), kind="stable")]
+        return np.asarray(copies[copies != column])

@@ -1,0 +1,59 @@
+"""Getting a study's units done: on the back end, through the journal, with progress."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from raysel.backends.base import Backend, Outcome
+from raysel.study.journal import Journal
+from raysel.study.plan import Plan
+from raysel.study.work import Unit, Worker
+
+Progress = Callable[[str, int, int], None]  # the stage, units done, units in all
+
+
+class Runner:
+    def __init__(
+        self, plan: Plan, backend: Backend, journal: Journal | None, progress: Progress
+    ) -> None:
+        self.plan, self.backend, self.journal, self.progress = plan, backend, journal, progress
+        self.shared = backend.share(plan.problem)
+
+    def run(self, stage: str, families: Sequence[Sequence[Unit]]) -> dict[Unit, Outcome]:
+        """Each unit's outcome. Once a try of a method has to be ended, its others are left out."""
+        earlier = self.journal.earlier if self.journal else {}
+        done = {unit: earlier[unit] for units in families for unit in units if unit in earlier}
+        total = sum(map(len, families))
+        whole_studies = families[0][0][0] == "permutation"
+        ended = set() if whole_studies else _ended(list(done.values()))
+
+        def pending() -> Iterator[list[Unit]]:
+            for family in families:
+                if units := [unit for unit in family if unit not in done and unit[3] not in ended]:
+                    yield units
+
+        self.progress(stage, len(done), total)
+        limit = None if whole_studies else self.plan.settings.time_limit
+        for outcomes in self.backend.map(Worker, self.shared, pending(), limit):
+            if self.journal:
+                self.journal.append(outcomes)
+            done.update({outcome.unit: outcome for outcome in outcomes})
+            ended |= set() if whole_studies else _ended(outcomes)
+            self.progress(stage, len(done), total)
+        return done
+
+    def refit(self, method: int) -> Outcome:
+        """Fit on all rows. One search alone spreads its shards or candidates instead."""
+        unit, problem = ("final", 0, 0, method), self.plan.problem
+        last = problem.candidates[method].stages[-1].method
+        if last.spreads and self.backend.workers > 1:
+            from raysel.backends.serial import SerialBackend
+
+            with SerialBackend() as here:
+                spreading = partial(Worker, backend=self.backend)
+                return [*here.map(spreading, here.share(problem), [[unit]])][0][0]
+        limit = self.plan.settings.time_limit
+        return [*self.backend.map(Worker, self.shared, [[unit]], limit)][0][0]
+
+
+def _ended(outcomes: Sequence[Outcome]) -> set[int]:
+    return {outcome.unit[3] for outcome in outcomes if outcome.status in ("timeout", "crashed")}

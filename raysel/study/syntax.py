@@ -1,0 +1,88 @@
+"""The text that names methods: `a,b+c(option=1)@5`. It is parsed as Python, and never run."""
+
+import ast
+import pkgutil
+import re
+from itertools import product
+from typing import Any, NamedTuple
+
+from raysel.errors import InputError
+from raysel.selectors import GROUPS
+
+
+class Term(NamedTuple):
+    name: str  # a method's or classifier's name, or an import path
+    options: dict[str, Any]
+    text: str
+
+
+class Chain(NamedTuple):
+    terms: tuple[Term, ...]
+    size: int | None = None
+
+
+def parse(text: str) -> list[Chain]:
+    dotted = re.sub(r"([A-Za-z_][\w.]*):(?=[A-Za-z_])", r"\1.", text.strip())
+    try:
+        return _chains(ast.parse(dotted, mode="eval").body)
+    except InputError:
+        raise
+    except (SyntaxError, ValueError, RecursionError):
+        raise InputError(
+            f"Cannot read {text!r}. Write it like lasso,t_score+pearson,apriori(beam=10)@5."
+        ) from None
+
+
+def imported(path: str) -> Any:
+    try:
+        return pkgutil.resolve_name(path)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(f"Cannot import {path}: {error}. Is it installed here?") from None
+
+
+def built(term: Term) -> Any:
+    """The scikit-learn object that an import path and its options stand for."""
+    cls = imported(term.name)
+    if not (isinstance(cls, type) and hasattr(cls, "fit") and hasattr(cls, "get_params")):
+        raise InputError(f"{term.name} is not a scikit-learn estimator class.")
+    try:
+        return cls(**term.options)
+    except TypeError as error:
+        raise InputError(f"Cannot build {term.text}: {error}") from None
+
+
+def _chains(node: ast.expr) -> list[Chain]:
+    match node:
+        case ast.Tuple(items):
+            return [chain for item in items for chain in _chains(item)]
+        case ast.BinOp(left, ast.Add(), right):
+            pairs = product(_chains(left), _chains(right))
+            return [Chain(first.terms + second.terms, second.size) for first, second in pairs]
+        case ast.BinOp(left, ast.MatMult(), ast.Constant(int(size))) if size > 0:
+            return [chain._replace(size=size) for chain in _chains(left)]
+        case ast.Name(name) if name in GROUPS:
+            return parse(",".join(GROUPS[name]))
+    return [Chain((_term(node),))]
+
+
+def _term(node: ast.expr) -> Term:
+    match node:
+        case ast.Name() | ast.Attribute():
+            return Term(ast.unparse(node), {}, ast.unparse(node))
+        case ast.Call(ast.Name() | ast.Attribute() as name, [], keywords):
+            options = {str(keyword.arg): _value(keyword.value) for keyword in keywords}
+            return Term(ast.unparse(name), options, ast.unparse(node))
+    raise SyntaxError
+
+
+def _value(node: ast.expr) -> Any:
+    match node:
+        case ast.Name(word):  # a shell strips the quotes from metric='accuracy'
+            return {"true": True, "false": False, "none": None}.get(word, word)
+        case ast.Attribute():
+            return imported(ast.unparse(node))
+        case ast.Call():
+            return built(_term(node))
+        case ast.List(items):
+            return tuple(_value(item) for item in items)
+    return ast.literal_eval(node)

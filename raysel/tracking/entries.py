@@ -1,0 +1,72 @@
+"""What MLflow gets of a result. Names of methods and features are values, never keys."""
+
+import json
+import math
+from collections.abc import Mapping
+from io import StringIO
+from typing import TYPE_CHECKING, Any
+
+from raysel.spreadsheet import write_csv
+
+if TYPE_CHECKING:
+    from raysel.study.result import Result
+
+METHOD_METRICS = ("auc", "stability", "score", "n_features", "accuracy", "seconds")
+
+
+def entry(
+    key: str, name: str, params: Mapping[str, Any], metrics: Mapping[str, Any], **tags: Any
+) -> dict[str, Any]:
+    return {
+        "key": key,
+        "name": name[:500],
+        "params": {
+            k: v if isinstance(v, str) else json.dumps(v, ensure_ascii=False)
+            for k, v in params.items()
+        },
+        "metrics": [
+            (k, float(v), 0) for k, v in metrics.items() if v is not None and not math.isnan(v)
+        ],
+        "tags": {k: str(v)[:5000] for k, v in tags.items()},
+    }
+
+
+def study_entry(key: str, result: "Result") -> dict[str, Any]:
+    params = {
+        name: value for name, value in result.configuration.items() if value not in (None, [])
+    }
+    described = ("data_hash", "n_samples", "n_patients", "positive", "best", "features")
+    params |= {name: getattr(result, name) for name in described}
+    params["features_offered"] = result.n_features
+    if result.path:
+        params["path"] = [[step.stage, step.features] for step in result.path]
+    metrics = {
+        "auc": result.auc.value,
+        "auc_low": result.auc.low,
+        "auc_high": result.auc.high,
+        "stability": result.stability.value,
+        "shuffled_stability": result.shuffled_stability,
+        "permutation_p": result.permutation_p,
+    }
+    logged = entry(key, result.name, params, metrics, signal=result.signal)
+    logged["metrics"] += [("path_inner_score", s.inner_score, n) for n, s in enumerate(result.path)]
+    return logged
+
+
+def method_entries(key: str, result: "Result") -> list[dict[str, Any]]:
+    """Worst first, since MLflow lists the newest run on top."""
+    by_method = dict(iter(result.frequencies.groupby("method")))
+    entries = []
+    for row in result.summary.to_dict("records")[::-1]:
+        name, chosen, texts = row["method"], [], {}
+        if name in by_method:
+            chosen = by_method[name]["feature"].head(round(row["n_features"])).tolist()
+            write_csv(by_method[name], text := StringIO())
+            texts["features.csv"] = text.getvalue()
+        params = {"method": name, "features": result.features if name == result.best else chosen}
+        tags = {tag: row[tag] for tag in ("status", "reason", "twin_of", "label") if row[tag]}
+        metrics = {metric: row[metric] for metric in METHOD_METRICS}
+        logged = entry(f"{key} {name}"[:5000], name, params, metrics, **tags)
+        status = "FAILED" if row["status"] == "failed" else "FINISHED"
+        entries.append(logged | {"texts": texts, "status": status})
+    return entries

@@ -1,0 +1,40 @@
+"""Opening an MLflow store, and finding raysel's experiment in it."""
+
+from contextlib import nullcontext
+from itertools import count
+from pathlib import Path
+
+from filelock import FileLock
+from mlflow import MlflowClient
+from mlflow.exceptions import MlflowException
+
+from raysel.tracking.location import database_of
+
+
+def open_experiment(uri: str, name: str) -> tuple[MlflowClient, str]:
+    """A client, and the id of the experiment, which is created if need be."""
+    database, artifacts = database_of(uri), None
+    if database:
+        database.parent.mkdir(parents=True, exist_ok=True)
+        artifacts = (database.parent / "mlflow-artifacts").absolute().as_uri()
+    # Two processes that create one SQLite store at the same time both fail.
+    with FileLock(Path(f"{database}.lock")) if database else nullcontext():
+        client = MlflowClient(uri)
+        # A deleted experiment keeps its name, and restoring it would bring back its runs.
+        for number in count(1):
+            numbered = name if number == 1 else f"{name} ({number})"
+            if (found := client.get_experiment_by_name(numbered)) is None:
+                return client, _created(client, numbered, artifacts)
+            if found.lifecycle_stage == "active":
+                return client, str(found.experiment_id)
+    raise AssertionError("the numbers never run out")
+
+
+def _created(client: MlflowClient, name: str, artifacts: str | None) -> str:
+    kind = {"mlflow.experimentKind": "custom_model_development"}  # opens on runs, not on traces
+    try:
+        return str(client.create_experiment(name, artifacts, kind))
+    except MlflowException:
+        if rival := client.get_experiment_by_name(name):  # another job was first
+            return str(rival.experiment_id)
+        raise
