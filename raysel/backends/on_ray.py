@@ -42,8 +42,6 @@ class Stored:
 
 
 class RayBackend(PooledBackend):
-    pack_seconds = 0.25
-
     def __init__(self, workers: int | None, address: str | None) -> None:
         super().__init__()
         ray_session.connect(self, workers, address)
@@ -80,6 +78,8 @@ class RayBackend(PooledBackend):
     def _count_workers(self) -> None:
         self._cores = max(1, int(ray.cluster_resources().get("CPU", 0)))
         self.workers = min(self._wanted or self._cores, self._cores)
+        # Larger clusters get larger packs, since the driver spends a millisecond on each.
+        self.pack_seconds = min(max(0.25, self.workers / 100), 2)
         self._counted = time.monotonic()
 
     def _most_in_flight(self) -> int:

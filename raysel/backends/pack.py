@@ -21,7 +21,7 @@ from raysel.backends.base import Outcome, Prepare
 # Setting the watchdog starts a thread, so units that begin within this time share one.
 WATCHDOG_SLACK = 0.1
 # A pack that runs long hands back what it has not begun, so that the rest is journalled.
-SECONDS_BETWEEN_FAMILIES = 1.0
+SECONDS_BETWEEN_FAMILIES = 4.0
 SECONDS_WITHIN_FAMILY = 20.0
 
 

@@ -6,6 +6,7 @@ import socket
 import threading
 import time
 from concurrent.futures import Future
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 from unittest import mock
@@ -83,15 +84,21 @@ def _join(address: str) -> None:
             " auto. From elsewhere, use raysel submit --address http://HOST:8265."
         )
     try:
+        url = urlsplit(f"//{address}")
         if address != "auto":  # Ray itself would keep trying for minutes
-            url = urlsplit(f"//{address}")
             if not url.hostname or not url.port:
                 raise ValueError("the address must be HOST:PORT or auto")
             socket.create_connection((url.hostname, url.port), CONNECT_SECONDS).close()
-        ray.init(address, logging_level=logging.ERROR)
+        with _on_loopback() if url.hostname in {"localhost", "127.0.0.1"} else nullcontext():
+            ray.init(address, logging_level=logging.ERROR)
     except (OSError, ValueError, RuntimeError, ray.exceptions.AuthenticationError) as error:
         reason = " ".join(str(error).split())
         raise InputError(f"Cannot join the Ray cluster at {address}: {reason}") from None
+
+
+def _on_loopback() -> AbstractContextManager[Any]:
+    """Ray otherwise swaps 127.0.0.1 for this machine's network address."""
+    return mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False)
 
 
 def _start_in_lasting_thread(cores: int) -> None:
@@ -120,7 +127,7 @@ def _start(cores: int) -> None:
     os.environ.update(PRIVATE)
     try:
         with (
-            mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
+            _on_loopback(),
             # Even without a dashboard and usage reports, this process asks cloud metadata hosts.
             mock.patch("ray._private.node.Node.start_api_server"),
         ):

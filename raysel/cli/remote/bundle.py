@@ -1,0 +1,97 @@
+"""A job and its data as one archive, with nothing else from the user's folder."""
+
+import hashlib
+import io
+import os
+import re
+import shutil
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from raysel.data.reading import FILE_SETTINGS, listed
+from raysel.errors import InputError
+from raysel.study.jobs import Job, is_local_path
+from raysel.study.settings import Execution, Settings
+
+UPLOAD_LIMIT = 99 * 2**20  # Ray refuses 100 MiB, and the archive has a little of its own
+BEST_COMPRESSION = 20  # what is larger than this many limits is not worth trying
+
+
+@dataclass(frozen=True)
+class Bundle:
+    archive: bytes
+    job_file: str  # its name in the archive
+    key: str  # the same for the same studies of the same data: names the folder on the cluster
+    left_out: dict[str, int | None]  # paths that the cluster must have, with their size here
+
+
+def sources(study: Settings) -> Iterator[str]:
+    return (source for key in FILE_SETTINGS for source in listed(getattr(study, key) or ()))
+
+
+def bundle(job: Job, job_file: str) -> Bundle:
+    paths = dict.fromkeys(s for study in job.studies for s in sources(study) if is_local_path(s))
+    sizes = {path: os.path.getsize(path) if os.path.isfile(path) else None for path in paths}
+    if folder := next(filter(os.path.isdir, paths), None):
+        raise InputError(f"{folder} is a folder, not a table.")
+    # Each in a folder of its own, since a table's name can become part of its features' names.
+    places = {path: f"data/{number}/{Path(path).name}" for number, path in enumerate(paths)}
+    chosen = _that_fit({path: size for path, size in sizes.items() if size is not None})
+    inside = {path: place for path, place in places.items() if path in chosen}
+
+    studies = [_values(study, inside) for study in job.studies]
+    alone = len(studies) == 1 and job.studies[0].name == job.execution.name
+    design = studies[0] if alone else {"name": job.name, "studies": studies}
+    execution = job.execution.model_dump(
+        include={"workers", "tracking", "experiment"}, exclude_none=True
+    )
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        for path, place in inside.items():
+            _add(archive, path, place)
+        digest = hashlib.sha256(file.getvalue())
+        archive.writestr(zipfile.ZipInfo(f"job/{job_file}"), tomli_w.dumps(design | execution))
+
+    left_out = {path: size for path, size in sizes.items() if path not in inside}
+    digest.update(repr((design, left_out)).encode())
+    name = re.sub(r"[^A-Za-z0-9]+", "_", job.name).strip("_")[:40] or "job"
+    return Bundle(file.getvalue(), job_file, f"{name}-{digest.hexdigest()[:12]}", left_out)
+
+
+def _values(study: Settings, inside: dict[str, str]) -> dict[str, Any]:
+    given = study.model_fields_set - Execution.model_fields.keys()
+    values = study.model_dump(include=given, exclude_none=True, mode="json")
+    for key in values.keys() & FILE_SETTINGS:
+        moved = [inside.get(source, source) for source in listed(values[key])]
+        values[key] = moved if isinstance(values[key], list) else moved[0]
+    return values
+
+
+def _that_fit(sizes: dict[str, int]) -> set[str]:
+    """Smallest first, until the upload is full."""
+    if sum(sizes.values()) * 1.001 < UPLOAD_LIMIT:
+        return set(sizes)
+    chosen, room = set(), UPLOAD_LIMIT
+    for path in sorted(sizes, key=sizes.__getitem__):
+        if sizes[path] > BEST_COMPRESSION * room:
+            break
+        with zipfile.ZipFile(io.BytesIO(), "w") as trial:
+            size = _add(trial, path, "trial").compress_size
+        if size <= room:
+            chosen.add(path)
+            room -= size
+    return chosen
+
+
+def _add(archive: zipfile.ZipFile, path: str, place: str) -> zipfile.ZipInfo:
+    # Undated, so that the same data gives the same archive. Ray strips the top folder.
+    entry = zipfile.ZipInfo(f"job/{place}")
+    entry.compress_type = zipfile.ZIP_DEFLATED
+    with open(path, "rb") as source, archive.open(entry, "w") as target:
+        shutil.copyfileobj(source, target)
+    return entry

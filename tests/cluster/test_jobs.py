@@ -1,0 +1,197 @@
+"""Jobs on a real cluster end with the numbers of an undisturbed local run."""
+
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+import requests
+
+from raysel.cli import main
+from tests.cluster.gated import FREE_FITS
+from tests.processes import family, free_ports, kill, wait_until
+
+TRIALS = 16
+JOB = f"""
+tables = "data/my table.csv"
+target = "outcome"
+methods = ["t_score", "tests.cluster.gated.Gated(k=3)"]
+n_features = 3
+trials = {TRIALS}
+"""
+
+
+@pytest.fixture(scope="module")
+def job(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("study")
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 12))).add_prefix("feature")
+    table["outcome"] = np.where(table.feature0 + table.feature1 > 0, "ill", "well")
+    (folder / "data").mkdir()
+    table.to_csv(folder / "data" / "my table.csv", index=False)
+    (folder / ".gitignore").write_text("data/")
+    (folder / "private.txt").write_text("not for the cluster")
+    (folder / "it's $(a) job.toml").write_text(JOB)
+    return folder / "it's $(a) job.toml"
+
+
+@pytest.fixture(scope="module")
+def undisturbed(job, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("undisturbed")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GATE", str(folder))
+        flags = ["--backend=serial", "--no-tracking", f"--out={folder / 'run'}"]
+        assert main(["run", str(job), *flags]) == 0
+    return numbers(folder / "run")
+
+
+@pytest.fixture
+def raysel(cluster, capsys, tmp_path, monkeypatch):
+    """Runs a command against the cluster, and gives what it printed."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("GATE", str(tmp_path))
+
+    def run(*words, status=0):
+        capsys.readouterr()
+        ended = main([words[0], "--address", cluster.address, *map(str, words[1:])])
+        printed = "".join(capsys.readouterr())
+        assert ended == status, printed
+        return printed
+
+    return run
+
+
+@pytest.fixture
+def gate(cluster):
+    for note in cluster.gate.iterdir():
+        note.unlink()
+    (cluster.gate / "closed").touch()
+    yield cluster.gate
+    (cluster.gate / "closed").unlink(missing_ok=True)
+
+
+def numbers(folder):
+    result = json.loads((folder / "result.json").read_text())
+    summary = pd.read_csv(folder / "summary.csv")
+    assert set(summary.status) == {"ok"}
+    return (
+        [result[key] for key in ("best", "features", "auc", "stability")],
+        summary[["method", "auc", "stability", "score"]].to_dict(),
+        (folder / "features.csv").read_text(),
+    )
+
+
+def held_up(gate):
+    """The workers that wait at the gate, once both do."""
+    wait_until(lambda: len(list(gate.glob("waiting-*"))) == 2)
+    return {int(note.name.split("-")[1]) for note in gate.glob("waiting-*")}
+
+
+def submit_and_leave(raysel, job, *flags):
+    printed = raysel("submit", job, "--no-wait", "--no-tracking", *flags)
+    return re.search(r"Submitted (\S+)", printed)[1]
+
+
+def finish(raysel, gate, job_id):
+    (gate / "closed").unlink()
+    log = raysel("job", "logs", job_id, "--follow")
+    assert raysel("job", "status", job_id) == f"{job_id} succeeded\n", log
+
+
+def test_submit_brings_back_the_local_numbers(raysel, job, undisturbed, cluster):
+    printed = raysel("submit", job, "--out", "results")
+    assert numbers(Path("results")) == undisturbed
+    assert "t_score" in printed
+
+    api = f"{cluster.mlflow}/api/2.0/mlflow"
+    found = requests.get(f"{api}/experiments/get-by-name?experiment_name=raysel").json()
+    query = {"experiment_ids": [found["experiment"]["experiment_id"]]}
+    runs = requests.post(f"{api}/runs/search", json=query).json()["runs"]
+    assert [run["info"]["status"] for run in runs] == ["FINISHED"] * 3
+    assert list((cluster.folder / "state" / "artifacts").rglob("summary.csv"))
+
+
+def test_a_stopped_job_goes_on_and_outlives_its_dataset_actor(
+    raysel, job, undisturbed, cluster, gate
+):
+    first = submit_and_leave(raysel, job, "--fresh")
+    held_up(gate)
+    assert "already running" in raysel("submit", job, status=2)
+    assert "still running" in raysel("job", "fetch", first, status=2)
+    assert raysel("job", "stop", first) == f"{first} stopped\n"
+
+    second = submit_and_leave(raysel, job)
+    for note in gate.glob("waiting-*"):
+        note.unlink()
+    held_up(gate)
+    kill(wait_until(lambda: dataset_actors(cluster)))
+    finish(raysel, gate, second)
+    raysel("job", "fetch", second, "--out", "results")
+    assert numbers(Path("results")) == undisturbed
+    assert len(list(gate.glob("fit-*"))) < TRIALS + FREE_FITS
+
+
+def dataset_actors(cluster):
+    nodes = {process.pid for node in (cluster.head, cluster.worker) for process in family(node)}
+    return [
+        process
+        for process in psutil.process_iter(["cmdline"])
+        if process.pid in nodes and "ray::DatasetStore" in "".join(process.info["cmdline"] or ())
+    ]
+
+
+def test_a_plain_ray_job_uses_the_cluster_and_outlives_a_node(
+    raysel, job, undisturbed, cluster, gate, tmp_path
+):
+    flags = f"--backend ray --no-tracking --out {tmp_path / 'results'}".split()
+    submit = [Path(sys.executable).parent / "ray", "job", "submit", "--address", cluster.address]
+    submit += ["--no-wait", "--submission-id", "plain", "--", "raysel", "run", job, *flags]
+    subprocess.run(submit, check=True, capture_output=True)
+    waiting = held_up(gate)
+    node = family(cluster.worker)[1:]  # all but the script, which should notice
+    assert len(waiting & {process.pid for process in node}) == 1
+    kill(node)
+    finish(raysel, gate, "plain")
+    assert numbers(tmp_path / "results") == undisturbed
+    assert cluster.worker.wait() != 0
+
+
+def test_a_wrong_token(raysel, job, monkeypatch):
+    monkeypatch.setenv("RAY_AUTH_TOKEN", "wrong")
+    assert "refused your token" in raysel("submit", job, status=2)
+
+
+def test_an_address_that_is_no_cluster(raysel, job, cluster):
+    for address in (f"127.0.0.1:{free_ports(1)[0]}", cluster.mlflow, "http://["):
+        assert "No Ray cluster answers" in raysel("submit", job, "--address", address, status=2)
+
+
+def test_an_unreachable_tracking_server(raysel, job):
+    uri = f"http://me:secret@127.0.0.1:{free_ports(1)[0]}"
+    printed = raysel("submit", job, "--tracking-uri", uri, status=2)
+    assert "cannot reach the tracking server" in printed
+    assert "secret" not in printed
+
+
+def test_another_version(raysel, job, monkeypatch):
+    monkeypatch.setattr("raysel.cli.remote.errands.__version__", "0.0.1")
+    assert re.search(r"needs raysel 0\.0\.1 .* Found raysel \d", raysel("submit", job, status=2))
+
+
+def test_a_bad_job_is_not_uploaded(raysel, job, monkeypatch):
+    monkeypatch.delattr("raysel.cli.remote.client.Cluster.upload")
+    bad = job.with_name("bad.toml")
+    bad.write_text(JOB.replace('"outcome"', '"outcom"'))
+    assert "outcom" in raysel("submit", bad, status=2)
+
+
+def test_other_results_are_never_overwritten(raysel, job):
+    assert "holds other files" in raysel("submit", job, "--out", job.parent, status=2)
+
+
+def test_an_unknown_job(raysel):
+    assert "has no job" in raysel("job", "status", "../version", status=2)
