@@ -125,30 +125,35 @@ def _parse(columns: Sequence[pa.ChunkedArray], decimal: str, thousands: str) -> 
 
 
 def _parse_cells(cells: pa.Array, decimal: str, thousands: str) -> Parsed:
+    """Tries the cheapest reading first."""
     no_words = np.zeros(len(cells), dtype=bool)
-    if decimal == "." and (plain := _cast(cells)) is not None:
+    if (plain := _cast(cells, decimal)) is not None:
         return Parsed(plain, no_words, False)
     cells = pc.ascii_lower(pc.utf8_trim_whitespace(cells))
     cells = pc.if_else(pc.is_in(cells, pa.array(NO_NUMBER)), None, cells)
-    if decimal == "." and (plain := _cast(cells)) is not None:
+    if (plain := _cast(cells, decimal)) is not None:
         return Parsed(plain, no_words, False)
 
-    has_comma = bool(pc.any(pc.match_substring_regex(cells, r"^[^(\[{a-z]*\d,\d")).as_py())
-    spacer = f"[{thousands}{SPACERS}]"
-    whole = rf"(\d+|[1-9]\d{{0,2}}({spacer}\d{{3}})+)"
-    number = rf"^[+-]?({whole}([{decimal}]\d*)?|[{decimal}]\d+)(e[+-]?\d+)?$"
-    odd = pc.invert(pc.match_substring_regex(cells, number)).fill_null(False)
+    odd = pc.match_substring_regex(cells, r"[^\d.,e+-]").fill_null(False)
     respelled = cells.filter(odd)
     for pattern, replacement in RESPELLINGS:
         respelled = pc.replace_substring_regex(respelled, pattern, replacement)
     cells = pc.replace_with_mask(cells, odd, respelled)
-    words = pc.replace_with_mask(odd, odd, pc.invert(pc.match_substring_regex(respelled, number)))
-    cells = pc.replace_substring_regex(pc.if_else(words, None, cells), spacer, "")
-    numbers = pc.replace_substring(cells, decimal, ".").cast(pa.float64())
-    return Parsed(np.asarray(numbers), np.asarray(words), has_comma)
+    spacer = f"[{thousands}{SPACERS}]"
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:{spacer}\d{{3}})+)"
+    number = rf"^[+-]?(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[+-]?\d+)?$"
+    words = pc.invert(pc.match_substring_regex(cells, number)).fill_null(False)
+    digits = pc.replace_substring_regex(pc.if_else(words, None, cells), spacer, "")
+    numbers = pc.replace_substring(digits, decimal, ".").cast(pa.float64())
+    has_comma = pc.any(pc.match_substring_regex(cells, r"^[^(\[{a-z]*\d,\d")).as_py()
+    return Parsed(np.asarray(numbers), np.asarray(words), bool(has_comma))
 
 
-def _cast(cells: pa.Array) -> Floats | None:
+def _cast(cells: pa.Array, decimal: str) -> Floats | None:
+    if decimal != ".":
+        if pc.any(pc.match_substring(cells, ".")).as_py():
+            return None
+        cells = pc.replace_substring(cells, decimal, ".")
     try:
         cells[:100].cast(pa.float64())  # Arrow is slow to fail on many cells
         return np.asarray(cells.cast(pa.float64()))

@@ -22,7 +22,7 @@ BLOCK_BYTES = 1 << 29  # Arrow pays for every column in every block, so few bloc
 SMALL_BYTES = 1 << 20
 
 
-def read_delimited(data: bytes, source: str) -> Table:
+def read_delimited(data: bytes, source: str, wanted: str | None) -> Table:
     decoded = from_bytes(data, cp_isolation=ENCODINGS, threshold=10).best()
     if decoded is None or "\0" in str(decoded)[:4096]:
         raise InputError(f"{source} is not a table in UTF-8, UTF-16 or Windows-1252 text.")
@@ -30,7 +30,7 @@ def read_delimited(data: bytes, source: str) -> Table:
     del decoded
     delimiter = _delimiter(data)
     head = list(islice(_rows(data, delimiter), HEAD_ROWS))
-    start = find_header(head, source) + 1
+    start = find_header(head, source, wanted) + 1
     widths = Counter(len(row) for row in head[start:] if len(row) > 1)
     width = widths.most_common(1)[0][0] if widths else len(head[start - 1])
     check_size(source, data.count(b"\n") - HEAD_ROWS, width)
@@ -40,7 +40,7 @@ def read_delimited(data: bytes, source: str) -> Table:
         return table_from_grid(header, columns, lines, source)
     rows = list(_rows(data, delimiter))
     rows[start - 1] = _fitted_header(rows[start - 1], rows[start:], width)
-    return table_from_rows(_squared(rows, start, delimiter, source), source)
+    return table_from_rows(_squared(rows, start, delimiter, source), start, source)
 
 
 def _rows(data: bytes, delimiter: str) -> Iterator[list[str]]:

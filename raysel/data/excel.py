@@ -5,7 +5,7 @@ import io
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from raysel.data.cells import folded
-from raysel.data.grid import table_from_rows
+from raysel.data.grid import HEAD_ROWS, find_header, table_from_rows
 from raysel.data.table import Table, check_size
 from raysel.errors import InputError
 
@@ -18,9 +18,13 @@ def read_workbook(data: bytes, source: str, sheet: str | None, wanted: str | Non
         if not names and not (sheet and len(book.sheet_names) > 1):
             visible = SheetVisibleEnum.Visible
             names = [about.name for about in book.sheets_metadata if about.visible == visible]
-        tables = [table_from_rows(rows, source) for n in names if (rows := _rows(book, n, source))]
+        grids = [rows for name in names if (rows := _rows(book, name, source))]
     except CalamineError as error:
         raise InputError(f"Cannot read the workbook {source}: {error}") from None
+    tables = [
+        table_from_rows(rows, find_header(rows[:HEAD_ROWS], source, wanted) + 1, source)
+        for rows in grids
+    ]
     if len(tables) > 1:
         tables = [table for table in tables if len(table) and len(table.names) > 1]
     if len(tables) > 1 and wanted:
@@ -41,7 +45,7 @@ def _rows(book: CalamineWorkbook, name: str, source: str) -> list[list[str]]:
         if left == right and rows and left < len(rows[0]):
             for row in rows[top + 1 : bottom + 1]:
                 row[left] = rows[top][left]
-    return rows if any(map(any, rows)) else []
+    return rows if any(cell.strip() for row in rows for cell in row) else []
 
 
 def _text(cell: object) -> str:

@@ -18,13 +18,17 @@ SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average|median|sd|std|stdev|mi
 NUMBER = re.compile(r"\s*[+-]?[\d.,]+([eE][+-]?\d+)?\s*")
 
 
-def find_header(head: Sequence[Sequence[str]], source: str) -> int:
-    """The first row that is nearly as full as any, and is no title above a fuller row of names."""
+def find_header(head: Sequence[Sequence[str]], source: str, wanted: str | None) -> int:
+    """The first well-filled row that names the `wanted` column, or else that is no title."""
     filled = [sum(map(bool, map(str.strip, row))) for row in head]
     rows = [at for at, count in enumerate(filled) if count and not _is_comment(head[at], filled)]
     if not rows:
         raise InputError(f"{source} is empty.")
     fullest = max(filled[at] for at in rows)
+    for at in rows:
+        is_full = filled[at] >= max(2, fullest - 1)
+        if wanted and is_full and wanted.lower() in map(str.lower, map(str.strip, head[at])):
+            return at
     for at, below in pairwise(rows):
         # pandas and R leave the first name empty.
         names = filled[at] + (not head[at][0].strip() and (filled[at] > 1 or len(head[at]) == 2))
@@ -35,8 +39,8 @@ def find_header(head: Sequence[Sequence[str]], source: str) -> int:
     return rows[-1]
 
 
-def table_from_rows(rows: Sequence[Sequence[str]], source: str) -> Table:
-    start = find_header(rows[:HEAD_ROWS], source) + 1
+def table_from_rows(rows: Sequence[Sequence[str]], start: int, source: str) -> Table:
+    """`start` is the first row below the header."""
     columns = _as_columns(list(zip(*rows, strict=True)), start)
     return table_from_grid(rows[start - 1], columns, np.arange(start, len(rows)) + 1, source)
 

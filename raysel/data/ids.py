@@ -75,7 +75,7 @@ def may_be_patient(table: Table, column: int) -> bool:
 
 def is_varied(table: Table, column: int) -> bool:
     """Whether it has too many values to be a category."""
-    return len(set(table.text(column)) - {""}) > min(MAX_LEVELS, len(table) / 2)
+    return len(set(table.text(column)) - {""}) > min(MAX_LEVELS, max(2, len(table) / 2))
 
 
 def is_index_name(name: str) -> bool:

@@ -40,6 +40,8 @@ def repeated_rows(X: Floats) -> Ints:
         return apart
     copies = numbered(hash((row + 0.0).tobytes()) for row in X)
     distinct = np.unique(copies, return_index=True)[1]
+    if len(distinct) == 1:
+        return apart
     chance_pairs = len(distinct) ** 2 / 2
     for column in X.T:
         shares = np.unique(column[distinct], return_counts=True)[1] / len(distinct)

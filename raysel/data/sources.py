@@ -25,7 +25,7 @@ DAMAGED = (OSError, EOFError, CsvError, zlib.error, lzma.LZMAError, zipfile.BadZ
 
 
 def read_table(source: str, sheet: str | None = None, wanted: str | None = None) -> Table:
-    """`wanted` names a column by which to choose among a workbook's sheets."""
+    """`wanted` names a column by which to find the right sheet and the header."""
     if source.startswith("example:"):
         return _example(source)
     try:
@@ -51,7 +51,7 @@ def _parsed(data: bytes, source: str, sheet: str | None, wanted: str | None) -> 
         from raysel.data.excel import read_workbook
 
         return read_workbook(data, source, sheet, wanted)
-    return read_delimited(data, source)
+    return read_delimited(data, source, wanted)
 
 
 def _only_member(file: IO[bytes]) -> IO[bytes]:

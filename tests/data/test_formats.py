@@ -46,6 +46,7 @@ FORMS = {
     "title": lambda f: "Memory clinic, 2024\n\n" + text(f),
     "padded title": lambda f: '"Memory\nclinic",,,,\n,,,,\n' + text(f),
     "headings over names": lambda f: "Who,Shape,Texture,,\n" + text(f),
+    "two full rows of names": lambda f: "Who,Shape,Texture,Shape,Result\n" + text(f),
     "separator hint": lambda f: "sep=;\n" + text(f, sep=";"),
     "empty lines": lambda f: text(f).replace("\n", "\n\n"),
     "empty rows": lambda f: text(f).replace("\n005", "\n,,,,\n005") + ",,,,\n",
