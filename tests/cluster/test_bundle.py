@@ -43,7 +43,7 @@ def test_the_cluster_gets_the_same_studies_and_only_their_files(folder):
         files = [Path(path).read_text() for path in (*study.tables, study.labels)]
         return files, study.model_dump(exclude={"tables", "labels", "out"})
 
-    there = load_job(folder / "cluster" / "job" / "job.toml")
+    there = load_job(folder / "cluster" / "job.toml")
     assert [seen(study) for study in there.studies] == [seen(study) for study in job.studies]
     assert there.execution.out is None
 

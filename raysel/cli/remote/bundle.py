@@ -55,7 +55,7 @@ def bundle(job: Job, job_file: str) -> Bundle:
         for path, place in inside.items():
             _add(archive, path, place)
         digest = hashlib.sha256(file.getvalue())
-        archive.writestr(zipfile.ZipInfo(f"job/{job_file}"), tomli_w.dumps(design | execution))
+        archive.writestr(zipfile.ZipInfo(job_file), tomli_w.dumps(design | execution))
 
     left_out = {path: size for path, size in sizes.items() if path not in inside}
     digest.update(repr((design, left_out)).encode())
@@ -89,8 +89,8 @@ def _that_fit(sizes: dict[str, int]) -> set[str]:
 
 
 def _add(archive: zipfile.ZipFile, path: str, place: str) -> zipfile.ZipInfo:
-    # Undated, so that the same data gives the same archive. Ray strips the top folder.
-    entry = zipfile.ZipInfo(f"job/{place}")
+    # Undated, so that the same data gives the same archive.
+    entry = zipfile.ZipInfo(place)
     entry.compress_type = zipfile.ZIP_DEFLATED
     with open(path, "rb") as source, archive.open(entry, "w") as target:
         shutil.copyfileobj(source, target)
