@@ -36,7 +36,7 @@ class Result(stored.Result):
         """The id, probability and class of each row of a DataFrame, an array or files."""
         return self.frozen_model().predictions(self.read(table, **reading))
 
-    def validate(self, table: Any, target: str | None = None, **reading: Any) -> Validation:
+    def evaluate(self, table: Any, target: str | None = None, **reading: Any) -> Validation:
         """The frozen model's performance on new patients, whose outcome is in `target`."""
         return self.validation_on(self.read(table, target=target or self.target, **reading))
 

@@ -41,7 +41,9 @@ def validation(
         specificity=wilson(decisions[y == 0] <= 0, len(np.unique(groups[y == 0]))),
         brier=float(np.mean((probabilities - y) ** 2)),
         calibration_slope=(
-            float(logistic(log_odds, 1.0 * y, np.ones(len(y)), 1e-4)[0][0]) if both else math.nan
+            float(logistic(log_odds, y.astype(float), np.ones(len(y)), 1e-4)[0][0])
+            if both
+            else math.nan
         ),
         mean_predicted=float(probabilities.mean()),
         mean_observed=float(y.mean()),

@@ -1,5 +1,7 @@
 """Figures of the features that were chosen."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.lines import Line2D
@@ -18,14 +20,14 @@ def signature(result: Result) -> Picture:
     left, height = room_for(names), 0.32 * len(features) + 0.1
     picture = Picture((left + 6.2, height + 1.15))
     bars = picture.panel(left, 0.5, 2.3, height)
-    for key, colour, label in (
+    for share, colour, caption in (
         ("joint_frequency", "#b5d5ea", "with near-copies"),
         ("frequency", BLUE, "alone"),
     ):
-        bars.barh(rows, [getattr(f, key) for f in features], 0.6, color=colour, label=label)
+        bars.barh(rows, [getattr(f, share) for f in features], 0.6, color=colour, label=caption)
     bars.set(xlim=(0, 1), xticks=[0, 0.5, 1], xlabel="Share of trials that chose it")
     label_rows(bars, names)
-    above = {"loc": "lower left", "bbox_to_anchor": (0, 1)}
+    above: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1)}
     bars.legend(**above)
 
     boxes = picture.panel(left + 2.7, 0.5, 3.3, height)

@@ -54,13 +54,13 @@ def methods_text(result: Result) -> tuple[str, list[str]]:
         "Median imputation, removal of constant features, standardisation, selection and the "
         f"classifier, {classifier} ({settings['classifier']}), were fitted on training rows only.",
         f"The methods were {', '.join(listed)}, asked for "
-        f"{' or '.join(map(str, settings['n_features']))} features unless their name says otherwise.",
+        f"{' or '.join(map(str, settings['n_features']))} features unless named otherwise.",
         f"They were ranked by mean held-out AUC times stability {cite('nogueira')}; a mean AUC "
         f"under 0.5 or a try over {settings['time_limit']:g} s excluded a method "
         f"({(summary['status'] == 'excluded').sum()} were excluded and "
         f"{(summary['status'] == 'failed').sum()} failed).",
-        f"Intervals and tests for single methods allow for overlapping trials {cite('nadeau')}, and "
-        "features with an absolute Spearman correlation of 0.9 or more count as interchangeable "
+        f"Intervals and tests for single methods allow for overlapping trials {cite('nadeau')}, "
+        "and features with an absolute Spearman correlation of 0.9 or more count as near-copies "
         f"{cite('sechidis')}.",
         f"The reported AUC is corrected for the choice of method by the bootstrap "
         f"{cite('tsamardinos')}, with an interval based on the number of patients.",

@@ -37,7 +37,7 @@ def ridge(data: Training, alpha: float = 1.0) -> Predictor:
 
 def logistic(data: Training, C: float = 1.0) -> Predictor:
     """logistic regression"""
-    return Linear(*linear.logistic(data.Z, 1.0 * data.y, balanced_weights(data.y), 1 / C))
+    return Linear(*linear.logistic(data.Z, data.y.astype(float), balanced_weights(data.y), 1 / C))
 
 
 def svm(data: Training, C: float = 1.0, gamma: float | None = None) -> Predictor:

@@ -21,9 +21,9 @@ BATCH = 32  # candidates in one unit of work
 class KernelApriori(Search):
     """Multi-kernel SVM-Apriori (Hu et al. 2024): grow subsets level by level.
 
-    The columns are a random `subsample` of them if given, narrowed by LASSO to `pool` unless that is
-    None. Single features must beat `min_support`; without it, the best `beam` go on. Leave-one-out
-    chooses among the best `finalists` of each level.
+    The columns are a random `subsample` of them if given, narrowed by LASSO to `pool` unless that
+    is None. Single features must beat `min_support`; without it, the best `beam` go on.
+    Leave-one-out chooses among the best `finalists` of each level.
     """
 
     pool: Count | None = 12
@@ -35,7 +35,7 @@ class KernelApriori(Search):
     weights: Weights | Literal["tune"] = (1, 1, 1)
 
     def select(self, sample: Sample) -> Selection:
-        Z = self.columns(sample)
+        Z = sample.Z
         pool = self._pool(Z, sample)
         rows = (Z[:, pool], sample.y, sample.groups)
         weights = self._tuned(rows[0], sample) if self.weights == "tune" else self.weights

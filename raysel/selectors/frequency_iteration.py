@@ -111,7 +111,7 @@ class FrequencyIteration(Search):
     weights: Weights = (1, 0, 1)
 
     def select(self, sample: Sample) -> Selection:
-        Z = self.columns(sample)
+        Z = sample.Z
         pool = lasso_pool(Z, sample.y, self.pool)
         scoring = self.scoring(self.validation, self.weights)
         scorer = SubsetScorer(Z[:, pool], sample.y, sample.groups, scoring, sample.seed)
@@ -155,7 +155,7 @@ class FrequencyIteration(Search):
 
 
 def _run_layers(restarts: list[Restart], spread: Spread) -> set[Subset]:
-    """Take all restarts through their layers together, so that a layer has many shards to spread."""
+    """Take all restarts through their layers together, so that there are many shards to spread."""
     tried: set[Subset] = set()
     layer, running = 1, restarts
     while running:

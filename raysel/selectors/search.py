@@ -14,18 +14,15 @@ from raysel.scoring.subsets import Metric, Scoring, Subset, Validation
 from raysel.scoring.svm import ClassWeight, Svm, Weights
 from raysel.selectors.lasso import path_scores
 from raysel.selectors.method import Method, Positive, Seed, Selection, Step, parameters, ranked
-from raysel.selectors.normal_scores import normal_scores
-from raysel.selectors.sample import Sample
 
 
 @parameters
 class Search(Method):
     metric: Metric = "auc"
-    n_parts: Annotated[int, Ge(2)] = 5
-    C: Positive = 1.0
+    n_parts: Annotated[int, Ge(2)] = 3
+    C: Positive = 0.5
     gamma: Positive | None = None
     class_weight: ClassWeight = "balanced"
-    normal_scores: bool = True
     estimator: Any = None
     backend: Literal["serial", "local", "ray"] = "serial"
     random_state: Seed = 0
@@ -33,16 +30,13 @@ class Search(Method):
     nested = False
     spreads = True
 
-    def columns(self, sample: Sample) -> Floats:
-        return normal_scores(sample) if self.normal_scores else sample.Z
-
     def scoring(self, validation: Validation, weights: Weights) -> Scoring:
         svm = Svm(weights, self.gamma, self.C, self.class_weight)
         return Scoring(validation, self.metric, self.n_parts, svm, self.estimator)
 
 
 def lasso_pool(Z: Floats, y: Ints, size: int) -> Ints:
-    """The LASSO's first `size` columns, best first, or those closest to entering if it has fewer."""
+    """LASSO's first `size` columns, best first, filled up with those closest to entering."""
     return ranked(path_scores(Z, y - y.mean(), size)).order[:size]
 
 
@@ -58,7 +52,7 @@ def found(
 
 
 class Spread:
-    """Calls `work(value, item)` for items, on the back end if there is one, and keeps their order."""
+    """Calls `work(value, item)` for items in order, on the back end if there is one."""
 
     def __init__(self, backend: Backend | None, work: Callable[[Any, Any], Any], value: Any):
         self.backend, self.work = backend, work

@@ -8,7 +8,7 @@ from raysel.selectors.sample import Sample
 
 @parameters
 class StabilitySelection(Method):
-    """How often LASSO's first `n_features` hold a column, over complementary halves of the patients.
+    """How often LASSO's first `n_features` hold a column, over pairs of halves of the patients.
 
     After Meinshausen and Buhlmann (2010), and Shah and Samworth (2013).
     """

@@ -4,6 +4,7 @@ import math
 import platform
 from functools import cache
 from importlib.metadata import version
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -51,8 +52,8 @@ def conduct(runner: Runner) -> Result:
         summary=summary,
         frequencies=frequencies(records),
         records=records.table(),
-        train_rows=np.mean([len(split.train) for split in records.splits]),
-        test_rows=np.mean([len(split.test) for split in records.splits]),
+        train_rows=fmean(len(split.train) for split in records.splits),
+        test_rows=fmean(len(split.test) for split in records.splits),
         **about_winner,
         **_about_input(plan),
     )

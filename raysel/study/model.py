@@ -24,6 +24,7 @@ FORMAT = 1
 class Model:
     features: tuple[str, ...]
     indicators: dict[str, tuple[str, str]]
+    levels: dict[str, tuple[str, ...]]  # the values that each text column had
     classes: tuple[str, str]  # negative, positive
     fill: Floats
     mean: Floats
@@ -48,7 +49,9 @@ class Model:
         """The model's columns, by name, from a DataFrame or else from the reading's files."""
         from raysel.data.cohort import load_cohort
 
-        return load_cohort(source, reading, self.features, self.indicators, self.classes)
+        return load_cohort(
+            source, reading, self.features, self.indicators, self.classes, self.levels
+        )
 
     def predictions(self, cohort: "Cohort") -> "pd.DataFrame":
         import pandas as pd
@@ -85,6 +88,7 @@ class Model:
         return cls(
             tuple(stored["features"]),
             {name: (pair[0], pair[1]) for name, pair in stored["indicators"].items()},
+            {name: tuple(values) for name, values in stored["levels"].items()},
             (stored["classes"][0], stored["classes"][1]),
             np.array(stored["fill"]),
             np.array(stored["mean"]),

@@ -38,7 +38,7 @@ class Plan:
 
     @cached_property
     def configuration(self) -> dict[str, Any]:
-        """The settings as JSON. Files go by name alone, since paths can name people or hold keys."""
+        """The settings as JSON. Files go by name alone: paths can name people or hold keys."""
         values = dict(self.settings)
         for key in ("methods", "references"):
             objects = (

@@ -50,9 +50,11 @@ class Runner:
 
             with SerialBackend() as here:
                 spreading = partial(Worker, backend=self.backend)
-                return [*here.map(spreading, here.share(problem), [[unit]])][0][0]
-        limit = self.plan.settings.time_limit
-        return [*self.backend.map(Worker, self.shared, [[unit]], limit)][0][0]
+                [[outcome]] = here.map(spreading, here.share(problem), [[unit]])
+        else:
+            limit = self.plan.settings.time_limit
+            [[outcome]] = self.backend.map(Worker, self.shared, [[unit]], limit)
+        return outcome
 
 
 def _ended(outcomes: Sequence[Outcome]) -> set[int]:

@@ -26,9 +26,11 @@ def frozen(final: Final, track: Track, records: Records) -> Model:
     data, columns = records.plan.dataset, final.scaling.columns
     names = tuple(data.features[column] for column in columns)
     _, mean, deviation = final.scaling.statistics
+    indicators = {name: data.indicators[name] for name in names if name in data.indicators}
     return Model(
         names,
-        {name: data.indicators[name] for name in names if name in data.indicators},
+        indicators,
+        {column: data.levels[column] for column, _ in indicators.values()},
         data.classes,
         medians(data.X[:, columns]),
         mean,

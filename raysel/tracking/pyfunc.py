@@ -14,7 +14,7 @@ class Predictions:
         self.model = model
 
     def predict(self, model_input: Any, params: Any = None) -> pd.DataFrame:
-        return self.model.predictions(self.model.read(model_input, Reading()))
+        return self.model.predictions(self.model.read(model_input, Reading.model_validate({})))
 
 
 def _load_pyfunc(path: str) -> Predictions:

@@ -14,7 +14,7 @@ from raysel.tracking.location import QUIET, runs_link, tracking_uri, without_pas
 
 
 class Tracker:
-    """Calls return at once, and run in order. After one fails, `warn` is told and the rest lapse."""
+    """Calls return at once and run in order. When one fails, `warn` is told and the rest lapse."""
 
     def __init__(self, uri: str | None, experiment: str, warn: Callable[[str], None]) -> None:
         self.uri, self.experiment, self.warn = tracking_uri(uri), experiment, warn
