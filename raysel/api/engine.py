@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Self
 
 from raysel.backends import open_backend
 from raysel.backends.base import Backend
+from raysel.backends.threads import one_thread
 from raysel.data.dataset import Dataset
 from raysel.data.reading import Reading
 from raysel.errors import InputError
@@ -174,7 +175,9 @@ class Session:
         journal = journal_in(folder) if folder else None
         if journal and journal.earlier:
             self.listener.note(f"Resuming: {len(journal.earlier):,} units were already done.")
-        return Result.of(conduct(Runner(plan, self.backend, journal, self.listener.progress)))
+        runner = Runner(plan, self.backend, journal, self.listener.progress)
+        with one_thread():  # idle BLAS threads would spin on the workers' cores
+            return Result.of(conduct(runner))
 
     def _track_files(self, key: str, folder: Path) -> None:
         if self.tracker:

@@ -52,7 +52,7 @@ class Trees:
                 break
             low = single[rows, self.feature[nodes]] <= self.threshold[nodes]
             nodes = np.where(low, self.left[nodes], self.right[nodes])
-        return np.asarray(self.positive_share[nodes].mean(axis=1) - 0.5)
+        return np.asarray(self.positive_share[nodes].mean(axis=1) - 0.5, dtype=np.float64)
 
 
 @dataclass(frozen=True)

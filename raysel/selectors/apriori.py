@@ -8,7 +8,7 @@ from raysel.arrays import Floats, Ints
 from raysel.errors import InputError
 from raysel.scoring.subsets import Subset, SubsetScorer, Validation
 from raysel.scoring.svm import Weights
-from raysel.selectors.method import Count, Selection, Step, parameters
+from raysel.selectors.method import Count, Positive, Selection, Step, parameters
 from raysel.selectors.sample import Sample
 from raysel.selectors.search import Search, Spread, found, lasso_pool
 
@@ -26,6 +26,7 @@ class KernelApriori(Search):
     Leave-one-out chooses among the best `finalists` of each level.
     """
 
+    C: Positive = 0.5
     pool: Count | None = 12
     subsample: Count | None = None
     min_support: Annotated[float, Interval(ge=0, le=1)] | None = None

@@ -108,7 +108,7 @@ class FrequencyIteration(Search):
     deals: Count = 4
     unions: Count = 6
     validation: Validation = "multi_supervised"
-    weights: Weights = (1, 0, 1)
+    weights: Weights = (1, 0, 3)
 
     def select(self, sample: Sample) -> Selection:
         Z = sample.Z

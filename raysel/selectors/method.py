@@ -61,23 +61,24 @@ class Method:
         raise NotImplementedError
 
     def values(self) -> dict[str, Any]:
-        return {item.name: getattr(self, item.name) for item in fields(self)}  # type: ignore[arg-type]
+        return {item.name: getattr(self, item.name) for item in fields(self)}
 
     def check(self) -> None:
         """Hold each parameter to its annotation."""
         from pydantic import ValidationError
 
+        cls: type = type(self)
         for name, value in self.values().items():
-            if value is getattr(type(self), name, None):
+            if value is getattr(cls, name, None):
                 continue
             plain = value.item() if isinstance(value, np.generic) else value
             try:
-                _validator(type(self), name).validate_python(
+                _validator(cls, name).validate_python(
                     tuple(plain) if isinstance(plain, list) else plain, strict=True
                 )
             except ValidationError as error:
                 reason = error.errors()[0]["msg"]
-                message = f"{type(self).__name__}: {name} cannot be {value!r}. {reason}."
+                message = f"{cls.__name__}: {name} cannot be {value!r}. {reason}."
                 raise InputError(message) from None
 
 

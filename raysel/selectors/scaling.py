@@ -17,7 +17,8 @@ def medians(X: Floats) -> Floats:
     """Each column's median, without its gaps; 0 for an empty column."""
     rising, known = np.sort(X, axis=0), np.count_nonzero(~np.isnan(X), axis=0)
     columns = np.arange(X.shape[1])
-    return np.nan_to_num((rising[(known - 1) // 2, columns] + rising[known // 2, columns]) / 2)
+    middle: Floats = (rising[(known - 1) // 2, columns] + rising[known // 2, columns]) / 2
+    return np.nan_to_num(middle)
 
 
 @dataclass(frozen=True)

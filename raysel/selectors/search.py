@@ -10,6 +10,7 @@ from annotated_types import Ge
 
 from raysel.arrays import Floats, Ints
 from raysel.backends.base import Backend
+from raysel.errors import InputError
 from raysel.scoring.subsets import Metric, Scoring, Subset, Validation
 from raysel.scoring.svm import ClassWeight, Svm, Weights
 from raysel.selectors.lasso import path_scores
@@ -20,7 +21,7 @@ from raysel.selectors.method import Method, Positive, Seed, Selection, Step, par
 class Search(Method):
     metric: Metric = "auc"
     n_parts: Annotated[int, Ge(2)] = 3
-    C: Positive = 0.5
+    C: Positive = 1.0
     gamma: Positive | None = None
     class_weight: ClassWeight = "balanced"
     estimator: Any = None
@@ -29,6 +30,13 @@ class Search(Method):
 
     nested = False
     spreads = True
+
+    def check(self) -> None:
+        super().check()
+        if not isinstance(weights := self.values()["weights"], str):
+            Svm(weights).mix()
+        if self.estimator is not None and not hasattr(self.estimator, "get_params"):
+            raise InputError(f"estimator must be a scikit-learn classifier: {self.estimator!r}")
 
     def scoring(self, validation: Validation, weights: Weights) -> Scoring:
         svm = Svm(weights, self.gamma, self.C, self.class_weight)

@@ -69,7 +69,7 @@ def _studies(file: JobFile, overrides: Mapping[str, Any], folder: Path) -> tuple
     shared = {key: getattr(file, key) for key in file.model_fields_set - unshared}
     forced = {key: value for key, value in overrides.items() if key not in unshared}
     studies = []
-    for table in [match for pattern in file.each for match in _matches(pattern)] or [None]:
+    for table in [match for pattern in file.each for match in _matches(pattern)] or [""]:
         for number, variant in enumerate(file.studies or [{}], start=1):
             if misplaced := variant.keys() & Execution.model_fields:
                 raise InputError(f"{min(misplaced)!r} is for the whole job: move it to the top.")

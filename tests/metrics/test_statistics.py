@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+from scipy import stats
+from sklearn.metrics import roc_auc_score, roc_curve
+
+from raysel.kernels.concordance import auc
+from raysel.metrics.auc import delong, mean_over_trials, paired_p
+from raysel.metrics.significance import holm, rank_sum_p
+from raysel.metrics.validation import net_benefit, roc, validation, wilson
+
+RANDOM = np.random.default_rng(0)
+Y = (RANDOM.random(90) < 0.4).astype(np.int64)
+SCORES = (Y + RANDOM.normal(size=90)).round(1)
+ROWS = np.arange(90)
+
+
+def test_auc_and_roc_with_ties():
+    assert auc(SCORES, Y) == pytest.approx(roc_auc_score(Y, SCORES))
+    assert auc(-SCORES, Y) < 0.5
+    assert np.allclose(roc(SCORES, Y), roc_curve(Y, SCORES, drop_intermediate=False)[:2])
+
+
+def test_delong_and_its_grouped_form():
+    wins = (np.sign(SCORES[Y == 1][:, None] - SCORES[Y == 0]) + 1) / 2
+    error = np.sqrt(sum(wins.mean(a).var(ddof=1) / wins.shape[1 - a] for a in (0, 1)))
+    found = delong(SCORES, Y, ROWS)
+    assert (found.value, found.high) == pytest.approx((wins.mean(), wins.mean() + 1.959964 * error))
+    assert delong(SCORES.repeat(3), Y.repeat(3), ROWS.repeat(3)).high == pytest.approx(found.high)
+
+
+def test_corrected_t_reduces_to_students():
+    values = RANDOM.normal(0.6, 0.05, 12)
+    plain = stats.ttest_1samp(values, 0.58)
+    assert paired_p(values - 0.58, 0) == pytest.approx(plain.pvalue)
+    assert mean_over_trials(values, 0).low == pytest.approx(plain.confidence_interval().low)
+    widths = [(i := mean_over_trials(values, ratio)).high - i.low for ratio in (0, 0.5)]
+    assert widths[1] / widths[0] == pytest.approx(7**0.5)
+
+
+def test_rank_sums_and_holm():
+    ranks = stats.rankdata(SCORES)[:, None] - 45.5
+    expected = stats.mannwhitneyu(SCORES[Y == 1], SCORES[Y == 0], use_continuity=False).pvalue
+    assert rank_sum_p(ranks, Y, ROWS)[0] == pytest.approx(expected)
+    copied = rank_sum_p(ranks.repeat(4, axis=0), Y.repeat(4), ROWS.repeat(4))[0]
+    assert np.log(copied) == pytest.approx(np.log(expected), rel=0.15)
+    assert holm(np.array([0.04, 0.01, 0.03, 0.5])) == pytest.approx([0.09, 0.04, 0.09, 0.5])
+
+
+def test_wilson_and_net_benefit():
+    expected = stats.binomtest(17, 20).proportion_ci(method="wilson")
+    found = wilson(np.arange(20) < 17, 20)
+    assert (found.low, found.high) == pytest.approx(tuple(expected))
+    benefit = net_benefit(np.array([0.9, 0.8, 0.1, 0.1]), np.array([1, 0, 1, 0]), np.array([0.2]))
+    assert benefit == pytest.approx(1 / 4 - 1 / 4 * 0.25)
+
+
+def test_calibration_slope_sees_overconfidence():
+    log_odds = RANDOM.normal(size=4000)
+    y = (RANDOM.logistic(size=4000) < log_odds).astype(np.int64)
+    found = validation(log_odds, 1 / (1 + np.exp(-2 * log_odds)), 0.5, y, np.arange(4000))
+    assert found.calibration_slope == pytest.approx(0.5, abs=0.06)
+    assert found.sensitivity.value == (log_odds[y == 1] > 0).mean()

@@ -1,0 +1,50 @@
+import re
+from base64 import b64decode
+from xml.etree import ElementTree
+
+import pandas as pd
+import pytest
+
+import raysel
+from raysel.cli import main
+from tests.tables import frame
+
+AWKWARD = {"f0": "<script>alert(1)</script>", "f1": "=1+[red]$\\x$", "f2": "肝\x1b[2J|"}
+STUDY = ["compare", "table.csv", "--target", "outcome", "-k", "3", "--trials", "6"]
+STUDY += ["--backend", "serial", "--no-tracking", "--out", "run"]
+
+
+@pytest.fixture
+def report(tmp_path, monkeypatch):
+    def made(table, *flags):
+        monkeypatch.chdir(tmp_path)
+        table.to_csv("table.csv", index=False)
+        assert main([*STUDY, *flags]) == 0
+        return (tmp_path / "run/report.html").read_text()
+
+    return made
+
+
+def test_names_stay_text_everywhere(report, capsys):
+    page = report(frame().rename(columns=AWKWARD))
+    shown = capsys.readouterr().out
+    assert AWKWARD["f1"] in shown and "\x1b" not in shown
+    assert "&lt;script&gt;" in page and "<script" not in page
+    assert "secret0" not in page
+    assert not re.search(r'(src|href)="(?!data:)', page)
+    figures = [ElementTree.fromstring(b64decode(svg)) for svg in re.findall(r'base64,(.*?)"', page)]
+    assert len(figures) == 4
+    assert {AWKWARD["f0"], AWKWARD["f1"]} <= {text for svg in figures for text in svg.itertext()}
+    assert not pd.read_csv("run/features.csv")["feature"].str.startswith("=").any()
+    result = raysel.load("run")
+    assert AWKWARD["f1"] in set(result.frequencies["feature"])
+    assert "<script" not in result._repr_html_()
+    assert result.plot()._repr_png_().startswith(b"\x89PNG")
+    assert f"{result.auc}" in page and "6 trials" in page and "seed 0" in page
+
+
+@pytest.mark.parametrize("methods", ["lasso,t_score", "apriori(min_support=1)"])
+def test_no_signal_is_said_plainly(report, capsys, methods):
+    page = report(frame(effect=0), "--methods", methods)
+    assert "No reliable signature was found" in page
+    assert "No reliable signature was found" in capsys.readouterr().out

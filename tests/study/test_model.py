@@ -1,0 +1,73 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+import raysel
+from tests.tables import frame
+
+STORED = Path(__file__).parent / "format_1"
+TABLE = frame(300)
+TABLE["sex"] = np.where((TABLE["outcome"] == "sick") ^ (TABLE.index % 9 == 0), "F", "M")
+OLD, NEW = TABLE[:120], TABLE[120:]
+
+
+@pytest.fixture(scope="module")
+def result():
+    return raysel.compare(
+        OLD, "outcome", methods="lasso", n_features=4, trials=20, backend="serial"
+    )
+
+
+def test_columns_go_by_name_and_gaps_take_the_training_median(result):
+    assert any(name.startswith("sex=") for name in result.features)
+    predicted = result.predict(NEW)
+    assert predicted["id"].tolist() == NEW["ID"].tolist()
+    pd.testing.assert_frame_equal(result.predict(NEW[NEW.columns[::-1]]), predicted)
+    pd.testing.assert_frame_equal(result.predict(NEW[:1]), predicted[:1])
+    gap, median = (
+        NEW.assign(f0=NEW["f0"].mask(NEW.index < 130, v)) for v in (np.nan, OLD["f0"].median())
+    )
+    pd.testing.assert_frame_equal(result.predict(gap), result.predict(median))
+    with pytest.raises(raysel.InputError, match="'f0'"):
+        result.predict(NEW.drop(columns="f0"))
+
+
+def test_the_formula_gives_the_probabilities(result):
+    columns = pd.get_dummies(NEW, columns=["sex"], prefix_sep="=")
+    first, *terms = result.model.formula().splitlines()
+    log_odds = float(first.split()[-1])
+    for sign, weight, _, name in map(str.split, terms):
+        log_odds += float(sign + weight) * columns[name].to_numpy()
+    assert result.predict(NEW)["probability"].to_numpy() == pytest.approx(
+        1 / (1 + np.exp(-log_odds)), abs=1e-5
+    )
+
+
+def test_external_validation(result):
+    found, predicted = result.evaluate(NEW), result.predict(NEW)
+    sick = (NEW["outcome"] == "sick").to_numpy()
+    assert found.auc.value == pytest.approx(roc_auc_score(sick, predicted["probability"]))
+    assert found.sensitivity.value == (predicted["class"][sick] == "sick").mean()
+    assert ((predicted["probability"] > found.threshold) == (predicted["class"] == "sick")).all()
+    assert found.mean_predicted == pytest.approx(found.mean_observed, abs=0.06)
+
+
+def test_a_folder_of_format_1_opens_whole():
+    """The folder was written once, by the first release. Never write it again."""
+    stored = raysel.load(STORED)
+    expected = pd.read_csv(STORED / "expected_predictions.csv")
+    assert stored.predict(expected)["probability"].tolist() == pytest.approx(expected["p"].tolist())
+    assert stored.row()["auc"] == stored.trials.query("method == @stored.best")["auc"].mean()
+    written = json.loads((STORED / "result.json").read_text())
+    assert json.loads(stored.model_dump_json()).items() >= written.items()
+    assert stored.plot("frequency_map").axes
+
+
+def test_a_newer_format_is_refused(tmp_path):
+    (tmp_path / "result.json").write_text('{"format": 99}')
+    with pytest.raises(raysel.InputError, match="newer raysel"):
+        raysel.load(tmp_path)

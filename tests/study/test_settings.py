@@ -1,0 +1,105 @@
+"""Method names, settings and job files."""
+
+from pathlib import Path
+
+import pytest
+
+from raysel.api.engine import check_job
+from raysel.errors import InputError
+from raysel.study.candidates import candidates_for, judge_for
+from raysel.study.jobs import load_job
+from raysel.study.settings import Settings, validated
+from tests.tables import frame
+
+JOBS = Path(__file__).parents[2] / "jobs"
+
+
+def candidates(d=100, **settings):
+    return {
+        c.name: [s.method for s in c.stages]
+        for c in candidates_for(validated(Settings, settings), d)
+    }
+
+
+@pytest.mark.parametrize(("d", "keep"), [(1000, 50), (61, 31), (12, 10)])
+def test_the_first_stage_keeps_what_the_rule_says(d, keep):
+    first, second = candidates(d, methods="t_score+spec")["t_score+spec"]
+    assert (first.n_features, second.n_features) == (keep, 10)
+
+
+def test_options_sizes_groups_and_import_paths():
+    found = candidates(
+        methods="apriori(metric=accuracy, weights=[1,0,1]), lasso@5, baselines,"
+        "sklearn.feature_selection:SelectKBest",
+        n_features=7,
+    )
+    apriori, lasso, *baselines, foreign = (stages[0] for stages in found.values())
+    assert (apriori.metric, apriori.weights, apriori.n_features) == ("accuracy", (1, 0, 1), 7)
+    assert (lasso.n_features, len(baselines), foreign.selector.k) == (5, 8, 7)
+    assert len(candidates(methods="all")) == 46
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"methods": "tscore"}, "Did you mean 't_score'"),
+        ({"methods": "lasso+"}, "Cannot read"),
+        ({"methods": "apriori(bean=3)"}, "Did you mean 'beam'"),
+        ({"methods": "apriori(metric=f1)"}, "metric cannot be 'f1'"),
+        ({"methods": "apriori(weights=(0,0,0))"}, "weights"),
+        ({"methods": "os.system(command='true')"}, "not a scikit-learn estimator"),
+        ({"methods": "nowhere.Selector"}, "Cannot import"),
+        ({"methods": [object()]}, "not a scikit-learn selector"),
+        ({"n_features": 100}, "Cannot choose 100 of 100"),
+        ({"n_features": 0}, "n_features cannot be 0"),
+        ({"keep": 3}, "fewer than the 10"),
+        ({"trails": 3}, "Did you mean 'trials'"),
+    ],
+)
+def test_mistakes_are_named(settings, message):
+    with pytest.raises(InputError, match=message):
+        candidates(**settings)
+
+
+@pytest.mark.parametrize("text", ["xgboost", "svm(C=-1)", "svm(cost=1)", "svm,tree"])
+def test_wrong_classifiers_are_refused(text):
+    with pytest.raises(InputError):
+        judge_for(text)
+
+
+def test_a_job_crosses_tables_and_studies_and_reads_each_table_once(tmp_path):
+    for name in "ab":
+        frame().to_csv(tmp_path / f"{name}.csv", index=False)
+    (tmp_path / "job.toml").write_text(
+        'each = ["*.csv"]\ntarget = "outcome"\ntrials = 9\n'
+        '[[studies]]\nname = "three"\nn_features = 3\n[[studies]]\nname = "few"\ntrials = 2\n'
+    )
+    plans = check_job(load_job(tmp_path / "job.toml", {"seed": 4}))
+    assert [(p.name, p.settings.trials, p.settings.seed) for p in plans] == [
+        ("a three", 9, 4),
+        ("a few", 2, 4),
+        ("b three", 9, 4),
+        ("b few", 2, 4),
+    ]
+    assert plans[0].dataset is plans[1].dataset is not plans[2].dataset
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("n_feature = 3", "Did you mean 'n_features'"),
+        ("[[studies]]\nclasifier = 'svm'", "Did you mean 'classifier'"),
+        ("[[studies]]\nbackend = 'ray'", "whole job"),
+        ("each = 'none*.csv'", "No file matches"),
+        ("trials = ", "Cannot read"),
+    ],
+)
+def test_mistakes_in_a_job_file_are_named(tmp_path, text, message):
+    (tmp_path / "job.toml").write_text(text)
+    with pytest.raises(InputError, match=message):
+        load_job(tmp_path / "job.toml")
+
+
+@pytest.mark.parametrize("path", sorted(JOBS.glob("*.toml")), ids=lambda path: path.name)
+def test_the_example_jobs_are_ready_to_run(path):
+    assert check_job(load_job(path))

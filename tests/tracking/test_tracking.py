@@ -1,0 +1,90 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+from urllib.request import urlopen
+
+import mlflow
+import numpy as np
+import pandas as pd
+import pytest
+
+import raysel
+from raysel.cli import main
+from tests.processes import free_ports
+from tests.tables import frame
+
+STUDY = ["compare", "table.csv", "--target", "outcome", "--methods", "lasso,t_score+spec"]
+STUDY += ["-k", "3", "--trials", "4", "--backend", "serial", "--out", "run"]
+PARENT = "mlflow.parentRunId"
+
+
+@pytest.fixture(autouse=True)
+def table(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    frame().to_csv("table.csv", index=False)
+
+
+def runs_in(uri, experiment="raysel"):
+    client = mlflow.MlflowClient(uri)
+    return client, client.search_runs([client.get_experiment_by_name(experiment).experiment_id])
+
+
+def test_a_failed_tracking_is_made_up_for_once(tmp_path, capsys):
+    (port,) = free_ports(1)
+    assert main([*STUDY, "--tracking-uri", f"http://me:hush@127.0.0.1:{port}"]) == 0
+    warning = capsys.readouterr().err
+    assert "Tracking failed" in warning and "hush" not in warning
+    result = raysel.load("run")
+
+    assert main(STUDY) == main(STUDY) == 0
+    uri = f"sqlite:///{tmp_path}/raysel-runs/mlflow.db"
+    client, runs = runs_in(uri)
+    (parent,) = [run for run in runs if PARENT not in run.data.tags]
+    children = {run.info.run_name: run for run in runs if run is not parent}
+    assert len(runs) == 3 and {run.info.status for run in runs} == {"FINISHED"}
+    assert parent.data.metrics["auc"] == result.auc.value
+    assert (parent.data.params["data_hash"], parent.data.params["trials"]) == (
+        result.data_hash,
+        "4",
+    )
+    for name, child in children.items():
+        assert all(
+            child.data.metrics[m] == result.row(name)[m] for m in ("auc", "stability", "score")
+        )
+        assert len(json.loads(child.data.params["features"])) == 3
+    files = {file.path for file in client.list_artifacts(parent.info.run_id)}
+    assert {"result.json", "summary.csv", "report.html", "decision_graph.png"} <= files
+    stored = [path for path in Path("raysel-runs").rglob("*") if path.is_file()]
+    assert not any(b"secret0" in path.read_bytes() for path in stored)
+
+    mlflow.set_tracking_uri(uri)
+    model = mlflow.pyfunc.load_model(f"runs:/{parent.info.run_id}/model")
+    mlflow.set_tracking_uri(None)
+    pd.testing.assert_frame_equal(model.predict(frame(seed=1)), result.predict(frame(seed=1)))
+
+    with subprocess.Popen(
+        [sys.executable, "-m", "raysel", "ui"], stdout=subprocess.PIPE, text=True
+    ) as ui:
+        try:
+            server, page = ui.stdout.readline().split()[1].split("/#")
+            assert page.startswith(f"/experiments/{parent.info.experiment_id}/runs")
+            asked = f"{server}/api/2.0/mlflow/runs/get?run_id={parent.info.run_id}"
+            assert json.load(urlopen(asked, timeout=60))["run"]["info"]["run_name"] == "table"
+        finally:
+            ui.terminate()
+    assert ui.returncode == 0
+
+
+def test_pairs_of_classes_nest_under_one_run_on_a_server(mlflow_server, monkeypatch):
+    frame(90).assign(outcome=np.repeat(["A", "B", "C"], 30)).to_csv("table.csv", index=False)
+    client = mlflow.MlflowClient(mlflow_server)
+    client.delete_experiment(client.create_experiment("pairs"))
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", mlflow_server)
+    assert main([*STUDY, "--experiment", "pairs"]) == 0
+    _, runs = runs_in(mlflow_server, "pairs (2)")
+    (top,) = [run for run in runs if PARENT not in run.data.tags]
+    studies = [run for run in runs if run.data.tags.get(PARENT) == top.info.run_id]
+    assert len(runs) == 1 + 3 + 6
+    assert {run.info.run_name for run in studies} == set(raysel.load("run"))
+    assert len(pd.read_csv("run/studies.csv")) == 3
