@@ -29,9 +29,7 @@ TRAIL_SECONDS = 30  # the longest wait for a node to tell how its worker died
 # Ray would retry a whole pack blindly; the packer knows which unit to blame.
 _run: Any = ray.remote(num_cpus=1, max_retries=0)(ray_worker.run)
 _take_trail: Any = ray.remote(num_cpus=0, max_retries=0)(ray_worker.take_trail)
-_DatasetStore: Any = ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=-1)(
-    ray_worker.DatasetStore
-)
+_DatasetStore: Any = ray.remote(num_cpus=0, max_restarts=-1)(ray_worker.DatasetStore)
 
 
 @dataclass(eq=False)

@@ -32,7 +32,7 @@ class Packer:
     def __init__(self, families: Iterable[Sequence[Any]], pack_seconds: float) -> None:
         self._source = filter(len, families)
         self._pack_seconds = pack_seconds
-        self._per_pack = 1
+        self._per_pack = 0  # not known until a pack has come back
         self._drawn: deque[Sequence[Any]] = deque()
         self._ready: deque[Batch] = deque()
 
@@ -41,14 +41,16 @@ class Packer:
             return self._ready.popleft()
         # Two packs a worker are drawn ahead, so packs shrink as the families run out.
         shares = 2 * workers
-        self._drawn.extend(islice(self._source, max(0, shares * self._per_pack - len(self._drawn))))
-        if not self._drawn:
+        # At first only idle workers get one: a caller may drop what turns out never to end.
+        ahead = shares * self._per_pack or idle
+        self._drawn.extend(islice(self._source, max(0, ahead - len(self._drawn))))
+        if not self._drawn or ahead <= 0:
             return None
         if len(self._drawn) < idle:
             pieces = -(-idle // len(self._drawn))
             self._ready.extend(Batch([piece]) for piece in _split(self._drawn.popleft(), pieces))
             return self._ready.popleft()
-        count = min(self._per_pack, -(-len(self._drawn) // shares))
+        count = min(self._per_pack or 1, -(-len(self._drawn) // shares))
         return Batch([self._drawn.popleft() for _ in range(count)])
 
     def finished(self, batch: Batch, results: Sequence[tuple[Any, Any, float]]) -> list[Outcome]:

@@ -69,10 +69,10 @@ class PooledBackend(Backend):
                         raise RuntimeError("The back end was closed.")
                     self._in_flight.remove(task)
                     batch, reply = batches.pop(task), self._reply(task)
-                    if isinstance(reply, Death):
-                        outcomes += packer.died(batch, reply, time_limit)
-                    else:
+                    if not isinstance(reply, Death):
                         outcomes += packer.finished(batch, pickle.loads(reply))
+                    elif given_up := packer.died(batch, reply, time_limit):
+                        yield given_up  # before more is drawn, which may depend on it
         finally:
             self._abandon(self._in_flight.intersection(batches))
 

@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 from weakref import WeakSet
 
 from raysel.backends.machine import code_edited_since, usable_cores
+from raysel.backends.ray_agents import end_with_driver
 from raysel.backends.threads import ONE_THREAD
 from raysel.errors import InputError
 
@@ -138,6 +139,8 @@ def _start(cores: int) -> None:
                 include_dashboard=False,
                 logging_level=logging.ERROR,
             )
+        node: Any = ray._private.worker.global_worker.node
+        end_with_driver(node.all_processes["raylet"][0].process.pid)
     finally:
         for name, value in before.items():
             if value is None:

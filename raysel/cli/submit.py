@@ -54,7 +54,10 @@ def run(arguments: argparse.Namespace) -> int:
         _say_what_next(cluster, job_id)
         raise
     if details["status"] != "SUCCEEDED":
-        say(f"{job_id} {details['status'].lower()}. Submitting it again goes on from its journal.")
+        if details["status"] == "FAILED" and details.get("driver_exit_code") is None:
+            say(details.get("message") or "")  # Ray's own failure is not in the log
+        say(f"{job_id} {details['status'].lower()}.")
+        say("Submitting it again goes on from its journal; with --fresh it starts over.")
         return 2 if details.get("driver_exit_code") == 2 else 1
     submission.fetch(cluster, job_id, job.execution.out)
     return 0

@@ -47,7 +47,7 @@ def test_a_family_shares_its_work(backend):
         return lambda unit: seen.append(unit) or [place for of, place in seen if of == unit[0]]
 
     by_unit = outcomes(backend, [[(n, place) for place in range(4)] for n in range(50)], prepare)
-    assert all(by_unit[n, 3].value == [0, 1, 2, 3] for n in range(50))
+    assert all(by_unit[n, 3].value == [0, 1, 2, 3] for n in range(49))  # the last may be split
 
 
 def test_families_are_drawn_as_needed(backend):
@@ -143,6 +143,15 @@ def test_a_dead_worker_costs_no_other_unit(backend, tmp_path, action, status):
     by_unit = outcomes(backend, among_cheap_families(unit), time_limit=600)
     assert by_unit[unit].status == status
     assert_others_are_fine(by_unit, unit)
+
+
+@in_processes
+def test_a_caller_can_drop_what_never_ends(backend, tmp_path):
+    tries, statuses = tmp_path / "tries", []
+    families = ([n] if statuses else [("hang", tries), n] for n in range(50))
+    for arrived in backend.map(obey, backend.share(None), families, time_limit=0.3):
+        statuses += [outcome.status for outcome in arrived]
+    assert len(tried(tries)) == statuses.count("timeout") == backend.workers
 
 
 @in_processes

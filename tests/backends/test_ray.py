@@ -17,7 +17,7 @@ def backend():
 
 
 def held_bytes(backend):
-    return ray.get(backend.store.held_bytes.remote())
+    return ray.get(backend.store.held_bytes.options(max_task_retries=-1).remote())
 
 
 def test_embedded_ray_is_on_loopback_and_has_no_reporting_process(backend):

@@ -12,6 +12,7 @@ from tests.processes import background, family, free_ports, is_running, wait_unt
 
 ROOT = Path(__file__).parents[2]
 START = ROOT / "cluster" / "start.sh"
+PATH = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
 
 
 @dataclass
@@ -22,16 +23,15 @@ class RunningCluster:
     worker: Popen
     folder: Path
     gate: Path
-    environment: dict
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     folder = tmp_path_factory.mktemp("cluster")
     (folder / "gate").mkdir()
     port, dashboard, mlflow = free_ports(3)
     environment = {
-        "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
+        "PATH": PATH,
         "PYTHONPATH": str(ROOT),
         "GATE": str(folder / "gate"),
         # A lost node is then noticed in seconds.
@@ -46,9 +46,7 @@ def cluster(tmp_path_factory):
         with background(worker_command, folder / "worker.log", environment) as worker:
             wait_until(lambda: "Ready" in worker.log.read_text(), worker)
             urls = (f"http://127.0.0.1:{number}" for number in (dashboard, mlflow))
-            yield RunningCluster(
-                *urls, head, worker, folder, folder / "gate", os.environ | environment
-            )
+            yield RunningCluster(*urls, head, worker, folder, folder / "gate")
         started = family(head)
         head.terminate()
         assert head.wait() == 0

@@ -91,21 +91,33 @@ def held_up(gate):
     return {int(note.name.split("-")[1]) for note in gate.glob("waiting-*")}
 
 
-def submit_and_leave(raysel, job, *flags):
-    printed = raysel("submit", job, "--no-wait", "--no-tracking", *flags)
-    return re.search(r"Submitted (\S+)", printed)[1]
+def test_a_private_cluster_listens_on_loopback_only(cluster):
+    started = {process.pid for process in family(cluster.head)}
+    listening = {
+        connection.laddr.ip.removeprefix("::ffff:")
+        for connection in psutil.net_connections()
+        if connection.pid in started and connection.status == psutil.CONN_LISTEN
+    }
+    assert listening - {"::1"} == {"127.0.0.1"}
 
 
-def finish(raysel, gate, job_id):
+def test_a_job_is_submitted_stopped_resumed_tracked_and_fetched(
+    raysel, job, undisturbed, cluster, gate
+):
+    first = re.search(r"Submitted (\S+)", raysel("submit", job, "--no-wait", "--no-tracking"))[1]
+    held_up(gate)
+    assert raysel("job", "status", first) == f"{first} running\n"
+    assert "already running" in raysel("submit", job, status=2)
+    assert "still running" in raysel("job", "fetch", first, status=2)
+    assert raysel("job", "stop", first) == f"{first} stopped\n"
+    assert "60 patients" in raysel("job", "logs", first)
+
     (gate / "closed").unlink()
-    log = raysel("job", "logs", job_id, "--follow")
-    assert raysel("job", "status", job_id) == f"{job_id} succeeded\n", log
-
-
-def test_submit_brings_back_the_local_numbers(raysel, job, undisturbed, cluster):
-    printed = raysel("submit", job, "--out", "results")
+    assert "Resuming" in raysel("submit", job, "--out", "results")
     assert numbers(Path("results")) == undisturbed
-    assert "t_score" in printed
+    assert len(list(gate.glob("fit-*"))) < TRIALS + FREE_FITS
+    raysel("job", "fetch", first, "--out", "later")
+    assert numbers(Path("later")) == undisturbed
 
     api = f"{cluster.mlflow}/api/2.0/mlflow"
     found = requests.get(f"{api}/experiments/get-by-name?experiment_name=raysel").json()
@@ -113,26 +125,6 @@ def test_submit_brings_back_the_local_numbers(raysel, job, undisturbed, cluster)
     runs = requests.post(f"{api}/runs/search", json=query).json()["runs"]
     assert [run["info"]["status"] for run in runs] == ["FINISHED"] * 3
     assert list((cluster.folder / "state" / "artifacts").rglob("summary.csv"))
-
-
-def test_a_stopped_job_goes_on_and_outlives_its_dataset_actor(
-    raysel, job, undisturbed, cluster, gate
-):
-    first = submit_and_leave(raysel, job, "--fresh")
-    held_up(gate)
-    assert "already running" in raysel("submit", job, status=2)
-    assert "still running" in raysel("job", "fetch", first, status=2)
-    assert raysel("job", "stop", first) == f"{first} stopped\n"
-
-    second = submit_and_leave(raysel, job)
-    for note in gate.glob("waiting-*"):
-        note.unlink()
-    held_up(gate)
-    kill(wait_until(lambda: dataset_actors(cluster)))
-    finish(raysel, gate, second)
-    raysel("job", "fetch", second, "--out", "results")
-    assert numbers(Path("results")) == undisturbed
-    assert len(list(gate.glob("fit-*"))) < TRIALS + FREE_FITS
 
 
 def dataset_actors(cluster):
@@ -144,7 +136,7 @@ def dataset_actors(cluster):
     ]
 
 
-def test_a_plain_ray_job_uses_the_cluster_and_outlives_a_node(
+def test_a_plain_ray_job_outlives_its_dataset_actor_and_a_node(
     raysel, job, undisturbed, cluster, gate, tmp_path
 ):
     flags = f"--backend ray --no-tracking --out {tmp_path / 'results'}".split()
@@ -152,10 +144,13 @@ def test_a_plain_ray_job_uses_the_cluster_and_outlives_a_node(
     submit += ["--no-wait", "--submission-id", "plain", "--", "raysel", "run", job, *flags]
     subprocess.run(submit, check=True, capture_output=True)
     waiting = held_up(gate)
+    kill(wait_until(lambda: dataset_actors(cluster)))
     node = family(cluster.worker)[1:]  # all but the script, which should notice
     assert len(waiting & {process.pid for process in node}) == 1
     kill(node)
-    finish(raysel, gate, "plain")
+    (gate / "closed").unlink()
+    log = raysel("job", "logs", "plain", "--follow")
+    assert raysel("job", "status", "plain") == "plain succeeded\n", log
     assert numbers(tmp_path / "results") == undisturbed
     assert cluster.worker.wait() != 0
 

@@ -1,20 +1,11 @@
+import os
+import socket
 import subprocess
 
-import psutil
 import pytest
 
-from tests.cluster.conftest import START
-from tests.processes import family, free_ports
-
-
-def test_a_private_cluster_listens_on_loopback_only(cluster):
-    started = {process.pid for process in family(cluster.head)}
-    listening = {
-        connection.laddr.ip.removeprefix("::ffff:")
-        for connection in psutil.net_connections()
-        if connection.pid in started and connection.status == psutil.CONN_LISTEN
-    }
-    assert listening - {"::1"} == {"127.0.0.1"}
+from tests.cluster.conftest import PATH, START
+from tests.processes import free_ports
 
 
 @pytest.mark.parametrize(
@@ -28,10 +19,10 @@ def test_a_private_cluster_listens_on_loopback_only(cluster):
         ("--port {taken}", "is in use"),
     ],
 )
-def test_a_mistake_starts_nothing(cluster, words, message):
-    words = words.format(free=free_ports(1)[0], taken=cluster.address.rpartition(":")[2])
-    ended = subprocess.run(
-        [START, *words.split()], capture_output=True, text=True, env=cluster.environment
-    )
+def test_a_mistake_starts_nothing(words, message):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        words = words.format(free=free_ports(1)[0], taken=taken.getsockname()[1]).split()
+        environment = os.environ | {"PATH": PATH}
+        ended = subprocess.run([START, *words], capture_output=True, text=True, env=environment)
     assert ended.returncode == 2
     assert message in ended.stderr

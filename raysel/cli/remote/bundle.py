@@ -58,7 +58,8 @@ def bundle(job: Job, job_file: str) -> Bundle:
         archive.writestr(zipfile.ZipInfo(job_file), tomli_w.dumps(design | execution))
 
     left_out = {path: size for path, size in sizes.items() if path not in inside}
-    digest.update(repr((design, left_out)).encode())
+    changed = [os.path.getmtime(path) for path, size in left_out.items() if size]
+    digest.update(repr((design, left_out, changed)).encode())
     name = re.sub(r"[^A-Za-z0-9]+", "_", job.name).strip("_")[:40] or "job"
     return Bundle(file.getvalue(), job_file, f"{name}-{digest.hexdigest()[:12]}", left_out)
 
