@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from io import TextIOWrapper
+from types import ModuleType
 from typing import NoReturn
 
 from raysel import __version__
@@ -48,6 +49,11 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _dispatch(words: list[str]) -> int:
+    command, arguments = parsed(words)
+    return command.run(arguments) or 0
+
+
+def parsed(words: list[str]) -> tuple[ModuleType, argparse.Namespace]:
     if not words or words[0] not in COMMANDS:
         parser = Parser(prog="raysel", description="Fast, honest feature selection.")
         parser.add_argument("--version", action="version", version=f"raysel {__version__}")
@@ -59,4 +65,4 @@ def _dispatch(words: list[str]) -> int:
     command = import_module(f"raysel.cli.{name}")
     parser = Parser(prog=f"raysel {name}", description=COMMANDS[name], allow_abbrev=False)
     command.add_arguments(parser)
-    return command.run(parser.parse_intermixed_args(words[1:])) or 0
+    return command, parser.parse_intermixed_args(words[1:])

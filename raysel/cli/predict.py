@@ -48,13 +48,11 @@ def run(arguments: argparse.Namespace) -> None:
         if cohort.y is not None:
             _show(result.validation_on(cohort), result.positive)
         if out:
-            say(
-                f"Wrote the probability of {result.positive} for {len(predictions):,} rows to {out}"
-            )
+            say(f"Wrote the probability of class {result.positive} for each row to {out}")
 
 
 def _show(found: "Validation", positive: str) -> None:
-    say(f"{found.n_samples:,} rows with an outcome, {found.n_positive:,} of them {positive}")
+    say(f"{found.n_samples:,} rows with an outcome, {found.n_positive:,} of class {positive}")
     say(f"External AUC {found.auc}, by DeLong's method", style="bold")
     say(f"At the threshold fixed in training, a probability of {found.threshold:.3f}:")
     say(f"  sensitivity {found.sensitivity}\n  specificity {found.specificity}")

@@ -3,7 +3,16 @@
 import numpy as np
 
 from raysel.arrays import Floats, Ints
-from raysel.kernels.jit import INT_MATRIX, INTS, MATRIX, OUT_MATRIX, OUT_VECTOR, VECTOR, kernel
+from raysel.kernels.jit import (
+    INT_MATRIX,
+    INTS,
+    MATRIX,
+    OUT_INTS,
+    OUT_MATRIX,
+    OUT_VECTOR,
+    VECTOR,
+    kernel,
+)
 
 ROUNDING_NOISE = 1e-14
 
@@ -36,13 +45,29 @@ def column_moments(X: Floats, rows: Ints, fill: Floats, out: Floats) -> None:
 @kernel(MATRIX, INTS, INTS, MATRIX, OUT_MATRIX)
 def standardize(X: Floats, rows: Ints, columns: Ints, statistics: Floats, out: Floats) -> None:
     """`statistics` holds the fill, mean and deviation of each of `columns`, as its rows."""
-    fill, mean, deviation = statistics[0], statistics[1], statistics[2]
+    fill, mean, scale = statistics[0], statistics[1], np.empty(len(columns))
+    unbroken = True  # a run of columns can be read with SIMD
+    for j in range(len(columns)):
+        scale[j] = 1 / statistics[2, j]
+        unbroken &= columns[j] == j
     for i in range(len(rows)):
         row, target = X[rows[i]], out[i]
         for j in range(len(columns)):
-            target[j] = row[np.uint64(columns[j])]
-        for j in range(len(columns)):
-            target[j] = ((fill[j] if np.isnan(target[j]) else target[j]) - mean[j]) / deviation[j]
+            value = row[j] if unbroken else row[np.uint64(columns[j])]
+            target[j] = ((fill[j] if np.isnan(value) else value) - mean[j]) * scale[j]
+
+
+@kernel(OUT_MATRIX, OUT_INTS)
+def reorder_rows(Z: Floats, order: Ints) -> None:
+    """Z[:] = Z[order] without a second table. `order` is used up."""
+    for start in range(len(order)):
+        at = start
+        while order[at] != start and order[at] >= 0:
+            here, there = Z[at], Z[order[at]]
+            for j in range(len(here)):
+                here[j], there[j] = there[j], here[j]
+            order[at], at = -1, order[at]
+        order[at] = -1
 
 
 @kernel(MATRIX, INTS, VECTOR, OUT_MATRIX, OUT_MATRIX)

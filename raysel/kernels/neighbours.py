@@ -37,31 +37,24 @@ def nearest(distances: Floats, groups: Ints, candidates: Ints, out: Ints) -> Non
 
 
 @kernel(array("int32", 2), OUT_MATRIX)
-def add_manhattan(steps: NDArray[np.int32], distances: Floats) -> None:
-    """Add the rows' Manhattan distances. Whole numbers keep ties exact, and fill a SIMD lane."""
-    n = len(steps)
-    for i in range(0, n, 2):
-        next_i = min(i + 1, n - 1)
-        for j in range(i, n, 2):
-            next_j = min(j + 1, n - 1)
-            a, b, c, d = steps[i], steps[next_i], steps[j], steps[next_j]
+def add_maxima(steps: NDArray[np.int32], sums: Floats) -> None:
+    """For each pair of an even number of rows, add the sum of their larger values.
+
+    The lower triangle is left undefined. Whole numbers keep ties exact, and suit SIMD.
+    """
+    for i in range(0, len(steps), 2):
+        for j in range(i, len(steps), 2):
+            a, b, c, d = steps[i], steps[i + 1], steps[j], steps[j + 1]
             ac = ad = bc = bd = np.int32(0)
             for f in range(len(a)):
-                ac = np.int32(ac + abs(np.int32(a[f] - c[f])))
-                ad = np.int32(ad + abs(np.int32(a[f] - d[f])))
-                bc = np.int32(bc + abs(np.int32(b[f] - c[f])))
-                bd = np.int32(bd + abs(np.int32(b[f] - d[f])))
-            # Read all four first: at the edge, some of them are the same cell.
-            sums = (
-                distances[i, j] + ac,
-                distances[i, next_j] + ad,
-                distances[next_i, j] + bc,
-                distances[next_i, next_j] + bd,
-            )
-            distances[i, j] = distances[j, i] = sums[0]
-            distances[i, next_j] = distances[next_j, i] = sums[1]
-            distances[next_i, j] = distances[j, next_i] = sums[2]
-            distances[next_i, next_j] = distances[next_j, next_i] = sums[3]
+                ac = np.int32(ac + max(a[f], c[f]))
+                ad = np.int32(ad + max(a[f], d[f]))
+                bc = np.int32(bc + max(b[f], c[f]))
+                bd = np.int32(bd + max(b[f], d[f]))
+            sums[i, j] += ac
+            sums[i, j + 1] += ad
+            sums[i + 1, j] += bc
+            sums[i + 1, j + 1] += bd
 
 
 @kernel(MATRIX, INT_MATRIX, MATRIX, OUT_VECTOR)
@@ -69,10 +62,12 @@ def add_differences(Z: Floats, neighbours: Ints, weights: Floats, out: Floats) -
     """Add each column's weighted absolute differences between rows and their neighbours."""
     for i in range(len(Z)):
         row = Z[i]
-        for slot in range(neighbours.shape[1]):
-            other, weight = Z[neighbours[i, slot]], weights[i, slot]
+        for slot in range(0, neighbours.shape[1], 2):  # two at once halve the writes
+            last = min(slot + 1, neighbours.shape[1] - 1)
+            one, two = Z[neighbours[i, slot]], Z[neighbours[i, last]]
+            first, second = weights[i, slot], weights[i, last] * (last > slot)
             for f in range(len(row)):
-                out[f] += weight * abs(row[f] - other[f])
+                out[f] += first * abs(row[f] - one[f]) + second * abs(row[f] - two[f])
 
 
 @kernel(INT_MATRIX, MATRIX, MATRIX)

@@ -14,6 +14,12 @@ from raysel.arrays import Floats, Ints
 from raysel.kernels.concordance import add_wins
 from raysel.metrics.interval import Z95, Interval
 
+# Luck in the training rows also raises a method's stability, which redrawing predictions cannot
+# show. On shuffled labels the bootstrap finds half of the optimism.
+UNSEEN_LUCK = 2
+# The model also varies with its training patients. In simulations this factor gives 95% coverage.
+TRAINING_VARIANCE = 1.5
+
 
 class Tested(NamedTuple):
     """The test rows of all trials, end to end."""
@@ -58,28 +64,15 @@ def corrected_auc(
     best = int(winner(trial_aucs.mean(axis=1), stabilities))
     honest = outside[np.arange(len(outside)), winner(inside, stabilities)]
     # As a difference within each draw, the bootstrap's own noise cancels.
-    value = float(np.clip(trial_aucs[best].mean() - (outside[:, best] - honest).mean(), 0, 1))
+    optimism = UNSEEN_LUCK * max((outside[:, best] - honest).sum() / max(len(honest), 1), 0)
     few_trials = trial_aucs[best].var(ddof=1) / trial_aucs.shape[1]
-    DEBUG.update(
-        value=value,
-        raw=trial_aucs[best].mean(),
-        oob=honest.var(),
-        inb=inside[:, best].var(),
-        few=few_trials,
-        patients=patients,
-    )
-    return score_interval(value, patients, 1.0, few_trials)
+    return _interval(max(float(trial_aucs[best].mean() - optimism), 0.0), patients, few_trials)
 
 
-DEBUG = {}
-
-
-def score_interval(
-    value: float, patients: tuple[int, int], inflation: float, added_variance: float
-) -> Interval:
+def _interval(value: float, patients: tuple[int, int], added_variance: float) -> Interval:
     """The true AUCs from which `value` is at most 1.96 standard errors away."""
     truths = np.linspace(0, 1, 2001)
-    variance = inflation * auc_variance(truths, patients) + added_variance
+    variance = TRAINING_VARIANCE * auc_variance(truths, patients) + added_variance
     near = truths[np.abs(truths - value) <= Z95 * np.sqrt(variance) + 0.00025]
     return Interval(value, min(float(near[0]), value), max(float(near[-1]), value))
 

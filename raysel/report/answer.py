@@ -9,7 +9,7 @@ NAMED = 3
 
 
 def answer(result: Result) -> list[str]:
-    negative, positive = result.classes
+    negative, positive = (class_name(result, label) for label in result.classes)
     if result.best is None:
         auc = [] if math.isnan(result.auc.value) else [f"The held-out AUC is {result.auc}."]
         return [
@@ -32,11 +32,16 @@ def answer(result: Result) -> list[str]:
         ]
     names = ", ".join(result.features[:NAMED])
     return [
-        f"{result.best} tells {positive} from {negative} ({result.target}) with {count:,} of "
+        f"{result.best} tells {positive} from {negative} with {count:,} of "
         f"{result.n_features:,} features{', led by' if count > NAMED else ':'} {names}.",
         auc_sentence,
         f"Its choice of features has {stability}.",
     ]
+
+
+def class_name(result: Result, label: str) -> str:
+    """A code such as 1 says nothing without its column."""
+    return label if len(label) > 1 and label[0].isalpha() else f"{result.target} = {label}"
 
 
 def _stability(result: Result) -> str:

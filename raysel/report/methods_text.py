@@ -29,7 +29,7 @@ def methods_text(result: Result) -> tuple[str, list[str]]:
         return f"[{cited.setdefault(source, len(cited) + 1)}]"
 
     settings, summary = result.configuration, result.summary
-    counts = " and ".join(f"{count:,} {name}" for name, count in result.classes.items())
+    counts = " and ".join(f"{count:,} of class {name}" for name, count in result.classes.items())
     drawn = (
         f"split the patients {settings['train_size']:.0%} to {1 - settings['train_size']:.0%}"
         if settings["resampling"] == "split"

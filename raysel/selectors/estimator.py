@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import ClassifierTags
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from raysel.arrays import Flags, Floats, Ints
 from raysel.backends import open_backend
@@ -25,8 +25,9 @@ class Estimator(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         method.check()
         X, y = self._validated(X, y if method.supervised else None)
         rows = np.arange(len(X))
-        check_consistent_length(X, groups)
         patients = rows if groups is None else np.unique(groups, return_inverse=True)[1]
+        if patients.shape != rows.shape:
+            raise InputError(f"groups needs one value for each of {len(X)} rows.")
         scaling = Scaling.fit(X, rows, columns_with_gaps(X))
         where = getattr(self, "backend", "serial")
         with nullcontext() if where == "serial" else open_backend(where) as backend:
@@ -53,12 +54,15 @@ class Estimator(SelectorMixin, BaseEstimator):  # type: ignore[misc]
 
     def _validated(self, X: Any, y: Any) -> tuple[Floats, Ints]:
         method = cast(Method, self)
-        wanted = {
+        wanted: dict[str, Any] = {
             "dtype": np.float64,
             "order": "C",
             "ensure_all_finite": "allow-nan",
             "ensure_min_samples": 2,
         }
+        # Converting arrays that need none of it would take longer than most methods do.
+        if _is_ready(X, y):
+            wanted = {"skip_check_array": True}
         if not method.supervised:
             X = validate_data(self, X, **wanted)
             return X, np.zeros(len(X), dtype=np.int64)
@@ -85,3 +89,10 @@ class Estimator(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         if method.supervised and not method.multiclass:
             tags.classifier_tags = ClassifierTags(multi_class=False)
         return tags
+
+
+def _is_ready(X: Any, y: Any) -> bool:
+    if type(X) is not np.ndarray or X.dtype != np.float64 or X.ndim != 2 or min(X.shape) < 2:
+        return False
+    labels = y is None or (type(y) is np.ndarray and y.dtype.kind in "ib" and y.shape == (len(X),))
+    return bool(labels and X.flags.c_contiguous and not np.isinf(X).any())

@@ -6,6 +6,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from annotated_types import Ge, MinLen
 
+from raysel.arrays import Floats
 from raysel.scoring.subsets import Subset, SubsetScorer, Validation
 from raysel.scoring.svm import Weights
 from raysel.selectors.method import Count, Selection, Step, parameters
@@ -100,7 +101,7 @@ class FrequencyIteration(Search):
     """Frequency iteration (Zeng et al. 2024): unite subsets pairwise in shards, layer by layer.
 
     LASSO fills a pool of `pool` features. There is a restart for each shard size and deal, and the
-    restarts vote. `path_` follows the restart closest to the vote.
+    restarts vote, with LASSO's order. `path_` follows the restart closest to the vote.
     """
 
     pool: Count = 18
@@ -120,15 +121,12 @@ class FrequencyIteration(Search):
         tried = _run_layers(restarts, Spread(sample.backend, Reactor.react, reactor))
         winners = [restart.add_left_out(reactor, len(pool)) for restart in restarts]
 
-        votes = np.bincount([f for winner in winners for f in winner.subset], minlength=len(pool))
-        size = max(len(winner.subset) for winner in winners)
-        elected = tuple(sorted(np.argsort(-votes, kind="stable")[:size].tolist()))
+        elected, merits = _vote(winners, len(pool))
         chosen, best = reactor.scored([elected])[0], min(winners, key=Scored.rank)
         if best.score > chosen.score + CLEAR_LEAD:
             chosen = best
         unlike = [len({*winner.subset} ^ {*chosen.subset}) for winner in winners]
         path = [*restarts[int(np.argmin(unlike))].path, Step("vote", *chosen)]
-        merits = (votes + 1 - np.arange(1, len(pool) + 1) / len(pool)) / (len(winners) + 1)
         evaluations = len(tried.union(reactor.exact, reactor.at_most))
         return found(Z.shape[1], pool, merits, chosen.subset, path, n_evaluations=evaluations)
 
@@ -171,3 +169,13 @@ def _run_layers(restarts: list[Restart], spread: Spread) -> set[Subset]:
             restart.advance(layer, winners)
         layer, running = layer + 1, [restart for restart in running if len(restart.candidates) > 1]
     return tried
+
+
+def _vote(winners: list[Scored], pool_size: int) -> tuple[Subset, Floats]:
+    """The most voted features, as many as the median winner has, and each feature's share."""
+    votes = np.bincount([f for winner in winners for f in winner.subset], minlength=pool_size)
+    # Restarts share their inner parts, and so their luck. LASSO's order tempers them.
+    lasso_votes = (len(winners) - 1) * 3 / (3 + np.arange(pool_size))
+    merits = (votes + lasso_votes) / (2 * len(winners))
+    size = sorted(len(winner.subset) for winner in winners)[len(winners) // 2]
+    return tuple(sorted(np.argsort(-merits, kind="stable")[:size].tolist())), merits

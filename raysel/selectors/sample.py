@@ -8,9 +8,14 @@ import numpy as np
 
 from raysel.arrays import Floats, Ints
 from raysel.backends.base import Backend
+from raysel.kernels.columns import reorder_rows
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
+
+# Once it has freed a block this large, glibc reuses the memory of smaller ones. Until then it
+# returns each to the system, and faulting it back in costs more than most methods do.
+np.empty(30_000_000, dtype=np.uint8)
 
 
 class Sample:
@@ -24,9 +29,10 @@ class Sample:
         self, Z: Floats, y: Ints, groups: Ints, seed: int, backend: Backend | None = None
     ) -> None:
         order = np.lexsort((y, np.einsum("ij,ij->i", Z, Z).round(7)))
-        self.Z: Floats = Z.take(order, axis=0)
+        self.Z = Z  # taken over, and reordered in place
         self.y: Ints = y[order]  # classes numbered from 0
         self.groups: Ints = groups[order]
+        reorder_rows(Z, order)
         self.seed = seed
         self.backend = backend  # set only where a method may spread its own work
         self.memo: dict[Any, Any] = {}

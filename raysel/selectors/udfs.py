@@ -23,7 +23,7 @@ class UDFS(Method):
     n_clusters: Count = 2
     n_neighbors: Count = 5
     gamma: Positive = 0.1
-    tol: Positive = 1e-6
+    tol: Positive = 1e-5
     max_iter: Count = 300
 
     supervised = False

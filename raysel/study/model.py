@@ -72,7 +72,7 @@ class Model:
             f"  {'-' if weight < 0 else '+'} {abs(weight):.8g} * {name}"
             for weight, name in zip(weights, self.features, strict=True)
         ]
-        return "\n".join([f"log odds of {self.classes[1]} = {constant:.8g}", *terms])
+        return "\n".join([f"log odds of class {self.classes[1]} = {constant:.8g}", *terms])
 
     def to_json(self) -> str:
         plain = {
@@ -113,6 +113,8 @@ def calibration(decisions: Floats, y: Ints, rows: int) -> tuple[float, float]:
     """
     positives = y.mean() * rows
     softened = np.where(y == 1, (positives + 1) / (positives + 2), 1 / (rows - positives + 2))
+    # One wild feature value gives a wild decision, which would flatten the slope for everyone.
+    decisions = decisions.clip(*np.percentile(decisions, (2, 98)))
     # The penalty is too small to matter, unless the decisions are all alike.
     slopes, intercept = logistic(decisions[:, None], softened, np.ones(len(y)), 1e-6)
     if slopes[0] > 1e-3:
