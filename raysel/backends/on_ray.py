@@ -77,7 +77,7 @@ class RayBackend(PooledBackend):
         self._cores = max(1, int(ray.cluster_resources().get("CPU", 0)))
         self.workers = min(self._wanted or self._cores, self._cores)
         # Larger clusters get larger packs, since the driver spends a millisecond on each.
-        self.pack_seconds = min(max(0.25, self.workers / 100), 2)
+        self.pack_seconds = min(max(0.25, self.workers / 50), 2)
         self._counted = time.monotonic()
 
     def _most_in_flight(self) -> int:
