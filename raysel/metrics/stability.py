@@ -41,16 +41,13 @@ def stability_test(first: Interval, second: Interval) -> float:
     return two_sided_p(difference / error) if error else float(difference == 0)
 
 
-def correlation_aware_stability(chosen: Floats, ranks: Floats, d: int, copy_share: float) -> float:
+def correlation_aware_stability(chosen: Floats, ranks: Floats, distinct: float) -> float:
     """Stability in which a swap between near-copies is no change.
 
-    It is Sechidis's measure, except that chance keeps the near-copies that a trial takes together.
-    Otherwise a method that chooses whole blocks scores far below 0. `ranks` holds the standardised
-    ranks of `chosen`'s features, and `copy_share` is the share of near-copies among all pairs.
+    It is Sechidis's measure, except that chance draws whole groups of near-copies, of which the
+    table has `distinct`. `ranks` holds the standardised ranks of `chosen`'s features.
     """
     k, frequency = chosen.sum(axis=1).mean(), chosen.mean(axis=0)
-    if k in (0, d):
-        return math.nan
     within = between = 0.0  # pairs of near-copies in one trial, and across two
     for start in range(0, chosen.shape[1], BLOCK):
         block = slice(start, start + BLOCK)
@@ -58,6 +55,6 @@ def correlation_aware_stability(chosen: Floats, ranks: Floats, d: int, copy_shar
         matched = chosen[:, block] @ copies.astype(np.float64)
         within += float(np.vdot(matched, chosen)) / len(chosen)
         between += float(matched.mean(axis=0) @ frequency)
-    chance = within - k * k * (1 + (d - 1) * copy_share) / d
+    chance = within - k * k / distinct
     spread = (within - between) * len(chosen) / (len(chosen) - 1)
     return min(float(1 - spread / chance), 1.0) if chance > 1e-9 else math.nan

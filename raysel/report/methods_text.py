@@ -5,6 +5,7 @@ import re
 from raysel.scoring.classifiers import CLASSIFIERS
 from raysel.selectors import METHODS
 from raysel.study.result import Result
+from raysel.study.syntax import named
 
 SOURCES = {
     "gu": "Gu et al. (2022), Front Aging Neurosci, doi:10.3389/fnagi.2022.924113",
@@ -35,10 +36,12 @@ def methods_text(result: Result) -> tuple[str, list[str]]:
         if settings["resampling"] == "split"
         else "drew patients with replacement and tested on those not drawn"
     )
+    aliases = dict(map(named, settings["methods"] + settings["references"]))
+    spelled = {name: aliases.get(name.partition("@")[0], name) for name in summary["method"]}
     pairs = summary["label"] != ""
     listed = [
         f"{name} {cite(PAPERS[word])}" if (word := _last_word(name)) in PAPERS else name
-        for name in summary["method"][~pairs]
+        for name in map(spelled.__getitem__, summary["method"][~pairs])
     ]
     if pairs.any():
         kind = "of a supervised and an unsupervised selector"
@@ -71,7 +74,7 @@ def methods_text(result: Result) -> tuple[str, list[str]]:
             f"labels between patients (p = {result.permutation_p:.3g})."
         )
     if result.best:
-        about = METHODS.get(_last_word(result.best), ("", "a selector of our own"))[1]
+        about = METHODS.get(_last_word(spelled[result.best]), ("", "a selector of our own"))[1]
         sentences.append(
             f"The top method, {result.best} ({about}), was refitted on all rows, and its "
             "probabilities were calibrated on its held-out predictions by Platt's method."

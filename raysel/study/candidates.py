@@ -15,7 +15,7 @@ from raysel.scoring.predictors import Predictor
 from raysel.selectors import GROUPS, METHODS, method_class
 from raysel.selectors.foreign import Foreign
 from raysel.selectors.method import Method
-from raysel.study.syntax import Chain, Term, built, parse
+from raysel.study.syntax import Chain, Term, built, named, parse
 from raysel.study.work import Candidate, Stage
 
 if TYPE_CHECKING:
@@ -44,10 +44,12 @@ def candidates_for(design: "Design", d: int) -> tuple[Candidate, ...]:
                     raise InputError(
                         f"Cannot choose {k} of {d} features: k must be smaller. Set it with -k."
                     )
-                named = wish.chain.size or (len(design.n_features) > 1 and not own)
-                name = f"{wish.text}@{k}" if named else wish.text
+                sized = wish.chain.size or (len(design.n_features) > 1 and not own)
+                name = f"{wish.text}@{k}" if sized else wish.text
                 stages = tuple(_stages(wish.chain.terms, k, _keep(design.keep, k, d)))
-                found.setdefault(name, Candidate(name, stages, eligible))
+                earlier = found.setdefault(name, Candidate(name, stages, eligible))
+                if [stage.key for stage in earlier.stages] != [stage.key for stage in stages]:
+                    raise InputError(f"Two different methods are named {name!r}.")
     return tuple(found.values())
 
 
@@ -55,7 +57,11 @@ def wishes(methods: Collection[Any]) -> Iterator[Wish]:
     seen: list[str] = []
     for method in methods:
         if isinstance(method, str):
-            yield from (Wish("+".join(t.text for t in c.terms), c) for c in parse(method))
+            name, text = named(method)
+            chains = parse(text)
+            if name and len(chains) > 1:
+                raise InputError(f"The name {name!r} can stand for one method only.")
+            yield from (Wish(name or "+".join(t.text for t in c.terms), c) for c in chains)
             continue
         term = _term_of(method)
         seen.append(term.text)

@@ -11,7 +11,7 @@ from raysel.metrics.stability import NEAR_COPY
 from raysel.selectors.normal_scores import rank_scores
 from raysel.selectors.scaling import medians
 
-SAMPLED_COLUMNS = 400
+SAMPLED_COLUMNS = 200
 
 
 class Ranks:
@@ -24,12 +24,12 @@ class Ranks:
         self.values = rank_scores(X, np.arange(2.0 * len(X) - 1))
 
     @cached_property
-    def copy_share(self) -> float:
-        """The share of pairs of features that are near-copies, from a sample if there are many."""
-        columns = np.random.default_rng(0).permutation(self.values.shape[1])[:SAMPLED_COLUMNS]
-        sample = self.values[:, columns]
-        copies = np.abs(sample.T @ sample) >= NEAR_COPY * len(sample)
-        return float((copies.sum() - copies.trace()) / max(len(columns) * (len(columns) - 1), 1))
+    def distinct(self) -> float:
+        """The number of features if near-copies count as one, from a sample if there are many."""
+        n, d = self.values.shape
+        sample = self.values[:, np.random.default_rng(0).permutation(d)[:SAMPLED_COLUMNS]]
+        copies = np.count_nonzero(np.abs(sample.T @ self.values) >= NEAR_COPY * n, axis=1)
+        return float(d * np.mean(1 / copies.clip(1)))
 
     @cached_property
     def adjusted_p(self) -> Floats:

@@ -11,7 +11,6 @@ from raysel.arrays import Floats, Ints
 from raysel.backends.base import Outcome
 from raysel.metrics.interval import Interval
 from raysel.metrics.optimism import Tested
-from raysel.metrics.stability import stability
 from raysel.study.plan import Plan
 from raysel.study.work import Candidate, Try, Unit, selection_matrix
 
@@ -42,7 +41,7 @@ class Track:
 
     @cached_property
     def stability(self) -> Interval:
-        return stability(self.chosen, self.d)
+        return self.candidate.stability(self.chosen, self.d)
 
     @cached_property
     def choices(self) -> bytes:

@@ -83,9 +83,8 @@ def _status(track: Track) -> dict[str, str]:
 
 def _figures(track: Track, records: Records, ranks: Ranks) -> dict[str, float]:
     area, steady = mean_over_trials(track.aucs, records.test_ratio), track.stability
-    aware = correlation_aware_stability(
-        track.chosen, ranks.values.take(track.columns, axis=1), track.d, ranks.copy_share
-    )
+    own_ranks = ranks.values.take(track.columns, axis=1)
+    aware = correlation_aware_stability(track.chosen, own_ranks, ranks.distinct)
     figures = {
         "auc": area.value,
         "auc_low": area.low,
@@ -93,7 +92,7 @@ def _figures(track: Track, records: Records, ranks: Ranks) -> dict[str, float]:
         "stability": steady.value,
         "stability_low": steady.low,
         "stability_high": steady.high,
-        "stability_correlation_aware": aware,
+        "stability_correlation_aware": math.nan if math.isnan(steady.value) else aware,
         "score": area.value * steady.value,
         "n_features": track.chosen.sum() / len(track.chosen),
         "inner_score": sum(one.inner_score for one in track.tries) / len(track.tries),

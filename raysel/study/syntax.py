@@ -33,6 +33,12 @@ def parse(text: str) -> list[Chain]:
         ) from None
 
 
+def named(text: str) -> tuple[str, str]:
+    """The name and the rest of `name = method`. The name is empty if there is none."""
+    match = re.fullmatch(r"\s*(\w[\w -]*?)\s*=(.*)", text, re.DOTALL)
+    return (match[1], match[2].strip()) if match else ("", text)
+
+
 def imported(path: str) -> Any:
     try:
         return pkgutil.resolve_name(path)

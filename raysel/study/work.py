@@ -11,10 +11,12 @@ from raysel.arrays import Floats, Ints
 from raysel.backends.base import Backend
 from raysel.errors import InputError
 from raysel.kernels.concordance import auc
+from raysel.metrics.interval import UNDEFINED, Interval
 from raysel.metrics.optimism import winner
 from raysel.metrics.stability import stability
 from raysel.scoring.classifiers import Training
 from raysel.scoring.predictors import Predictor
+from raysel.selectors.all_features import AllFeatures
 from raysel.selectors.method import Method, Selection, Step
 from raysel.selectors.sample import Sample
 from raysel.selectors.scaling import Scaling
@@ -37,6 +39,11 @@ class Candidate(NamedTuple):
     name: str
     stages: tuple[Stage, ...]
     eligible: bool  # to win
+
+    def stability(self, chosen: Floats, d: int) -> Interval:
+        """Keeping everything is no choice, even if constant columns make it look like one."""
+        keeps_all = all(isinstance(stage.method, AllFeatures) for stage in self.stages)
+        return UNDEFINED if keeps_all else stability(chosen, d)
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,7 +171,10 @@ class Worker:
             return 0.5
         d = self.problem.X.shape[1]
         aucs = np.array([np.mean([one.auc for one in own]) for own in tries.values()])
-        stabilities = [stability(selection_matrix(own)[0], d).value for own in tries.values()]
+        stabilities = [
+            self.problem.candidates[method].stability(selection_matrix(own)[0], d).value
+            for method, own in tries.items()
+        ]
         return float(aucs[winner(aucs, np.array(stabilities))])
 
 

@@ -34,16 +34,16 @@ def test_the_test_between_two_methods():
 
 def test_correlation_aware_stability_follows_its_formula():
     ranks = standardised(np.random.default_rng(0).normal(size=(200, 8)))
-    assert correlation_aware_stability(1.0 * EXAMPLE, ranks, 8, 0) == pytest.approx(0.36)
+    assert correlation_aware_stability(1.0 * EXAMPLE, ranks, 8) == pytest.approx(0.36)
     ranks[:, 3] = -ranks[:, 2]
     copies, chosen = np.abs(np.corrcoef(ranks.T)) > 0.9, 1.0 * EXAMPLE
-    chance = np.mean([z @ copies @ z for z in chosen]) - 3 * 3 * copies.mean()
+    chance = np.mean([z @ copies @ z for z in chosen]) - 3 * 3 / 7
     expected = 1 - np.trace(copies @ np.cov(chosen.T)) / chance
-    assert correlation_aware_stability(chosen, ranks, 8, 2 / 56) == pytest.approx(expected)
+    assert correlation_aware_stability(chosen, ranks, 7) == pytest.approx(expected)
 
 
 def test_choosing_whole_blocks_at_random_scores_zero():
     random = np.random.default_rng(0)
     ranks = standardised(random.normal(size=(200, 10))).repeat(5, axis=1)
     chosen = np.eye(10)[random.integers(10, size=500)].repeat(5, axis=1)
-    assert correlation_aware_stability(chosen, ranks, 50, 4 / 49) == pytest.approx(0, abs=0.01)
+    assert correlation_aware_stability(chosen, ranks, 10) == pytest.approx(0, abs=0.01)

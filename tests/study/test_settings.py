@@ -37,12 +37,14 @@ def test_options_sizes_groups_and_import_paths():
     assert (apriori.metric, apriori.weights, apriori.n_features) == ("accuracy", (1, 0, 1), 7)
     assert (lasso.n_features, len(baselines), foreign.selector.k) == (5, 8, 7)
     assert len(candidates(methods="all")) == 46
+    assert candidates(methods="narrow = apriori(beam=5)")["narrow"][0].beam == 5
 
 
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
         ({"methods": "tscore"}, "Did you mean 't_score'"),
+        ({"methods": ["a = lasso", "a = spec"]}, "Two different methods"),
         ({"methods": "lasso+"}, "Cannot read"),
         ({"methods": "apriori(bean=3)"}, "Did you mean 'beam'"),
         ({"methods": "apriori(metric=f1)"}, "metric cannot be 'f1'"),
