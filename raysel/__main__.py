@@ -1,6 +1,4 @@
-import sys
-
-from raysel.cli import main
+from raysel.cli import program
 
 if __name__ == "__main__":
-    sys.exit(main())
+    program()

@@ -25,9 +25,14 @@ def read_csv(path: Path, text_columns: Collection[str]) -> "pd.DataFrame":
     """Read back what `write_csv` wrote."""
     import pandas as pd
 
-    converters = dict.fromkeys(text_columns, _as_written)
-    frame = pd.read_csv(path, converters=converters, float_precision="round_trip", engine="c")
-    return frame.fillna(dict.fromkeys(text_columns, ""))
+    frame = pd.read_csv(path, dtype=str, keep_default_na=False)
+    for name in frame.columns:
+        frame[name] = frame[name].map(_as_written if name in text_columns else _as_number)
+    return frame
+
+
+def _as_number(cell: str) -> float:
+    return float(cell or "nan")
 
 
 def _as_written(cell: str) -> str:

@@ -19,7 +19,8 @@ from raysel.backends.threads import ONE_THREAD
 
 # Not multiprocessing's spawn, which would run the user's script again in every worker.
 BOOT = (
-    "import sys; sys.path[:] = sys.argv[4:]; from raysel.backends.local_worker import main;"
+    "import gc, sys; gc.set_threshold(50_000); sys.path[:] = sys.argv[4:];"
+    "from raysel.backends.local_worker import main;"
     "main(int(sys.argv[1]), sys.argv[2], sys.argv[3].split())"
 )
 Task = Future[bytes | Death]

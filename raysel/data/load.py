@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from raysel.arrays import Ints
 from raysel.data import leaks
@@ -29,7 +30,11 @@ MIN_PATIENTS = 4  # of each class
 def load_datasets(reading: Reading) -> list[Dataset]:
     """A Dataset for each pair of classes."""
     reading = with_example_target(reading)
-    return _datasets(join(read_tables(reading), reading), reading)
+    datasets = _datasets(join(read_tables(reading), reading), reading)
+    # Reading frees a few times the table's size, which the allocators would keep from the workers.
+    for pool in (pa.default_memory_pool(), pa.system_memory_pool()):
+        pool.release_unused()
+    return datasets
 
 
 def datasets_from_memory(

@@ -10,6 +10,7 @@ from raysel.kernels.jit import (
     OUT_INTS,
     OUT_MATRIX,
     OUT_VECTOR,
+    REAL,
     VECTOR,
     kernel,
 )
@@ -94,6 +95,20 @@ def score_ranks(columns: Floats, order: Ints, by_half_rank: Floats, out: Floats)
                 for position in range(start, stop):
                     out[j, rising[position]] = by_half_rank[start + stop - 1]
                 start = stop
+
+
+@kernel(MATRIX, REAL, OUT_VECTOR, OUT_VECTOR)
+def closeness(products: Floats, scale: float, earlier: Floats, total: Floats) -> None:
+    """For each column's r^10 with others: the largest with an earlier one, and their sum."""
+    for j in range(len(products)):
+        row, largest, summed = products[j], np.int64(0), 0.0
+        for other in range(len(row)):
+            square = (row[other] * scale) ** 2
+            power = square * (square * square) ** 2
+            summed += power
+            # Positive numbers sort as their bits do, and SIMD has an integer maximum.
+            largest = max(largest, np.float64(power if other < j else 0.0).view(np.int64))
+        earlier[j], total[j] = np.int64(largest).view(np.float64), summed
 
 
 @kernel(OUT_MATRIX, OUT_VECTOR)

@@ -1,9 +1,8 @@
 """How often positives outscore negatives."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from raysel.arrays import Floats, Ints
+from raysel.arrays import Floats, Ints, Singles
 from raysel.kernels.jit import INTS, VECTOR, array, kernel
 
 
@@ -21,7 +20,7 @@ def auc(scores: Floats, y: Ints) -> float:
 
 
 @kernel(VECTOR, INTS, INTS, INTS, array("float32", 2, True))
-def add_wins(scores: Floats, y: Ints, place: Ints, ends: Ints, wins: NDArray[np.float32]) -> None:
+def add_wins(scores: Floats, y: Ints, place: Ints, ends: Ints, wins: Singles) -> None:
     """Add each trial's positive x negative outcomes to `wins`.
 
     Trials lie end to end, up to `ends`. `place` is each row's number within its class.

@@ -23,7 +23,7 @@ def nearest(distances: Floats, groups: Ints, candidates: Ints, out: Ints) -> Non
     """Each row's nearest candidates from other patients, nearest first; -1 where they run out."""
     k = out.shape[1]
     held = np.empty(k)
-    for i in range(len(distances)):
+    for i in range(len(out)):
         for slot in range(k):
             held[slot], out[i, slot] = np.inf, -1
         for j in candidates:
@@ -55,6 +55,18 @@ def add_maxima(steps: NDArray[np.int32], sums: Floats) -> None:
             sums[i, j + 1] += ad
             sums[i + 1, j] += bc
             sums[i + 1, j + 1] += bd
+
+
+@kernel(OUT_MATRIX)
+def maxima_to_manhattan(sums: Floats) -> None:
+    """|a - b| is 2 max(a, b) - a - b, and a maximum takes one instruction less."""
+    own = np.empty(len(sums))
+    for i in range(len(sums)):
+        own[i] = sums[i, i]
+    for first in range(0, len(sums), 8):  # in strips, which mirror a cache line at a time
+        for j in range(first, len(sums)):
+            for i in range(first, min(first + 8, j + 1)):
+                sums[i, j] = sums[j, i] = 2 * sums[i, j] - own[i] - own[j]
 
 
 @kernel(MATRIX, INT_MATRIX, MATRIX, OUT_VECTOR)

@@ -7,9 +7,8 @@ The solution is `coefficients`, the dual variables signed by class, each within 
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-from raysel.arrays import Floats, Ints
+from raysel.arrays import Floats, Ints, Singles
 from raysel.kernels.concordance import auc
 from raysel.kernels.jit import (
     INT,
@@ -23,7 +22,6 @@ from raysel.kernels.jit import (
     part,
 )
 
-Singles = NDArray[np.float32]
 GRAM, OUT_GRAM = array("float32", 2), array("float32", 2, True)
 f32 = np.float32
 

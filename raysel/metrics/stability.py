@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from raysel.arrays import Floats
+from raysel.arrays import Floats, Singles
 from raysel.errors import InputError
 from raysel.metrics.interval import UNDEFINED, Z95, Interval, two_sided_p
 
@@ -41,7 +41,7 @@ def stability_test(first: Interval, second: Interval) -> float:
     return two_sided_p(difference / error) if error else float(difference == 0)
 
 
-def correlation_aware_stability(chosen: Floats, ranks: Floats, distinct: float) -> float:
+def correlation_aware_stability(chosen: Floats, ranks: Singles, distinct: float) -> float:
     """Stability in which a swap between near-copies is no change.
 
     It is Sechidis's measure, except that chance draws whole groups of near-copies, of which the

@@ -62,7 +62,7 @@ class Gaussians:
 
     def decide(self, Z: Floats) -> Floats:
         misfit = ((Z[:, None] - self.means) ** 2 / self.variances + np.log(self.variances)).sum(2)
-        return np.asarray(misfit[:, 0] - misfit[:, 1]) / 2
+        return np.asarray((misfit[:, 0] - misfit[:, 1]) / 2)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from raysel.arrays import Floats, Ints
 from raysel.kernels.information import conditional_entropy
 from raysel.selectors.method import Method, Selection, parameters, ranked
-from raysel.selectors.normal_scores import ranked_blocks
+from raysel.selectors.ranks import ranked_blocks
 from raysel.selectors.sample import Sample, once
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 
 from raysel.arrays import Floats
-from raysel.kernels.neighbours import add_differences, add_maxima, nearest
+from raysel.kernels.neighbours import add_differences, add_maxima, maxima_to_manhattan, nearest
 from raysel.selectors.method import Count, Method, Selection, parameters, ranked
 from raysel.selectors.sample import Sample
 
@@ -38,7 +38,7 @@ class ReliefF(Method):
 
 
 def _manhattan(Z: Floats, low: Floats, reach: Floats) -> Floats:
-    """As 2 max(a, b) - a - b, which takes one instruction less than |a - b|."""
+    """Padded to an even number of rows."""
     n, even = len(Z), len(Z) + len(Z) % 2
     sums, scale = np.zeros((even, even)), STEPS / reach
     offset = 0.5 - low * scale
@@ -47,5 +47,5 @@ def _manhattan(Z: Floats, low: Floats, reach: Floats) -> Floats:
         steps = np.zeros((even, len(scale[block])), dtype=np.int32)
         np.add(Z[:, block] * scale[block], offset[block], out=steps[:n], casting="unsafe")
         add_maxima(steps, sums)
-    sums = sums[:n, :n]
-    return np.asarray(2 * np.maximum(sums, sums.T) - sums.diagonal() - sums.diagonal()[:, None])
+    maxima_to_manhattan(sums)
+    return sums

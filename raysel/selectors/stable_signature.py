@@ -3,9 +3,10 @@ from typing import NamedTuple
 import numpy as np
 
 from raysel.arrays import Floats, Ints
+from raysel.kernels.columns import closeness
 from raysel.selectors.lasso import path_scores
 from raysel.selectors.method import Method, Selection, ranked
-from raysel.selectors.normal_scores import normal_scores
+from raysel.selectors.ranks import normal_scores, ranked_blocks, standardise_rows
 from raysel.selectors.sample import Sample, once
 
 SCREENED = 512  # the columns, most correlated with the outcome, that go on
@@ -48,22 +49,29 @@ class StableSignature(Method):
 
 @once
 def _net(sample: Sample, size: int) -> Net:
-    n, outcome = len(sample.y), sample.y - sample.y.mean()
-    # Halfway to normal scores: tails are tamed, yet a linear model on raw values still profits.
-    tamed = sample.Z + normal_scores(sample)
-    spreads = np.sqrt(np.einsum("ij,ij->j", tamed, tamed) / n)
-    columns = np.sort(ranked(np.abs(outcome @ tamed) / spreads).order[: max(SCREENED, size)])
-    tamed = tamed.take(columns, axis=1) / spreads[columns]
+    outcome = sample.y - sample.y.mean()
+    columns, tamed = _screened(sample.Z, outcome, max(SCREENED, size))
     coefficients = path_scores(tamed * _copy_weights(tamed), outcome, size, RIDGE)
     # Columns outside the net follow those in it, by how near they came to entering.
     return Net(columns, tamed, np.where(coefficients > 0, coefficients, 1e-10 * (2 + coefficients)))
 
 
+def _screened(Z: Floats, outcome: Floats, count: int) -> tuple[Ints, Floats]:
+    """The columns most correlated with the outcome once tamed, and their tamed values."""
+    columns, blocks, seen = np.empty(0, dtype=np.int64), [], 0
+    for values, scores in ranked_blocks(Z, normal_scores(len(Z))):
+        # Halfway to normal scores: tails are tamed, yet a linear model on raw values still profits.
+        blocks.append(standardise_rows(standardise_rows(scores) + values))
+        columns, seen = np.append(columns, seen + np.arange(len(values))), seen + len(values)
+        if len(columns) > 8 * count or seen == Z.shape[1]:
+            tamed = np.concatenate(blocks)
+            best = np.sort(ranked(np.abs(tamed @ outcome)).order[:count])
+            columns, blocks = columns[best], [tamed[best]]
+    return columns, np.ascontiguousarray(blocks[0].T)
+
+
 def _copy_weights(Z: Floats) -> Floats:
     """How much each column counts, from the correlations alone."""
-    squares = np.square(Z.T @ Z / len(Z))
-    closeness = np.square(squares)  # on to the tenth power, which is large only for near-copies
-    closeness *= closeness
-    closeness *= squares
-    earlier = np.tril(closeness, -1).max(axis=1)
-    return np.asarray((1 - LATER_COPY * earlier) * closeness.sum(axis=1) ** CORROBORATION)
+    earlier, total = np.empty((2, Z.shape[1]))
+    closeness(Z.T @ Z, 1 / len(Z), earlier, total)
+    return np.asarray((1 - LATER_COPY * earlier) * total**CORROBORATION)

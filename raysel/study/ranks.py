@@ -8,7 +8,7 @@ from raysel.arrays import Floats, Ints
 from raysel.data.dataset import Dataset
 from raysel.metrics.significance import holm, rank_sum_p
 from raysel.metrics.stability import NEAR_COPY
-from raysel.selectors.normal_scores import rank_scores
+from raysel.selectors.ranks import BLOCK, ranked_blocks, standardise_rows
 from raysel.selectors.scaling import medians
 
 SAMPLED_COLUMNS = 200
@@ -21,12 +21,14 @@ class Ranks:
         if len(gaps):
             X = X.copy()
             X[:, gaps] = np.where(np.isnan(X[:, gaps]), medians(X[:, gaps]), X[:, gaps])
-        self.values = rank_scores(X, np.arange(2.0 * len(X) - 1))
+        self.values = np.empty(X.shape, dtype=np.float32)
+        for number, (_, ranks) in enumerate(ranked_blocks(X, np.arange(2.0 * len(X) - 1))):
+            self.values[:, number * BLOCK : (number + 1) * BLOCK] = standardise_rows(ranks).T
 
     @cached_property
     def distinct(self) -> float:
         """The number of features if near-copies count as one, from a sample if there are many."""
-        n, d = self.values.shape
+        n, d = self.dataset.X.shape
         sample = self.values[:, np.random.default_rng(0).permutation(d)[:SAMPLED_COLUMNS]]
         copies = np.count_nonzero(np.abs(sample.T @ self.values) >= NEAR_COPY * n, axis=1)
         return float(d * np.mean(1 / copies.clip(1)))
@@ -40,5 +42,5 @@ class Ranks:
         """Closest first, without the column itself."""
         strength = np.abs(self.values[:, column] @ self.values) / len(self.values)
         copies = np.flatnonzero(strength >= NEAR_COPY)
-        copies = copies[np.argsort(-strength[copies].round(10), kind="stable")]
+        copies = copies[np.argsort(-strength[copies].round(5), kind="stable")]
         return np.asarray(copies[copies != column])

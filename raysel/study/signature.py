@@ -84,9 +84,12 @@ def comparisons(best: Track, ranking: list[Track], test_ratio: float) -> list[Co
 def ranked_parts(track: Track, ranks: Ranks, side: int) -> list[RankedPart]:
     """Regions (side 0) or genes (side 1), by their frequency among the chosen region-gene pairs."""
     data: Dataset = ranks.dataset
-    pairs = [pair for name in data.features if (pair := split_pair(name))]
+    names = data.features[:2000]
+    pairs = [pair for name in names if (pair := split_pair(name))]
     # Other tables have such names too (TP53|7157), but not as a grid.
-    if 2 * len(pairs) < len(data.features) or len({gene for _, gene in pairs}) == len(pairs):
+    if 2 * len(pairs) < len(names) or all(
+        len({*own}) == len(own) for own in zip(*pairs, strict=True)
+    ):
         return []
     members: dict[str, list[int]] = {}
     for place, column in enumerate(track.columns):

@@ -3,10 +3,7 @@
 import json
 import math
 from collections.abc import Mapping
-from io import StringIO
 from typing import TYPE_CHECKING, Any
-
-from raysel.spreadsheet import write_csv
 
 if TYPE_CHECKING:
     from raysel.study.result import Result
@@ -50,7 +47,7 @@ def study_entry(key: str, result: "Result") -> dict[str, Any]:
     }
     logged = entry(key, result.name, params, metrics, signal=result.signal)
     logged["metrics"] += [("path_inner_score", s.inner_score, n) for n, s in enumerate(result.path)]
-    return logged
+    return logged | {"model": result.model.to_json() if result.model else None}
 
 
 def method_entries(key: str, result: "Result") -> list[dict[str, Any]]:
@@ -58,15 +55,13 @@ def method_entries(key: str, result: "Result") -> list[dict[str, Any]]:
     by_method = dict(iter(result.frequencies.groupby("method")))
     entries = []
     for row in result.summary.to_dict("records")[::-1]:
-        name, chosen, texts = row["method"], [], {}
+        name, chosen = row["method"], []
         if name in by_method:
             chosen = by_method[name]["feature"].head(round(row["n_features"])).tolist()
-            write_csv(by_method[name], text := StringIO())
-            texts["features.csv"] = text.getvalue()
         params = {"method": name, "features": result.features if name == result.best else chosen}
         tags = {tag: row[tag] for tag in ("status", "reason", "twin_of", "label") if row[tag]}
         metrics = {metric: row[metric] for metric in METHOD_METRICS}
         logged = entry(f"{key} {name}"[:5000], name, params, metrics, **tags)
         status = "FAILED" if row["status"] == "failed" else "FINISHED"
-        entries.append(logged | {"texts": texts, "status": status})
+        entries.append(logged | {"status": status})
     return entries

@@ -8,6 +8,7 @@ import os
 import sys
 import time
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import mlflow
@@ -28,6 +29,7 @@ class Logbook:
         self.client, self.experiment = open_experiment(uri, experiment)
         os.environ.update(patient)
         mlflow.set_tracking_uri(uri)
+        mlflow.set_experiment(experiment_id=self.experiment)
         self.runs: dict[str, Run] = {}
         return self.experiment
 
@@ -41,12 +43,12 @@ class Logbook:
         earlier = self._find(PARENT, run.info.run_id)
         for child in children:
             own = self._log(child, earlier.get(child["key"]), run)
-            for name, text in child["texts"].items():
-                self.client.log_text(own.info.run_id, text, name)
             self.client.set_terminated(own.info.run_id, child["status"])
+        if entry.get("model") and not self._has_model(run):
+            self._log_model(run, entry["model"])
 
     def finish(self, key: str, folder: str, names: list[str]) -> None:
-        """Add the run's files and its model."""
+        """Add the run's files."""
         run = self.runs[key]
         if run.info.status == "FINISHED":
             return
@@ -55,16 +57,23 @@ class Logbook:
                 self.client.log_artifacts(run.info.run_id, str(path), path.name)
             else:
                 self.client.log_artifact(run.info.run_id, str(path))
-        if "model.json" in names and not self._has_model(run):
-            with mlflow.start_run(run.info.run_id):
-                mlflow.pyfunc.log_model(
-                    name="model",
-                    loader_module="raysel.tracking.pyfunc",
-                    data_path=str(Path(folder) / "model.json"),
-                    pip_requirements=[f"mlflow=={mlflow.__version__}"],
-                    metadata={"needs": f"raysel {__version__} or later"},
-                )
         self.client.set_terminated(run.info.run_id)
+
+    def _log_model(self, run: Run, model: str) -> None:
+        # It would list every installed package, to find that MLflow is its own version.
+        vars(mlflow.utils.environment)["warn_dependency_requirement_mismatches"] = lambda _: None
+        with TemporaryDirectory() as folder:
+            (path := Path(folder) / "model.json").write_text(model, encoding="utf-8")
+            mlflow.models.Model.log(
+                None,
+                mlflow.pyfunc,
+                name="model",
+                run_id=run.info.run_id,
+                loader_module="raysel.tracking.pyfunc",
+                data_path=str(path),
+                pip_requirements=[f"mlflow=={mlflow.__version__}"],
+                metadata={"needs": f"raysel {__version__} or later"},
+            )
 
     def _has_model(self, run: Run) -> bool:
         outputs = self.client.get_run(run.info.run_id).outputs
@@ -103,7 +112,3 @@ def serve() -> None:
         except Exception as error:
             answer = {"error": str(error) or type(error).__name__}
         print(json.dumps(answer), file=answers, flush=True)
-
-
-if __name__ == "__main__":
-    serve()

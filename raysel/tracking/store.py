@@ -1,5 +1,6 @@
 """Opening an MLflow store, and finding raysel's experiment in it."""
 
+import sqlite3
 from contextlib import nullcontext
 from itertools import count
 from pathlib import Path
@@ -7,8 +8,16 @@ from pathlib import Path
 from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
+from sqlalchemy import Engine, event
 
 from raysel.tracking.location import database_of
+
+
+@event.listens_for(Engine, "connect")
+def _keep_the_journal_file(connection: object, _: object) -> None:
+    """As safe as making and deleting it for each of a study's hundred commits, and faster."""
+    if isinstance(connection, sqlite3.Connection):
+        connection.execute("PRAGMA journal_mode = TRUNCATE")
 
 
 def open_experiment(uri: str, name: str) -> tuple[MlflowClient, str]:

@@ -12,6 +12,9 @@ from typing import Any, Self
 
 from raysel.tracking.location import QUIET, runs_link, tracking_uri, without_password
 
+# Collecting garbage would take a fifth of the time that MLflow needs to import.
+BOOT = "import gc; gc.set_threshold(10**6); from raysel.tracking.logbook import serve; serve()"
+
 
 class Tracker:
     """Calls return at once and run in order. When one fails, `warn` is told and the rest lapse."""
@@ -20,7 +23,7 @@ class Tracker:
         self.uri, self.experiment, self.warn = tracking_uri(uri), experiment, warn
         self.failure: str | None = None
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "raysel.tracking.logbook"],
+            [sys.executable, "-P", "-c", BOOT],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

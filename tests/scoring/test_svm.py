@@ -42,7 +42,7 @@ def test_the_solver_reaches_libsvms_solution(seed):
         [None, "balanced"][seed % 7 % 2],
     )
     K, state = kernel_matrix(Z, Z, svm.mix()), np.empty((4, len(y)))
-    assert K == pytest.approx(plain_kernel(Z, svm), abs=2e-5)
+    assert pytest.approx(plain_kernel(Z, svm), abs=2e-5) == K
 
     intercept = solve(K, svm.costs(y), 1e-5, state)
     K, ours, theirs = K.astype(float), state[2], np.zeros(len(y))
