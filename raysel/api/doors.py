@@ -29,7 +29,7 @@ def compare(
     `tracking=True` or `tracking_uri` asks for it.
     """
     given = {"target": y, "group": groups, "site": sites}
-    settings |= {key: given.pop(key) for key in list(given) if isinstance(given[key], str)}
+    settings |= {key: given.pop(key) for key in list(given) if isinstance(given[key], str | int)}
     settings.setdefault("tracking", bool(settings.get("tracking_uri")))
     from_files = names_files(X)
     checked = validated(Settings, settings | ({"tables": X} if from_files else {}))

@@ -1,5 +1,6 @@
 """Results as users hold them: they show themselves, draw their plots and predict."""
 
+import logging
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -34,11 +35,17 @@ class Result(stored.Result):
 
     def predict(self, table: Any, **reading: Any) -> pd.DataFrame:
         """The id, probability and class of each row of a DataFrame, an array or files."""
-        return self.frozen_model().predictions(self.read(table, **reading))
+        return self.frozen_model().predictions(_noted(self.read(table, **reading)))
 
-    def evaluate(self, table: Any, target: str | None = None, **reading: Any) -> Validation:
-        """The frozen model's performance on new patients, whose outcome is in `target`."""
-        return self.validation_on(self.read(table, target=target or self.target, **reading))
+    def evaluate(self, table: Any, target: Any = None, **reading: Any) -> Validation:
+        """The frozen model on new patients. `target` names their outcome column, or holds it."""
+        if target is not None and not isinstance(target, str):
+            if not isinstance(table, pd.DataFrame):
+                table = pd.DataFrame(table).add_prefix("x")
+            elif isinstance(target, pd.Series) and set(target.index) != set(table.index):
+                target = target.to_numpy()
+            table, target = table.assign(**{self.target: target}), None
+        return self.validation_on(_noted(self.read(table, target=target or self.target, **reading)))
 
     def validation_on(self, cohort: Cohort) -> Validation:
         if cohort.y is None:
@@ -124,3 +131,9 @@ class Results(Mapping[str, Result]):
 def names_files(table: Any) -> bool:
     first = table[0] if isinstance(table, list | tuple) and table else table
     return isinstance(first, str | Path)
+
+
+def _noted(cohort: Cohort) -> Cohort:
+    for note in cohort.notes:
+        logging.getLogger("raysel").warning(note)
+    return cohort

@@ -16,6 +16,8 @@ from raysel.spreadsheet import write_csv
 if TYPE_CHECKING:
     from raysel.metrics.validation import Validation
 
+HEADER = b"id,probability,class"
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("run", type=Path, metavar="RUN", help="a run folder")
@@ -30,7 +32,7 @@ def run(arguments: argparse.Namespace) -> None:
     reading, out = typed_settings(arguments, Reading), arguments.out
     if not (tables := reading.pop("tables", None)):
         raise InputError("Name the table of patients to predict.")
-    if out and out.is_file() and not out.read_bytes().startswith(b"id,probability,class"):
+    if out and (out.is_dir() or (out.is_file() and not out.read_bytes().startswith(HEADER))):
         raise InputError(f"{out} holds something other than predictions. Choose another --out.")
     result = Result.of(read_result(arguments.run))
     cohort = result.read(tables, **reading)

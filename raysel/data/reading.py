@@ -7,6 +7,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 def listed(value: Any) -> Any:
     """One value stands for a list of one."""
+    value = value.tolist() if hasattr(value, "tolist") else value
     return value if isinstance(value, list | tuple | range) else [value]
 
 

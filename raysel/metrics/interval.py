@@ -22,7 +22,7 @@ UNDEFINED = Interval(math.nan, math.nan, math.nan)
 
 
 def share_interval(value: float, margin: float) -> Interval:
-    return Interval(float(value), max(float(value - margin), 0), min(float(value + margin), 1))
+    return Interval(float(value), max(float(value - margin), 0.0), min(float(value + margin), 1.0))
 
 
 def two_sided_p(z: float) -> float:

@@ -1,7 +1,7 @@
-"""The AUC of choosing a winner: bootstrap bias correction (Tsamardinos et al. 2018).
+"""The AUC of choosing a winner, after the bootstrap correction of Tsamardinos et al. (2018).
 
-Patients are redrawn, the winner is chosen again on those drawn, and it is scored on the rest. All
-from the held-out predictions at hand, so nothing is refitted.
+Patients are redrawn, and the winner is chosen again on those drawn. How much worse it does on the
+rest is the luck of winning. The held-out predictions at hand serve, so nothing is refitted.
 """
 
 import math
@@ -15,8 +15,8 @@ from raysel.kernels.concordance import add_wins
 from raysel.metrics.interval import Z95, Interval
 
 # Luck in the training rows also raises a method's stability, which redrawing predictions cannot
-# show. On shuffled labels the bootstrap finds half of the optimism.
-UNSEEN_LUCK = 2
+# show. On shuffled labels the bootstrap finds two thirds of the optimism.
+UNSEEN_LUCK = 1.5
 # The model also varies with its training patients. In simulations this factor gives 95% coverage.
 TRAINING_VARIANCE = 1.5
 
@@ -62,9 +62,10 @@ def corrected_auc(
     inside, outside = redrawn.round(6).reshape(2, len(draws), -1)[:, usable]
 
     best = int(winner(trial_aucs.mean(axis=1), stabilities))
-    honest = outside[np.arange(len(outside)), winner(inside, stabilities)]
-    # As a difference within each draw, the bootstrap's own noise cancels.
-    optimism = UNSEEN_LUCK * max((outside[:, best] - honest).sum() / max(len(honest), 1), 0)
+    gaps = inside - outside
+    # A fixed method's gap is the bootstrap's own noise, which taking it off cancels.
+    luck = gaps[np.arange(len(gaps)), winner(inside, stabilities)] - gaps[:, best]
+    optimism = UNSEEN_LUCK * max(luck.sum() / max(len(luck), 1), 0)
     few_trials = trial_aucs[best].var(ddof=1) / trial_aucs.shape[1]
     return _interval(max(float(trial_aucs[best].mean() - optimism), 0.0), patients, few_trials)
 

@@ -31,12 +31,14 @@ def stability(Z: ArrayLike, n_features: int | None = None) -> Interval:
     size_effect = value / 2 * (2 * share * shares - shares - share + 1)
     influence = (chosen @ frequency / d - shares * share + size_effect) / chance
     margin = Z95 * math.sqrt(4 * influence.var() / trials)
-    return Interval(value, value - margin, value + margin)
+    if trials == 2:  # each mirrors the other, so they show no variance
+        return Interval(value, min(value, -1.0), 1.0)
+    return Interval(value, value - margin, min(value + margin, 1.0))
 
 
 def stability_test(first: Interval, second: Interval) -> float:
     """The two-sided p-value for equal stability, given two results of `stability`."""
-    error = math.hypot(first.high - first.value, second.high - second.value) / Z95
+    error = math.hypot(first.value - first.low, second.value - second.low) / Z95
     difference = first.value - second.value
     return two_sided_p(difference / error) if error else float(difference == 0)
 

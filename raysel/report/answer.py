@@ -18,7 +18,7 @@ def answer(result: Result) -> list[str]:
             "The table of methods gives each one's reason.",
         ]
     count, stability = len(result.features), _stability(result)
-    contenders = (result.summary["status"] != "reference").sum()
+    contenders = result.summary.dropna(subset="auc")["status"].ne("reference").sum()
     corrected = f", corrected for choosing among {contenders} methods" * int(contenders > 1)
     tested = "" if result.permutation_p is None else f"; permutation p = {result.permutation_p:.3g}"
     auc_sentence = f"The AUC to expect on new patients is {result.auc}{corrected}{tested}."

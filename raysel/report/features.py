@@ -53,7 +53,7 @@ def frequency_map(result: Result) -> Picture:
     shares = shares[methods["method"]].fillna(0)
     popular = shares.sum(axis=1).sort_values(ascending=False, kind="stable").index
     features = list(dict.fromkeys([*result.features[: MOST // 2], *popular]))[:MOST]
-    return _map(shares.loc[features])
+    return _map(shares.reindex(features, fill_value=0))
 
 
 def region_gene_map(result: Result) -> Picture:

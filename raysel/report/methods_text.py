@@ -5,7 +5,7 @@ import re
 from raysel.scoring.classifiers import CLASSIFIERS
 from raysel.selectors import METHODS
 from raysel.study.result import Result
-from raysel.study.syntax import named
+from raysel.study.syntax import named, parse
 
 SOURCES = {
     "gu": "Gu et al. (2022), Front Aging Neurosci, doi:10.3389/fnagi.2022.924113",
@@ -46,7 +46,7 @@ def methods_text(result: Result) -> tuple[str, list[str]]:
     if pairs.any():
         kind = "of a supervised and an unsupervised selector"
         listed.insert(0, f"{pairs.sum()} pair{'s' * int(pairs.sum() > 1)} {kind} {cite('gu')}")
-    classifier = CLASSIFIERS[_last_word(settings["classifier"])].__doc__
+    classifier = CLASSIFIERS[parse(settings["classifier"])[0].terms[0].name].__doc__
     sentences = [
         f"We analysed {result.n_samples:,} rows from {result.n_patients:,} patients "
         f"({result.target}: {counts}; positive class {result.positive}), with "
@@ -89,4 +89,6 @@ def methods_text(result: Result) -> tuple[str, list[str]]:
 
 def _last_word(name: str) -> str:
     """A chain's last stage, without its options and size."""
-    return re.sub(r"\(.*\)|@\d+| #\d+", "", name).rpartition("+")[2].strip()
+    while name != (bare := re.sub(r"\([^()]*\)|@\d+| #\d+", "", name)):
+        name = bare
+    return name.rpartition("+")[2].strip()

@@ -32,7 +32,9 @@ class Training(NamedTuple):
 
 def ridge(data: Training, alpha: float = 1.0) -> Predictor:
     """ridge regression on the labels"""
-    return Linear(linear.Ridge(data.Z).weights(2.0 * data.y - 1, float(alpha)), 0.0)
+    coefficients = linear.Ridge(data.Z).weights(2.0 * data.y - 1, float(alpha))
+    means = np.bincount(data.y, data.Z @ coefficients) / np.bincount(data.y)
+    return Linear(coefficients, float(-(means[0] + means[1]) / 2))
 
 
 def logistic(data: Training, C: float = 1.0) -> Predictor:

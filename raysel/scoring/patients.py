@@ -23,7 +23,7 @@ class Patients:
 
     def dealt(self, parts: int, random: np.random.Generator) -> Ints:
         """Each row's part. In the order of the strata, either class is one unbroken run."""
-        order = np.concatenate([random.permutation(members) for members in self.strata])
+        order = np.concatenate([_shuffled(members, random) for members in self.strata])
         return (np.argsort(order) % parts)[self.of_row]
 
     def parts(self, most: int, random: np.random.Generator, each: int = 1) -> Ints:
@@ -38,7 +38,7 @@ class Patients:
             size = round(share * len(members))
             if len(members) > 1:
                 size = min(max(size, 1), len(members) - 1)
-            chosen[random.permutation(members)[:size]] = True
+            chosen[_shuffled(members, random)[:size]] = True
         mixed = self.strata[MIXED]
         for pure in self.strata[::2]:
             if len(pure) == 1 and len(mixed) == 1:
@@ -62,3 +62,7 @@ class Patients:
                 f"An inner split needs two patients in each class, but one class has {smaller}."
             )
         return smaller
+
+
+def _shuffled(members: Ints, random: np.random.Generator) -> Ints:
+    return members[random.permutation(len(members))]  # permuting `members` fails if it is read-only

@@ -35,8 +35,10 @@ class Search(Method):
         super().check()
         if not isinstance(weights := self.values()["weights"], str):
             Svm(weights).mix()
-        if self.estimator is not None and not hasattr(self.estimator, "get_params"):
-            raise InputError(f"estimator must be a scikit-learn classifier: {self.estimator!r}")
+        if isinstance(self.estimator, type | str):
+            raise InputError(
+                f"estimator must be a classifier object, with its (): {self.estimator!r}"
+            )
 
     def scoring(self, validation: Validation, weights: Weights) -> Scoring:
         svm = Svm(weights, self.gamma, self.C, self.class_weight)

@@ -36,7 +36,10 @@ def candidates_for(design: "Design", d: int) -> tuple[Candidate, ...]:
     found: dict[str, Candidate] = {}
     for eligible, methods in ((True, design.methods), (False, design.references)):
         for wish in wishes(methods):
-            own = wish.chain.size or _own_size(wish.chain.terms[-1], d)
+            own = _own_size(wish.chain.terms[-1], d)
+            if own and wish.chain.size:
+                raise InputError(f"{wish.text} sets its own size, so it cannot take an @.")
+            own = own or wish.chain.size
             for k in [own] if own else design.n_features:
                 if k >= d and (wish.chain.size or not own):
                     if not eligible:
@@ -50,7 +53,14 @@ def candidates_for(design: "Design", d: int) -> tuple[Candidate, ...]:
                 earlier = found.setdefault(name, Candidate(name, stages, eligible))
                 if [stage.key for stage in earlier.stages] != [stage.key for stage in stages]:
                     raise InputError(f"Two different methods are named {name!r}.")
-    return tuple(found.values())
+    return _without_blind_winners(list(found.values()))
+
+
+def _without_blind_winners(candidates: list[Candidate]) -> tuple[Candidate, ...]:
+    """A method that never sees the labels is stable for free, and would win with a useless AUC."""
+    if not any(candidate.eligible and candidate.supervised for candidate in candidates):
+        return tuple(candidates)
+    return tuple(c._replace(eligible=c.eligible and c.supervised) for c in candidates)
 
 
 def wishes(methods: Collection[Any]) -> Iterator[Wish]:
@@ -144,7 +154,9 @@ def _method(term: Term, size: int) -> Method:
     if isinstance(selector, type) or not all(
         hasattr(selector, a) for a in ("get_support", "get_params")
     ):
-        raise InputError(f"{term.text} is not a scikit-learn selector object with get_support.")
+        raise InputError(
+            f"{term.text} is not a scikit-learn selector object. To chain methods, write a+b."
+        )
     return Foreign(2**62, selector.set_params(**{option: size}) if option else selector)
 
 

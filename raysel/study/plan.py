@@ -12,6 +12,7 @@ import psutil
 
 from raysel.data.dataset import Dataset
 from raysel.errors import InputError
+from raysel.scoring.patients import Patients
 from raysel.selectors.scaling import columns_with_gaps
 from raysel.study.candidates import candidates_for, judge_for, wishes
 from raysel.study.settings import Design, Settings
@@ -59,7 +60,12 @@ class Plan:
 
 
 def identity_of(data_hash: str, configuration: dict[str, Any]) -> dict[str, Any]:
-    return {"data": data_hash} | {key: configuration.get(key) for key in Design.model_fields}
+    identity = {"data": data_hash} | {
+        key: configuration[key] for key in Design.model_fields if key in configuration
+    }
+    for key in ("methods", "references"):  # however they were split between flags
+        identity[key] = ",".join(configuration[key]).replace(" ", "")
+    return identity
 
 
 def plan_study(name: str, dataset: Dataset, settings: Settings) -> Plan:
@@ -77,6 +83,17 @@ def plan_study(name: str, dataset: Dataset, settings: Settings) -> Plan:
     )
     if problem.sites is not None and not problem.sites.any():
         raise InputError("Leaving one site out needs two sites, but the site column has one value.")
+    if problem.sites is not None and problem.sites.max() >= splitter.patients.count / 2:
+        raise InputError("The site column has a value for nearly every patient, as an id has.")
+    if settings.test_sets > 1:
+        tested = splitter.trial(0).test
+        if (
+            Patients(dataset.y[tested], dataset.groups[tested]).in_smaller_class()
+            < settings.test_sets
+        ):
+            raise InputError(
+                f"Too few patients of one class to fill {settings.test_sets} test sets."
+            )
     if settings.address is None:
         _check_memory(problem, settings)
     return Plan(name, dataset, settings, problem)

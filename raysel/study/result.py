@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import pandas as pd
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, InstanceOf
 
+from raysel.errors import InputError
 from raysel.metrics.interval import Interval
 from raysel.study.model import Model
 
@@ -116,4 +117,8 @@ class Result(Part):
     def row(self, method: str | None = None) -> dict[str, Any]:
         """A method's row of the summary; the winner's by default."""
         names = list(self.summary["method"])
+        if (method or self.best) not in names:
+            raise InputError(
+                f"There is no method {method or self.best!r} among {', '.join(names)}."
+            )
         return dict(self.summary.iloc[names.index(method or self.best)])

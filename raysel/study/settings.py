@@ -85,4 +85,6 @@ def validated(model: type[Model], values: Mapping[str, Any]) -> Model:
 
 def search_settings(method: Any, settings: Mapping[str, Any]) -> dict[str, Any]:
     """A search is a study of one method, with LASSO beside it."""
+    if "methods" in settings:
+        raise InputError("A search takes one --method. Put others in --references, or use compare.")
     return {"methods": [method], "references": ["lasso@5", "lasso@10"], **settings}

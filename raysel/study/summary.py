@@ -73,9 +73,11 @@ def _status(track: Track) -> dict[str, str]:
     if track.failure:
         late = track.failure.status == "timeout"
         reason = "a try went over the time limit" if late else track.failure.value
+        reason = reason.removeprefix("InputError: ")
         return {"status": "excluded" if late else "failed", "reason": reason}
     if not track.candidate.eligible:
-        return {"status": "reference", "reason": ""}
+        blind = "" if track.candidate.supervised else "uses no labels"
+        return {"status": "reference", "reason": blind}
     if track.aucs.mean() < 0.5:
         return {"status": "excluded", "reason": "mean AUC under 0.5"}
     return {"status": "ok", "reason": ""}

@@ -62,7 +62,9 @@ def _chains(node: ast.expr) -> list[Chain]:
         case ast.Tuple(items):
             return [chain for item in items for chain in _chains(item)]
         case ast.BinOp(left, ast.Add(), right):
-            pairs = product(_chains(left), _chains(right))
+            pairs = list(product(_chains(left), _chains(right)))
+            if any(first.size for first, _ in pairs):
+                raise InputError("@ goes at the end of a chain. --keep sizes the stages before it.")
             return [Chain(first.terms + second.terms, second.size) for first, second in pairs]
         case ast.BinOp(left, ast.MatMult(), ast.Constant(int(size))) if size > 0:
             return [chain._replace(size=size) for chain in _chains(left)]

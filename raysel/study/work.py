@@ -40,6 +40,10 @@ class Candidate(NamedTuple):
     stages: tuple[Stage, ...]
     eligible: bool  # to win
 
+    @property
+    def supervised(self) -> bool:
+        return any(stage.method.supervised for stage in self.stages)
+
     def stability(self, chosen: Floats, d: int) -> Interval:
         """Keeping everything is no choice, even if constant columns make it look like one."""
         keeps_all = all(isinstance(stage.method, AllFeatures) for stage in self.stages)

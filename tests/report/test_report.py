@@ -48,3 +48,10 @@ def test_no_signal_is_said_plainly(report, capsys, methods):
     page = report(frame(effect=0), "--methods", methods)
     assert "No reliable signature was found" in page
     assert "No reliable signature was found" in capsys.readouterr().out
+
+
+def test_a_feature_that_no_trial_chose_and_a_chain_with_options(report):
+    chain = "t_score(n_features=20)+lasso(n_features=12)"
+    page = report(frame(40, 300, effect=1), "--methods", chain, "--trials", "2")
+    assert min(feature.frequency for feature in raysel.load("run").signature) == 0
+    assert "the best k along the LASSO path" in page

@@ -17,6 +17,7 @@ from tests.tables import planted, standardised
 X, Y = planted(160, 5)
 Z, y, NEW = standardised(X[:80]), Y[:80], (X[80:] - X[:80].mean(0)) / X[:80].std(0)
 DATA = Training(Z, y, np.arange(80), 0)
+MIDWAY = (Z[y == 0].mean(axis=0) + Z[y == 1].mean(axis=0)) / 2
 BALANCED = {"class_weight": "balanced"}
 
 
@@ -29,7 +30,7 @@ def share(model):
 
 
 ORACLES = {
-    "ridge": lambda: Ridge(fit_intercept=False).fit(Z, 2 * y - 1).predict(NEW),
+    "ridge": lambda: Ridge().fit(Z, 2 * y - 1).coef_ @ (NEW - MIDWAY).T,
     "logistic": lambda: LogisticRegression(tol=1e-9, **BALANCED).fit(Z, y).decision_function(NEW),
     "svm": lambda: SVC(gamma="auto", **BALANCED).fit(Z, y).decision_function(NEW),
     "tree": lambda: share(

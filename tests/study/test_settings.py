@@ -45,6 +45,8 @@ def test_options_sizes_groups_and_import_paths():
     [
         ({"methods": "tscore"}, "Did you mean 't_score'"),
         ({"methods": ["a = lasso", "a = spec"]}, "Two different methods"),
+        ({"methods": "t_score@5+spec"}, "end of a chain"),
+        ({"methods": "lasso(n_features=3)@5"}, "its own size"),
         ({"methods": "lasso+"}, "Cannot read"),
         ({"methods": "apriori(bean=3)"}, "Did you mean 'beam'"),
         ({"methods": "apriori(metric=f1)"}, "metric cannot be 'f1'"),

@@ -33,7 +33,8 @@ def test_every_trial_equals_a_scikit_learn_pipeline_on_its_training_rows():
         assert set(trial.selected) == set(pipeline[:-1].get_feature_names_out())
         assert trial.auc == pytest.approx(roc_auc_score(y[test], pipeline.predict(X[test])))
         chosen.append([f"x{j}" in trial.selected for j in range(24)])
-        f1.append(f1_score(y[test], pipeline.predict(X[test]) > y[train].mean()))
+        midway = pd.Series(pipeline.predict(X[train])).groupby(y[train]).mean().mean()
+        f1.append(f1_score(y[test], pipeline.predict(X[test]) > midway))
     row = result.row()
     assert row["stability"] == pytest.approx(raysel.stability(chosen).value)
     assert row["score"] == pytest.approx(result.trials["auc"].mean() * row["stability"])
@@ -222,3 +223,25 @@ def test_a_study_too_large_for_memory_is_refused():
     X = np.random.default_rng(0).normal(size=(20_000, 4))
     with pytest.raises(raysel.InputError, match=r"needs about [\d.]+ GB"):
         compare(X, X[:, 0] + X[:, 1] > 0, backend="ray", workers=500)
+
+
+def test_a_method_that_ignores_the_labels_neither_wins_nor_drags_the_headline_down():
+    X, y = planted(effect=0.8)
+    X[:, 3:] = np.random.default_rng(0).normal(size=(80, 21))
+    X[:, -3:] = X[:, [-1]] + 0.01 * X[:, -3:]  # which the graph methods always take
+    result, alone = (compare(X, y, methods=m, trials=20) for m in ("lasso,lap_score", "lasso"))
+    assert result.row("lap_score")["stability"] == 1
+    assert (result.best, result.auc) == ("lasso", alone.auc)
+
+
+def test_a_rare_class_gets_a_fair_threshold():
+    X = np.random.default_rng(0).normal(size=(2300, 5))
+    y = (np.arange(2300) % 10 == 0).astype(int)
+    X[:, 0] += 4 * y
+    found = compare(X[:300], y[:300], methods="lasso").evaluate(X[300:], y[300:])
+    assert min(found.sensitivity.value, found.specificity.value) > 0.94
+
+
+def test_an_id_is_no_site():
+    with pytest.raises(raysel.InputError, match="nearly every patient"):
+        compare(frame(), "outcome", sites="ID")
