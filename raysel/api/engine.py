@@ -4,8 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Thread
 from typing import TYPE_CHECKING, Self
 
 from raysel.backends import open_backend
@@ -172,6 +174,8 @@ class Session:
         from raysel.study.runner import Runner
 
         self.listener.started(plan)
+        if folder:  # while this process only waits for its workers
+            Thread(target=import_module, args=["raysel.report.figures"]).start()
         journal = journal_in(folder) if folder else None
         if journal and journal.earlier:
             self.listener.note(f"Resuming: {len(journal.earlier):,} units were already done.")

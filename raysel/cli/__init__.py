@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -37,6 +38,7 @@ class Parser(argparse.ArgumentParser):
 def program() -> None:
     """The process. Most objects come from imports and stay, so collecting garbage only costs."""
     gc.set_threshold(200_000)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin as it loads
     status = main()
     gc.freeze()
     sys.exit(status)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from raysel.arrays import Floats, Ints
+from raysel.arrays import Floats, Ints, Singles
 from raysel.kernels.jit import (
     INT_MATRIX,
     INTS,
@@ -12,6 +12,7 @@ from raysel.kernels.jit import (
     OUT_VECTOR,
     REAL,
     VECTOR,
+    array,
     kernel,
 )
 
@@ -97,8 +98,8 @@ def score_ranks(columns: Floats, order: Ints, by_half_rank: Floats, out: Floats)
                 start = stop
 
 
-@kernel(MATRIX, REAL, OUT_VECTOR, OUT_VECTOR)
-def closeness(products: Floats, scale: float, earlier: Floats, total: Floats) -> None:
+@kernel(array("float32", 2), REAL, OUT_VECTOR, OUT_VECTOR)
+def closeness(products: Singles, scale: float, earlier: Floats, total: Floats) -> None:
     """For each column's r^10 with others: the largest with an earlier one, and their sum."""
     for j in range(len(products)):
         row, largest, summed = products[j], np.int64(0), 0.0

@@ -73,5 +73,6 @@ def _screened(Z: Floats, outcome: Floats, count: int) -> tuple[Ints, Floats]:
 def _copy_weights(Z: Floats) -> Floats:
     """How much each column counts, from the correlations alone."""
     earlier, total = np.empty((2, Z.shape[1]))
-    closeness(Z.T @ Z, 1 / len(Z), earlier, total)
+    single = Z.astype(np.float32)
+    closeness(single.T @ single, 1 / len(Z), earlier, total)
     return np.asarray((1 - LATER_COPY * earlier) * total**CORROBORATION)

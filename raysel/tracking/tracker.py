@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
+from raysel.backends.threads import ONE_THREAD
 from raysel.tracking.location import QUIET, runs_link, tracking_uri, without_password
 
 # Collecting garbage would take a fifth of the time that MLflow needs to import.
@@ -27,7 +28,10 @@ class Tracker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=os.environ | QUIET | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            env=os.environ
+            | QUIET
+            | ONE_THREAD
+            | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
             text=True,
         )
         self._queue = ThreadPoolExecutor(1)
