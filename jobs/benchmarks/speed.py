@@ -58,18 +58,8 @@ def main():
         known = parts(tables, Path(folder))
         for task, size, own, peer, theirs in chain(*(known[p] for p in arguments.parts or known)):
             ratio = "" if math.isnan(theirs) else f"{theirs / own:.3g}x"
-            print(
-                "",
-                task,
-                size,
-                duration(own),
-                peer,
-                duration(theirs),
-                ratio,
-                "",
-                sep=" | ",
-                flush=True,
-            )
+            cells = (task, size, duration(own), peer, duration(theirs), ratio)
+            print(f"| {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -16,32 +16,18 @@ from raysel.kernels.jit import (
     kernel,
 )
 
-ROUNDING_NOISE = 1e-14
 
-
-@kernel(MATRIX, INTS, VECTOR, OUT_MATRIX)
-def column_moments(X: Floats, rows: Ints, fill: Floats, out: Floats) -> None:
-    """Each column's mean and deviation over `rows` into a zeroed `out`; a constant's is 0."""
-    mean, deviation, reach, first = out[0], out[1], out[2], out[3]
-    for j in range(X.shape[1]):
-        first[j] = fill[j] if np.isnan(X[rows[0], j]) else X[rows[0], j]
-    for i in rows:
-        row = X[i]
+@kernel(MATRIX, INTS, INTS, MATRIX, OUT_MATRIX, OUT_MATRIX)
+def class_sums(
+    X: Floats, rows: Ints, y: Ints, origins: Floats, sums: Floats, squares: Floats
+) -> None:
+    """Add each row's offsets from its class's origin, and their squares, to that class's."""
+    for i in range(len(rows)):
+        row, origin, total, square = X[rows[i]], origins[y[i]], sums[y[i]], squares[y[i]]
         for j in range(len(row)):
-            offset = (fill[j] if np.isnan(row[j]) else row[j]) - first[j]
-            mean[j] += offset
-            reach[j] = max(reach[j], abs(offset))
-    for j in range(X.shape[1]):
-        mean[j] = first[j] + mean[j] / len(rows)
-        # Squares are summed in units of the column's reach, so that no scale overflows.
-        first[j] = 1 / reach[j] if reach[j] > ROUNDING_NOISE * abs(mean[j]) + 1e-300 else 0.0
-    for i in rows:
-        row = X[i]
-        for j in range(len(row)):
-            offset = ((fill[j] if np.isnan(row[j]) else row[j]) - mean[j]) * first[j]
-            deviation[j] += offset * offset
-    for j in range(X.shape[1]):
-        deviation[j] = np.sqrt(deviation[j] / len(rows)) * reach[j]
+            offset = row[j] - origin[j]
+            total[j] += offset
+            square[j] += offset * offset
 
 
 @kernel(MATRIX, INTS, INTS, MATRIX, OUT_MATRIX)
@@ -70,19 +56,6 @@ def reorder_rows(Z: Floats, order: Ints) -> None:
                 here[j], there[j] = there[j], here[j]
             order[at], at = -1, order[at]
         order[at] = -1
-
-
-@kernel(MATRIX, INTS, VECTOR, OUT_MATRIX, OUT_MATRIX)
-def class_moments(Z: Floats, y: Ints, counts: Floats, means: Floats, squares: Floats) -> None:
-    """Each class's means, and its sums of squares about them, into zeroed arrays."""
-    for i in range(len(Z)):
-        row, mean, share = Z[i], means[y[i]], 1 / counts[y[i]]
-        for j in range(len(row)):
-            mean[j] += row[j] * share
-    for i in range(len(Z)):
-        row, mean, square = Z[i], means[y[i]], squares[y[i]]
-        for j in range(len(row)):
-            square[j] += (row[j] - mean[j]) ** 2
 
 
 @kernel(MATRIX, INT_MATRIX, VECTOR, OUT_MATRIX)

@@ -13,10 +13,15 @@ TINY = 1e-10
 def _mean_products(Z: Floats, vector: Floats, out: Floats) -> None:
     for j in range(len(out)):
         out[j] = 0.0
-    for i in range(len(Z)):
-        row, weight = Z[i], vector[i] / len(Z)
+    n = len(Z)
+    for i in range(0, n - 3, 4):  # four rows at once quarter the writes
+        a, b, c, d = Z[i], Z[i + 1], Z[i + 2], Z[i + 3]
+        p, q, r, s = vector[i] / n, vector[i + 1] / n, vector[i + 2] / n, vector[i + 3] / n
         for j in range(len(out)):
-            out[j] += weight * row[j]
+            out[j] += p * a[j] + q * b[j] + r * c[j] + s * d[j]
+    for i in range(n - n % 4, n):
+        for j in range(len(out)):
+            out[j] += vector[i] / n * Z[i, j]
 
 
 @part

@@ -2,6 +2,7 @@
 
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self, cast
 
 import numpy as np
@@ -15,7 +16,7 @@ from raysel.backends import open_backend
 from raysel.errors import InputError
 from raysel.selectors.method import Method, ranked
 from raysel.selectors.sample import Sample
-from raysel.selectors.scaling import Scaling, columns_with_gaps
+from raysel.selectors.scaling import fit_scaling
 
 
 class Estimator(SelectorMixin, BaseEstimator):  # type: ignore[misc]
@@ -28,18 +29,17 @@ class Estimator(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         patients = rows if groups is None else np.unique(groups, return_inverse=True)[1]
         if patients.shape != rows.shape:
             raise InputError(f"groups needs one value for each of {len(X)} rows.")
-        scaling = Scaling.fit(X, rows, columns_with_gaps(X))
+        scaling, moments = fit_scaling(X, rows, y, None)
         where = getattr(self, "backend", "serial")
         with nullcontext() if where == "serial" else open_backend(where) as backend:
             seed = getattr(self, "random_state", None) or 0
-            sample = Sample(scaling.apply(X, rows), y, patients, seed, backend)
-            selection = method.select(sample) if sample.Z.size else ranked(np.empty(0))
+            sample = Sample(partial(scaling.apply, X, rows), moments, y, patients, seed, backend)
+            selection = method.select(sample) if len(scaling.columns) else ranked(np.empty(0))
 
         varying = scaling.columns
         self.scores_ = np.full(X.shape[1], np.nan)
         self.scores_[varying] = selection.scores
-        constant = np.delete(np.arange(X.shape[1]), varying)
-        self.order_ = np.concatenate([varying[selection.order], constant])
+        self.order_ = np.append(varying[selection.order], np.delete(np.arange(X.shape[1]), varying))
         most = X.shape[1] if selection.most == len(varying) and method.nested else selection.most
         self.support_ = np.zeros(X.shape[1], dtype=bool)
         self.support_[self.order_[: min(most, method.n_features)]] = True
@@ -95,4 +95,4 @@ def _is_ready(X: Any, y: Any) -> bool:
     if type(X) is not np.ndarray or X.dtype != np.float64 or X.ndim != 2 or min(X.shape) < 2:
         return False
     labels = y is None or (type(y) is np.ndarray and y.dtype.kind in "ib" and y.shape == (len(X),))
-    return bool(labels and X.flags.c_contiguous and not np.isinf(X).any())
+    return bool(labels and X.flags.c_contiguous)

@@ -1,5 +1,4 @@
 from raysel.selectors.method import Method, Selection, ranked
-from raysel.selectors.moments import variance_ratio
 from raysel.selectors.sample import Sample
 
 
@@ -9,5 +8,5 @@ class FScore(Method):
     multiclass = True
 
     def select(self, sample: Sample) -> Selection:
-        classes = sample.y.max() + 1
-        return ranked(variance_ratio(sample) * ((len(sample.y) - classes) / (classes - 1)))
+        classes, rows = len(sample.moments.counts), sample.moments.counts.sum()
+        return ranked(sample.moments.variance_ratio() * ((rows - classes) / (classes - 1)))

@@ -1,5 +1,4 @@
 from raysel.selectors.method import Method, Selection, ranked
-from raysel.selectors.moments import variance_ratio
 from raysel.selectors.sample import Sample
 
 
@@ -9,4 +8,4 @@ class FisherScore(Method):
     multiclass = True
 
     def select(self, sample: Sample) -> Selection:
-        return ranked(variance_ratio(sample))
+        return ranked(sample.moments.variance_ratio())

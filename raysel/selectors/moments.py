@@ -1,12 +1,11 @@
-"""Class means and spreads, shared by the univariate scores."""
+"""Class means and spreads. One pass gives both a table's scaling and its univariate scores."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from raysel.arrays import Floats
-from raysel.kernels.columns import class_moments
-from raysel.selectors.sample import Sample, once
+from raysel.arrays import Floats, Ints
+from raysel.kernels.columns import class_sums
 
 NO_SPREAD = 1e-20  # standardised classes with less spread than this are each constant
 
@@ -16,17 +15,22 @@ class Moments(NamedTuple):
     means: Floats  # classes x columns
     squares: Floats  # sums of squares about the class means
 
+    @classmethod
+    def of(cls, X: Floats, rows: Ints, y: Ints) -> Self:
+        """`y` holds the class of each of `rows`. A column with a gap gives NaN."""
+        counts = np.bincount(y).astype(np.float64)[:, None]
+        # Offsets from one of the class's own rows lose no digits to a large mean.
+        origins = X[rows[[np.argmax(y == label) for label in range(len(counts))]]]
+        sums, squares = np.zeros((2, *origins.shape))
+        class_sums(X, rows, y, origins, sums, squares)
+        with np.errstate(invalid="ignore"):
+            offsets = sums / counts
+            return cls(counts, origins + offsets, np.maximum(squares - sums * offsets, 0))
 
-@once
-def moments(sample: Sample) -> Moments:
-    counts = np.bincount(sample.y).astype(np.float64)
-    means, squares = np.zeros((2, len(counts), sample.Z.shape[1]))
-    class_moments(sample.Z, sample.y, counts, means, squares)
-    return Moments(counts[:, None], means, squares)
+    def take(self, columns: Ints) -> "Moments":
+        return Moments(self.counts, self.means.take(columns, 1), self.squares.take(columns, 1))
 
-
-@once
-def variance_ratio(sample: Sample) -> Floats:
-    """Between-class over within-class sum of squares."""
-    counts, means, squares = moments(sample)
-    return np.asarray((counts * means**2).sum(axis=0) / np.maximum(squares.sum(axis=0), NO_SPREAD))
+    def variance_ratio(self) -> Floats:
+        """Between-class over within-class sum of squares, of standardised columns."""
+        between = self.counts[:, 0] @ self.means**2
+        return np.asarray(between / np.maximum(self.squares.sum(axis=0), NO_SPREAD))

@@ -2,7 +2,6 @@ import numpy as np
 
 from raysel.selectors.greedy import forward
 from raysel.selectors.method import Method, Selection
-from raysel.selectors.moments import variance_ratio
 from raysel.selectors.sample import Sample
 
 
@@ -13,7 +12,7 @@ class MRMR(Method):
     nested = False
 
     def select(self, sample: Sample) -> Selection:
-        Z, relevance = sample.Z, variance_ratio(sample)
+        Z, relevance = sample.Z, sample.moments.variance_ratio()
         return forward(
             relevance,
             self.n_features,

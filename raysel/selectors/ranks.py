@@ -24,7 +24,7 @@ def ranked_blocks(X: Floats, by_half_rank: Floats) -> Iterator[tuple[Floats, Flo
 def _argsort(rows: Floats) -> Ints:
     """Three times faster than NumPy's: each value carries its place in its last, noisy bits."""
     mask = (1 << rows.shape[1].bit_length()) - 1
-    keys = rows.view(np.int64) & ~mask
+    keys: Ints = rows.view(np.int64) & ~mask
     keys |= np.arange(rows.shape[1])
     keys.view(np.float64).sort(axis=1)
     keys &= mask

@@ -1,7 +1,7 @@
 """Training rows as methods see them, and what methods have already worked out on them."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import cached_property, wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from raysel.arrays import Floats, Ints
 from raysel.backends.base import Backend
 from raysel.kernels.columns import reorder_rows
+from raysel.selectors.moments import Moments
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
@@ -26,16 +27,42 @@ class Sample:
     """
 
     def __init__(
-        self, Z: Floats, y: Ints, groups: Ints, seed: int, backend: Backend | None = None
+        self,
+        values: Callable[[], Floats],
+        moments: Moments,
+        y: Ints,
+        groups: Ints,
+        seed: int,
+        backend: Backend | None = None,
     ) -> None:
-        order = np.lexsort((y, np.einsum("ij,ij->i", Z, Z).round(7)))
-        self.Z = Z  # taken over, and reordered in place
-        self.y: Ints = y[order]  # classes numbered from 0
-        self.groups: Ints = groups[order]
-        reorder_rows(Z, order)
+        """`values` makes the columns, and is not called if `moments` are all that methods need."""
+        self._given = values, y, groups
+        self.moments = moments
         self.seed = seed
         self.backend = backend  # set only where a method may spread its own work
         self.memo: dict[Any, Any] = {}
+
+    @cached_property
+    def _ordered(self) -> tuple[Floats, Ints, Ints]:
+        values, y, groups = self._given
+        Z = values()
+        order = np.lexsort((y, np.einsum("ij,ij->i", Z, Z).round(7)))
+        y, groups = y[order], groups[order]
+        reorder_rows(Z, order)
+        return Z, y, groups
+
+    @property
+    def Z(self) -> Floats:
+        return self._ordered[0]
+
+    @property
+    def y(self) -> Ints:
+        """Classes, numbered from 0."""
+        return self._ordered[1]
+
+    @property
+    def groups(self) -> Ints:
+        return self._ordered[2]
 
     def upright(self) -> Floats:
         """Z with signs of its own, for methods whose random draws would see a column's sign."""
@@ -46,8 +73,9 @@ class Sample:
         """These columns, which must be in rising order. Equal choices share one Sample."""
         key = columns.tobytes()
         if key not in self.memo:
-            Z = self.Z.take(columns, axis=1)
-            self.memo[key] = Sample(Z, self.y, self.groups, self.seed, self.backend)
+            Z, moments = self.Z.take(columns, axis=1), self.moments.take(columns)
+            rest = self.y, self.groups, self.seed, self.backend
+            self.memo[key] = Sample(lambda: Z, moments, *rest)
         narrower: Sample = self.memo[key]
         return narrower
 

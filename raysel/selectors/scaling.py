@@ -1,12 +1,15 @@
 """The preprocessing that is fitted on training rows: fill gaps, drop constants, standardise."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
 from raysel.arrays import Floats, Ints
-from raysel.kernels.columns import column_moments, standardize
+from raysel.errors import InputError
+from raysel.kernels.columns import standardize
+from raysel.selectors.moments import Moments
+
+ROUNDING_NOISE = 1e-14
 
 
 def columns_with_gaps(X: Floats) -> Ints:
@@ -26,16 +29,6 @@ class Scaling:
     columns: Ints  # those that vary on the training rows
     statistics: Floats  # the fill, mean and deviation of each, as three rows
 
-    @classmethod
-    def fit(cls, X: Floats, rows: Ints, gaps: Ints) -> Self:
-        """`gaps` are the columns that will ever need a fill."""
-        work = np.zeros((5, X.shape[1]))
-        if len(gaps):
-            work[0, gaps] = medians(X[np.ix_(rows, gaps)])
-        column_moments(X, rows, work[0], work[1:])
-        columns = np.flatnonzero(work[2])
-        return cls(columns, work[:3].take(columns, axis=1))
-
     def take(self, positions: Ints) -> "Scaling":
         return Scaling(self.columns[positions], self.statistics.take(positions, axis=1))
 
@@ -43,3 +36,30 @@ class Scaling:
         Z = np.empty((len(rows), len(self.columns)))
         standardize(X, rows, self.columns, self.statistics, Z)
         return Z
+
+
+def fit_scaling(X: Floats, rows: Ints, y: Ints, gaps: Ints | None) -> tuple[Scaling, Moments]:
+    """The scaling of these rows, and their moments after it.
+
+    `gaps` are the columns that will ever need a fill, if not just those with a gap in these rows.
+    """
+    counts, means, squares = Moments.of(X, rows, y)
+    if gaps is None:
+        gaps = np.flatnonzero(~np.isfinite(squares.sum(axis=0)))
+    fill = np.zeros(X.shape[1])
+    if len(gaps):
+        part = np.ascontiguousarray(X[np.ix_(rows, gaps)])
+        if np.isinf(part).any():
+            raise InputError("X contains infinity. Replace it with NaN, which counts as missing.")
+        fill[gaps] = medians(part)
+        filled = np.where(np.isnan(part), fill[gaps], part)
+        _, means[:, gaps], squares[:, gaps] = Moments.of(filled, np.arange(len(rows)), y)
+    shares = counts[:, 0] / len(rows)
+    mean = shares @ means
+    means -= mean
+    deviation = np.sqrt(shares @ means**2 + squares.sum(axis=0) / len(rows))
+    varying = np.flatnonzero(np.isfinite(deviation) & (deviation > ROUNDING_NOISE * np.abs(mean)))
+    scaling = Scaling(varying, np.array([fill, mean, deviation]).take(varying, axis=1))
+    _, means, squares = Moments(counts, means, squares).take(varying)
+    scale = 1 / scaling.statistics[2]
+    return scaling, Moments(counts, means * scale, squares * scale**2)

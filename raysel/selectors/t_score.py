@@ -3,7 +3,7 @@ from itertools import combinations
 import numpy as np
 
 from raysel.selectors.method import Method, Selection, ranked
-from raysel.selectors.moments import NO_SPREAD, moments
+from raysel.selectors.moments import NO_SPREAD
 from raysel.selectors.sample import Sample
 
 
@@ -13,7 +13,7 @@ class TScore(Method):
     multiclass = True
 
     def select(self, sample: Sample) -> Selection:
-        counts, means, squares = moments(sample)
+        counts, means, squares = sample.moments
         errors = squares / (counts * np.maximum(counts - 1, 1))
         scores = np.zeros(means.shape[1])
         for a, b in combinations(range(len(counts)), 2):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from raysel.scoring.predictors import Predictor
 from raysel.selectors.all_features import AllFeatures
 from raysel.selectors.method import Method, Selection, Step
 from raysel.selectors.sample import Sample
-from raysel.selectors.scaling import Scaling
+from raysel.selectors.scaling import Scaling, fit_scaling
 from raysel.study.splits import Split, Splitter
 
 # (kind, shuffle, number, method). Plain tuples, because thousands cross to the workers.
@@ -80,12 +81,12 @@ class Fold:
         self.problem, self.test, self.test_y = problem, split.test, y[split.test]
         if len(np.unique(y[split.train])) < 2:
             raise InputError("the training rows hold one class")
-        self.scaling = Scaling.fit(problem.X, split.train, problem.gaps)
+        self.scaling, moments = fit_scaling(problem.X, split.train, y[split.train], problem.gaps)
         if not len(self.scaling.columns):
             raise InputError("no feature varies on the training rows")
-        Z = self.scaling.apply(problem.X, split.train)
+        values = partial(self.scaling.apply, problem.X, split.train)
         groups = problem.splitter.groups[split.train]
-        self.sample = Sample(Z, y[split.train], groups, split.seed, backend)
+        self.sample = Sample(values, moments, y[split.train], groups, split.seed, backend)
         self.judged: dict[bytes, tuple[Floats, float]] = {}
 
     def attempt(self, method: int) -> Try:

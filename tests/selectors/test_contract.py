@@ -130,3 +130,10 @@ def test_no_matrix_of_all_features_by_all(make):
 def test_a_wrong_parameter_is_named(make):
     with pytest.raises(ValueError, match="n_features cannot be 0"):
         make(0).fit(*planted())
+
+
+def test_infinity_is_refused(make):
+    X, y = planted()
+    X[3, 4] = np.inf
+    with pytest.raises(ValueError, match="infinity"):
+        make().fit(X, y)
