@@ -64,7 +64,7 @@ PEERS = {
     "LapScore": [peer(SKF, on_graph(loop.lap_score.lap_score))],
     "SPEC": [peer(SKF, lambda X, _: loop.SPEC.spec(standardised(X), style=0))],
     "MCFS": [peer(SKF, on_graph(loop.MCFS.mcfs, n_selected_features=K, n_clusters=2))],
-    "NDFS": [peer(SKF, on_graph(loop.NDFS.ndfs, n_clusters=2), SQUARE)],
+    "NDFS": [peer(SKF, on_graph(loop.NDFS.ndfs, n_clusters=2), SQUARE, SLOW)],
     "UDFS": [peer(SKF, lambda X, _: loop.UDFS.udfs(standardised(X), n_clusters=2), SQUARE, SLOW)],
     "PearsonScore": [peer("NumPy loop", lambda X, _: loop.pearson(standardised(X)), SQUARE)],
     "Lasso": [peer("scikit-learn", lars)],
@@ -123,5 +123,5 @@ def measure(table, names=PEERS):
                 for label, run, columns, cells in PEERS[name]
                 if X.shape[1] <= columns and X.size <= cells
             ]
-        best, label = min(theirs, default=(np.nan, "none that finishes"))
+        best, label = min(theirs, default=(np.nan, "not run"))
         yield f"{name}.fit", table.size, own, label, best

@@ -49,13 +49,15 @@ def plot_frontier(means, path):
     front = means[means["auc"] == means["auc"].cummax()]
     axes.plot(front["stability"], front["auc"], "--", color="#D55E00", label="Pareto front")
     axes.scatter(means["stability"], means["auc"], color="#0072B2", zorder=3)
-    for name, row in means.iterrows():
+    for number, (name, row) in enumerate(means.sort_values("auc").iterrows()):
+        side = 1 if number % 2 else -1  # neighbours in height go to opposite sides
+        place = (row["stability"], row["auc"]), (6 * side, -2)
         axes.annotate(
-            name, (row["stability"], row["auc"]), (4, 3), textcoords="offset points", size=7
+            name, *place, textcoords="offset points", size=7, ha=[0, "left", "right"][side]
         )
     axes.set(xlabel="Mean stability", ylabel="Mean held-out AUC")
-    axes.margins(0.12)
-    axes.legend()
+    axes.margins(0.2, 0.06)
+    axes.legend(loc="upper left")
     figure.savefig(path, dpi=120)
 
 

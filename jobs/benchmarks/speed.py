@@ -57,7 +57,7 @@ def main():
     with TemporaryDirectory() as folder:
         known = parts(tables, Path(folder))
         for task, size, own, peer, theirs in chain(*(known[p] for p in arguments.parts or known)):
-            ratio = "" if math.isnan(theirs) else f"{theirs / own:.3g}x"
+            ratio = "" if math.isnan(theirs) else f"{float(f'{theirs / own:.3g}'):g}x"
             cells = (task, size, duration(own), peer, duration(theirs), ratio)
             print(f"| {' | '.join(cells)} |", flush=True)
 

@@ -9,7 +9,7 @@ from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.feature_selection import f_classif
 from sklearn.linear_model import lars_path
 from sklearn.metrics import mutual_info_score
-from sklearn.svm import SVC
+from sklearn.svm import LinearSVC
 
 from raysel import selectors as S
 from tests.tables import planted, standardised
@@ -211,7 +211,7 @@ def test_svm_rfe(table):
     X, y = table
     Z, left = standardised(X), np.arange(X.shape[1])
     while len(left) > 3:
-        weights = SVC(kernel="linear", C=0.1, class_weight="balanced").fit(Z[:, left], y).coef_[0]
+        weights = LinearSVC(C=0.1, class_weight="balanced", tol=1e-8).fit(Z[:, left], y).coef_[0]
         left = left[np.argsort(-np.abs(weights))[: max(int(0.8 * len(left)), 3)]]
     assert set(S.SVMRFE(3).fit(X, y).get_support(indices=True)) == set(left)
 
