@@ -2,6 +2,7 @@
 
 import ctypes
 import importlib
+import logging
 import os
 import pickle
 import signal
@@ -27,6 +28,7 @@ def main(driver: int, trail_path: str, preload: list[str]) -> None:
     requests, replies = open(os.dup(0), "rb"), open(os.dup(1), "wb")  # noqa: SIM115
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # what units print must not end up among the replies
+    logging.getLogger("raysel").setLevel(logging.ERROR)  # the driver tells the user of compiling
     inbox: SimpleQueue[Any] = SimpleQueue()
     threading.Thread(target=_listen, args=(requests, inbox, driver), daemon=True).start()
     with suppress(OSError):  # the driver is gone

@@ -48,7 +48,9 @@ def part(function: Function) -> Function:
 
 def _turn_to_compile(folder: str | None, function: Any) -> AbstractContextManager[Any]:
     """Workers that start together on a cold cache wait for the first, and load what it made."""
-    if folder and any(Path(folder).glob(f"*.{function.__name__}-*.nbc")):
+    cached = Path(folder).glob(f"*.{function.__name__}-*.nbc") if folder else ()
+    written = Path(function.__code__.co_filename).stat().st_mtime
+    if any(file.stat().st_mtime >= written for file in cached):
         return nullcontext()
     from filelock import FileLock
 
