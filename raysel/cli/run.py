@@ -15,4 +15,4 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from raysel.cli.studies import run_job
 
-    run_job(load_job(arguments.job, typed_settings(arguments, JobFile)))
+    run_job(load_job(arguments.job, typed_settings(arguments, JobFile)), arguments.job.parent)

@@ -1,6 +1,8 @@
 """What the commands that run studies share."""
 
+import re
 import signal
+import sys
 import threading
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,13 +14,19 @@ from raysel.cli.terminal import say
 from raysel.study.jobs import Job
 from raysel.study.settings import Settings, validated
 
+IMPORT_PATH = re.compile(r"\w[.:][A-Za-z_]")
+
 
 def run_settings(values: Mapping[str, Any]) -> None:
     settings = validated(Settings, values)
-    run_job(Job(study_name(settings), settings, (settings,)))
+    run_job(Job(study_name(settings), settings, (settings,)), Path.cwd())
 
 
-def run_job(job: Job) -> None:
+def run_job(job: Job, home: Path) -> None:
+    """`home` is where a user's own selector may lie, uninstalled."""
+    named = [text for study in job.studies for text in (*study.methods, *study.references)]
+    if any(IMPORT_PATH.search(str(text)) for text in named):
+        sys.path.append(str(home.absolute()))
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # a stopped job cleans up too
     with Terminal() as terminal, Session(job.execution, terminal) as session:

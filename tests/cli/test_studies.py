@@ -81,3 +81,19 @@ def test_help_and_workers_import_nothing_heavy():
     for words in (["--help"], ["compare", "--help"]):
         assert not loaded(f"from raysel.cli import main; main({words})") & {*heavy, "numba"}
     assert not loaded("import raysel.study.work, raysel.selectors.apriori") & heavy
+
+
+def test_a_selector_beside_the_job_file_runs_on_workers(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    (tmp_path / "lab").mkdir()
+    (tmp_path / "lab/our_selectors.py").write_text(
+        "from sklearn.feature_selection import SelectKBest\nclass Ours(SelectKBest): pass\n"
+    )
+    (tmp_path / "lab/job.toml").write_text(
+        'tables = "../table.csv"\ntarget = "outcome"\nmethods = ["our_selectors.Ours", "f_score"]'
+    )
+    assert (
+        main(["run", "lab/job.toml", "--trials", "3", "-k", "2", "--no-tracking", "--out", "run"])
+        == 0
+    )
+    assert raysel.load("run").row("f_score")["twin_of"] == "our_selectors.Ours"
