@@ -119,4 +119,4 @@ def calibration(decisions: Floats, y: Ints, rows: int) -> tuple[float, float]:
     slopes, intercept = logistic(decisions[:, None], softened, np.ones(len(y)), 1e-6)
     if slopes[0] > 1e-3:
         return float(slopes[0]), intercept
-    return 1e-3, float(np.log(y.mean() / (1 - y.mean())))
+    return 1e-3, float(np.log(softened.mean() / (1 - softened.mean())))
