@@ -39,7 +39,7 @@ class Listener:
 
     def progress(self, stage: str, done: int, total: int) -> None: ...
 
-    def finished(self, result: "Result", folder: Path | None) -> None: ...
+    def finished(self, result: "Result") -> None: ...
 
     def note(self, message: str) -> None: ...
 
@@ -164,7 +164,7 @@ class Session:
             if not finished:
                 write_result(result, folder, write_report)
             self._track_files(key, folder)
-        self.listener.finished(result, folder)
+        self.listener.finished(result)
         return result
 
     def _conduct(self, plan: "Plan", folder: Path | None) -> "Result":

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from raysel import __version__
 from raysel.errors import InputError
-from raysel.study.folder import HARMLESS, check_folder, locked, replace_text
+from raysel.study.folder import check_folder, check_unused, locked, replace_text
 from raysel.study.plan import Plan
 from raysel.study.settings import RUNS_FOLDER
 
@@ -38,8 +38,8 @@ def study_folders(folder: Path, plans: Sequence[Plan]) -> Iterator[list[Path]]:
     if held and held != names:
         other = min(dict(held.items() ^ names.items()))
         raise InputError(f"{folder} holds other studies (see {other!r}). Choose another --out.")
-    if not held and folder.exists() and (folder.is_file() or _files(folder)):
-        raise InputError(f"{folder} already holds other files. Choose another --out.")
+    if not held:
+        check_unused(folder, f"{INDEX}.new")
     folders = [folder / name for name in names.values()]
     for plan, own in zip(plans, folders, strict=True):
         check_folder(own, plan.identity)
@@ -53,10 +53,6 @@ def tracking_key(folder: Path) -> str:
     if not (folder / TRACKING_KEY).exists():
         replace_text(folder / TRACKING_KEY, secrets.token_hex(16))
     return bytes.fromhex((folder / TRACKING_KEY).read_text()).hex()
-
-
-def _files(folder: Path) -> set[str]:
-    return {path.name for path in folder.iterdir()} - HARMLESS - {f"{INDEX}.new"}
 
 
 def _slug(name: str) -> str:

@@ -2,7 +2,6 @@
 
 import time
 from datetime import timedelta
-from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
@@ -58,7 +57,7 @@ class Terminal(Listener):
             ending = f", {timedelta(seconds=round(left))} left" if left else ""
             self.errors.print(f"{stage}: {done:,} of {total:,} units{ending}")
 
-    def finished(self, result: "Result", folder: Path | None) -> None:
+    def finished(self, result: "Result") -> None:
         from raysel.cli.show import show_answer, show_result
 
         self._hide_bar()

@@ -22,12 +22,17 @@ BLOCK_BYTES = 1 << 29  # Arrow pays for every column in every block, so few bloc
 SMALL_BYTES = 1 << 20
 
 
+def decoded(data: bytes) -> str | None:
+    match = from_bytes(data, cp_isolation=ENCODINGS, threshold=10).best()
+    return None if match is None else str(match)
+
+
 def read_delimited(data: bytes, source: str, wanted: str | None) -> Table:
-    decoded = from_bytes(data, cp_isolation=ENCODINGS, threshold=10).best()
-    if decoded is None or "\0" in str(decoded)[:4096]:
+    text = decoded(data)
+    if text is None or "\0" in text[:4096]:
         raise InputError(f"{source} is not a table in UTF-8, UTF-16 or Windows-1252 text.")
-    data = str(decoded).encode()
-    del decoded
+    data = text.encode()
+    del text
     delimiter = _delimiter(data)
     head = list(islice(_rows(data, delimiter), HEAD_ROWS))
     start = find_header(head, source, wanted) + 1

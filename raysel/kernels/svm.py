@@ -151,8 +151,8 @@ def solve(K: Singles, costs: Floats, tol: float, state: Floats) -> float:
     return improve(K, lower, upper, coefficients, residuals, tol)
 
 
-@part
-def _measure(decisions: Floats, y: Ints, metric: int) -> float:
+@kernel(VECTOR, INTS, INT)
+def measure(decisions: Floats, y: Ints, metric: int) -> float:
     if metric == AUC:
         return auc(decisions, y)
     positives, hits, rejections = 0, 0, 0
@@ -218,7 +218,7 @@ def score_parts(
             for tester in range(len(bounds) - 1):
                 if tester != trainer:
                     a, b = bounds[tester], bounds[tester + 1]
-                    worst = min(worst, _measure(decisions[a - first : b - first], y[a:b], metric))
+                    worst = min(worst, measure(decisions[a - first : b - first], y[a:b], metric))
             if worst <= bars[s]:
                 break
         out[s] = worst
@@ -278,5 +278,5 @@ def score_folds(
         total = 0.0
         for pool in range(len(pools) - 1):
             a, b = pools[pool], pools[pool + 1]
-            total += _measure(decisions[a:b], y[a:b], metric)
+            total += measure(decisions[a:b], y[a:b], metric)
         out[s] = total / (len(pools) - 1)

@@ -8,8 +8,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from raysel.arrays import Floats, Ints
-from raysel.kernels.concordance import auc
-from raysel.kernels.svm import score_folds, score_parts
+from raysel.kernels.svm import measure, score_folds, score_parts
 from raysel.scoring.patients import Patients
 from raysel.scoring.svm import Svm
 
@@ -46,6 +45,7 @@ class SubsetScorer:
         fitted = self.bounds[[0, -1]] if self.by_folds else self.bounds
         self.costs = np.concatenate([scoring.svm.costs(self.y[a:b]) for a, b in pairwise(fitted)])
         self.mix = scoring.svm.mix()
+        self.metric = get_args(Metric).index(scoring.metric)
 
     def __call__(self, subsets: Sequence[Subset], bars: Sequence[float] | None = None) -> Floats:
         """The scores. One that is no better than its bar may be overstated, up to that bar."""
@@ -56,8 +56,7 @@ class SubsetScorer:
             return scores
         width = max(map(len, subsets))
         padded = np.array([subset + (-1,) * (width - len(subset)) for subset in subsets])
-        metric = get_args(Metric).index(self.scoring.metric)
-        common = (self.features, self.y, self.costs, self.bounds, self.mix, metric)
+        common = (self.features, self.y, self.costs, self.bounds, self.mix, self.metric)
         if self.by_folds:
             score_folds(*common, self.pools, padded, scores)
         else:
@@ -73,27 +72,20 @@ class SubsetScorer:
         everyone = np.arange(len(X))
         decisions = [self._decide(X, np.delete(everyone, part), part) for part in parts]
         pooled = np.concatenate(decisions)
-        scores = [self._measure(pooled[a:b], self.y[a:b]) for a, b in pairwise(self.pools)]
+        scores = [measure(pooled[a:b], self.y[a:b], self.metric) for a, b in pairwise(self.pools)]
         return round(float(np.mean(scores)), 12)
 
     def _part_scores(self, X: Floats, parts: list[Ints]) -> Iterator[float]:
         for train in parts[: self.trainers]:
             decisions = self._decide(X, train, np.arange(len(X)))
-            yield from (self._measure(decisions[p], self.y[p]) for p in parts if p is not train)
+            tests = [part for part in parts if part is not train]
+            yield from (measure(decisions[p], self.y[p], self.metric) for p in tests)
 
     def _decide(self, X: Floats, train: Ints, test: Ints) -> Floats:
         model = seeded_clone(self.scoring.estimator, self.seed).fit(X[train], self.y[train])
         if hasattr(model, "decision_function"):
             return np.array(model.decision_function(X[test]), dtype=np.float64)
         return np.array(model.predict_proba(X[test])[:, 1] - 0.5, dtype=np.float64)
-
-    def _measure(self, decisions: Floats, y: Ints) -> float:
-        if self.scoring.metric == "auc":
-            return auc(decisions, y)
-        right = (decisions > 0) == y
-        if self.scoring.metric == "accuracy":
-            return float(right.mean())
-        return float(right[y == 0].mean() + right[y == 1].mean()) / 2
 
 
 def seeded_clone(estimator: Any, seed: int) -> Any:

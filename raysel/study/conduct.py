@@ -99,7 +99,7 @@ def _permutation_p(runner: Runner, records: Records) -> float | None:
     shuffles = range(1, settings.permutations + 1)
     units = [[("permutation", shuffle, settings.trials, methods)] for shuffle in shuffles]
     observed = _leader(contenders).aucs.mean() - 1e-12
-    outcomes = runner.run("permutations", units).values()
+    outcomes = runner.run("permutations", units, tries=False).values()
     as_good = sum(outcome.status != "ok" or outcome.value >= observed for outcome in outcomes)
     return float((1 + as_good) / (1 + settings.permutations))
 

@@ -39,9 +39,8 @@ def check_folder(folder: Path, identity: dict[str, Any]) -> None:
             raise InputError(f"{folder} holds other results. Choose another --out.") from None
     elif (folder / CLAIM).exists():
         held, identity = json.loads((folder / CLAIM).read_bytes()), _claim_of(identity)
-    elif folder.is_file() or (folder.exists() and {p.name for p in folder.iterdir()} - HARMLESS):
-        raise InputError(f"{folder} already holds other files. Choose another --out.")
     else:
+        check_unused(folder)
         return
     differences = [
         "other data" if key == "data" else f"{key} {held.get(key)}, not {value}"
@@ -52,6 +51,12 @@ def check_folder(folder: Path, identity: dict[str, Any]) -> None:
         raise InputError(
             f"{folder} holds a run with {'; '.join(differences)}. Choose another --out."
         )
+
+
+def check_unused(folder: Path, *also_harmless: str) -> None:
+    harmless = HARMLESS.union(also_harmless)
+    if folder.is_file() or (folder.exists() and {p.name for p in folder.iterdir()} - harmless):
+        raise InputError(f"{folder} already holds other files. Choose another --out.")
 
 
 @contextmanager

@@ -18,13 +18,17 @@ class Runner:
         self.plan, self.backend, self.journal, self.progress = plan, backend, journal, progress
         self.shared = backend.share(plan.problem)
 
-    def run(self, stage: str, families: Sequence[Sequence[Unit]]) -> dict[Unit, Outcome]:
-        """Each unit's outcome. Once a try of a method has to be ended, its others are left out."""
+    def run(
+        self, stage: str, families: Sequence[Sequence[Unit]], tries: bool = True
+    ) -> dict[Unit, Outcome]:
+        """Each unit's outcome. Once a try of a method has to be ended, its others are left out.
+
+        Units that are not single `tries` have no time limit, and never stand for one method.
+        """
         earlier = self.journal.earlier if self.journal else {}
         done = {unit: earlier[unit] for units in families for unit in units if unit in earlier}
         total = sum(map(len, families))
-        whole_studies = families[0][0][0] == "permutation"
-        ended = set() if whole_studies else _ended(list(done.values()))
+        ended = _ended(list(done.values())) if tries else set()
 
         def pending() -> Iterator[list[Unit]]:
             for family in families:
@@ -32,12 +36,12 @@ class Runner:
                     yield units
 
         self.progress(stage, len(done), total)
-        limit = None if whole_studies else self.plan.settings.time_limit
+        limit = self.plan.settings.time_limit if tries else None
         for outcomes in self.backend.map(Worker, self.shared, pending(), limit):
             if self.journal:
                 self.journal.append(outcomes)
             done.update({outcome.unit: outcome for outcome in outcomes})
-            ended |= set() if whole_studies else _ended(outcomes)
+            ended |= _ended(outcomes) if tries else set()
             self.progress(stage, len(done), total)
         return done
 

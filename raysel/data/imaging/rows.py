@@ -5,9 +5,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from charset_normalizer import from_bytes
-
-from raysel.data.delimited import ENCODINGS
+from raysel.data.delimited import decoded
 from raysel.errors import InputError
 
 COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?])")  # a spreadsheet's #DIV/0! is a cell
@@ -24,12 +22,12 @@ class Row(NamedTuple):
 
 def read_text(path: Path) -> str:
     try:
-        text = from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=10).best()
+        text = decoded(path.read_bytes())
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    if text is None or "\0" in str(text):
+    if text is None or "\0" in text:
         raise InputError(f"{path} is not a text file.")
-    return str(text)
+    return text
 
 
 def read_rows(path: Path) -> list[Row]:
