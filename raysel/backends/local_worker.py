@@ -8,6 +8,7 @@ import pickle
 import signal
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache, partial
 from queue import Empty, SimpleQueue
@@ -30,7 +31,8 @@ def main(driver: int, trail_path: str, preload: list[str]) -> None:
     os.dup2(2, 1)  # what units print must not end up among the replies
     logging.getLogger("raysel").setLevel(logging.ERROR)  # the driver tells the user of compiling
     inbox: SimpleQueue[Any] = SimpleQueue()
-    threading.Thread(target=_listen, args=(requests, inbox, driver), daemon=True).start()
+    leave = partial(_leave, driver, trail_path)
+    threading.Thread(target=_listen, args=(requests, inbox, leave), daemon=True).start()
     with suppress(OSError):  # the driver is gone
         trail = open_scratch(trail_path, os.O_WRONLY | os.O_APPEND)
         replies.write(READY)
@@ -42,7 +44,7 @@ def main(driver: int, trail_path: str, preload: list[str]) -> None:
             reply = _answer(inbox, trail)
             replies.write(len(reply).to_bytes(8) + reply)
             replies.flush()
-    _leave(driver)
+    leave()
 
 
 def _answer(inbox: SimpleQueue[Any], trail: int) -> bytes:
@@ -67,14 +69,15 @@ def _shared(mapped: Mapped) -> Any:
     return thaw(mapped.parts())
 
 
-def _listen(requests: BinaryIO, inbox: SimpleQueue[Any], driver: int) -> None:
+def _listen(requests: BinaryIO, inbox: SimpleQueue[Any], leave: Callable[[], None]) -> None:
     """In a thread, to see the driver go even while a unit runs."""
     with suppress(EOFError, OSError, pickle.UnpicklingError):
         while True:
             inbox.put(pickle.load(requests))
-    _leave(driver)
+    leave()
 
 
-def _leave(driver: int) -> None:
-    remove_left_by(driver)
+def _leave(driver: int, trail_path: str) -> None:
+    with suppress(OSError):  # the folder may have gone with the driver
+        remove_left_by(driver, trail_path)
     os._exit(0)

@@ -56,9 +56,10 @@ def open_scratch(path: str, flags: int) -> int:
     return os.open(path, flags | getattr(os, "O_TEMPORARY", 0) | getattr(os, "O_BINARY", 0))
 
 
-def remove_left_by(driver: int) -> None:
+def remove_left_by(driver: int, one_of_its_files: str) -> None:
     """For workers whose driver was killed before it could remove its files."""
-    for path in Path(tempfile.gettempdir()).glob(f"{_prefix(driver)}*"):
+    # Not tempfile.gettempdir(): it writes a trial file, which stays if we are killed meanwhile.
+    for path in Path(one_of_its_files).parent.glob(f"{_prefix(driver)}*"):
         with suppress(OSError):
             path.unlink()
 
