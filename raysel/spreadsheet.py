@@ -27,16 +27,17 @@ def read_csv(path: Path, text_columns: Collection[str]) -> "pd.DataFrame":
 
     frame = pd.read_csv(path, dtype=str, keep_default_na=False)
     for name in frame.columns:
-        frame[name] = frame[name].map(_as_written if name in text_columns else _as_number)
+        frame[name] = frame[name].map(unescaped if name in text_columns else _as_number)
     return frame
+
+
+def unescaped(text: str) -> str:
+    """Without the apostrophe that stops a spreadsheet from running text as a formula."""
+    return text[1:] if text.startswith("'") and FORMULA_START.match(text, 1) else text
 
 
 def _as_number(cell: str) -> float:
     return float(cell or "nan")
-
-
-def _as_written(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and _as_text(cell[1:]) == cell else cell
 
 
 def _as_text(cell: Any) -> Any:

@@ -12,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="frequency_iteration",
         help="frequency_iteration (the default) or apriori; t_score+apriori filters first",
     )
-    add_settings(parser, Settings)
+    add_settings(parser, Settings, skip={"methods"})
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -1,6 +1,5 @@
 """What the commands that run studies share."""
 
-import re
 import signal
 import sys
 import threading
@@ -14,8 +13,6 @@ from raysel.cli.terminal import say
 from raysel.study.jobs import Job
 from raysel.study.settings import Settings, validated
 
-IMPORT_PATH = re.compile(r"\w[.:][A-Za-z_]")
-
 
 def run_settings(values: Mapping[str, Any]) -> None:
     settings = validated(Settings, values)
@@ -24,8 +21,7 @@ def run_settings(values: Mapping[str, Any]) -> None:
 
 def run_job(job: Job, home: Path) -> None:
     """`home` is where a user's own selector may lie, uninstalled."""
-    named = [text for study in job.studies for text in (*study.methods, *study.references)]
-    if any(IMPORT_PATH.search(str(text)) for text in named):
+    if job.packages:
         sys.path.append(str(home.absolute()))
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # a stopped job cleans up too

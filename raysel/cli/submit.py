@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -70,7 +69,7 @@ def _check(cluster: Cluster, job: Job, bundled: Bundle) -> str | None:
         cluster,
         "check",
         files=bundled.left_out,
-        modules=_own_modules(job),
+        modules=job.packages,
         tracking=job.execution.tracking,
         named_uri=job.execution.tracking_uri,
         fallback_uri=here if here.startswith(("http://", "https://")) else None,
@@ -88,16 +87,6 @@ def _check(cluster: Cluster, job: Job, bundled: Bundle) -> str | None:
         check_job(replace(job, studies=readable))
     uri: str | None = errand.answer()
     return uri
-
-
-def _own_modules(job: Job) -> list[str]:
-    """The packages of selectors and classifiers that are named by import path."""
-    names = [
-        re.sub(r"'[^']*'|\"[^\"]*\"", "", str(name))
-        for study in job.studies
-        for name in (*study.methods, *study.references, study.classifier)
-    ]
-    return sorted(set(re.findall(r"(?<![\w.])([^\W\d]\w*)\.[^\W\d]", " ".join(names))))
 
 
 def _say_what_next(cluster: Cluster, job_id: str) -> None:

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from raysel.arrays import Flags, Floats
+from raysel.spreadsheet import unescaped
 
 Texts = NDArray[np.object_]  # one str a row; "" is missing
 
@@ -83,11 +84,6 @@ def as_texts(cells: Iterable[object]) -> Texts:
 
 def are_dates(texts: Texts) -> bool:
     return bool(sum(bool(DATE.fullmatch(text)) for text in texts) > (texts != "").sum() / 2)
-
-
-def unescaped(text: str) -> str:
-    """Without the apostrophe that stops a spreadsheet from running text as a formula."""
-    return text[1:] if text.startswith(("'=", "'+", "'-", "'@")) else text
 
 
 def folded(text: str) -> str:

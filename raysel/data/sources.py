@@ -96,7 +96,9 @@ def _opened(source: str) -> Any:
     path = Path(source).expanduser()
     if not path.exists():
         nearby = [file.name for file in path.parent.glob("*")]
-        raise InputError(f"There is no file {source}.{suggestion(path.name, nearby)}")
+        # argparse takes the 5 of `-k 3 5` for a table.
+        commas = "" if path.suffix else " A flag's values go between commas, as in -k 3,5."
+        raise InputError(f"There is no file {source}.{suggestion(path.name, nearby) or commas}")
     _check_bytes(source, path.stat().st_size)
     return path.open("rb")
 

@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from raysel.arrays import Flags, Floats, Ints
-from raysel.data.cells import AMBIGUOUS, Texts, as_texts, folded, unescaped
+from raysel.data.cells import AMBIGUOUS, Texts, as_texts, folded
 from raysel.errors import InputError
+from raysel.spreadsheet import unescaped
 
 MAX_CELLS = 250_000_000
 UNNAMED = re.compile(r"Unnamed: \d.*|__index_level_\d+__|\.\.\.\d+")

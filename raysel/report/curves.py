@@ -6,6 +6,7 @@ from raysel.arrays import Floats, Ints
 from raysel.kernels.linear import sigmoid
 from raysel.metrics.validation import calibration_curve, net_benefit, roc
 from raysel.report.canvas import BLUE, GREY, ORANGE, Picture
+from raysel.scoring.patients import Patients
 from raysel.study.model import calibration
 from raysel.study.result import Result
 
@@ -14,11 +15,11 @@ FOLDS = 5
 
 def curves(result: Result) -> Picture:
     own = result.records.filter(np.array(result.records["method"]) == result.best).to_pandas()
-    rows, y, scores = (
-        np.concatenate(own[f"test_{c}"].tolist()) for c in ("rows", "labels", "scores")
+    patients, y, scores = (
+        np.concatenate(own[f"test_{c}"].tolist()) for c in ("patients", "labels", "scores")
     )
     y = y.astype(np.int64)
-    probabilities = _cross_calibrated(scores, y, rows, result.n_samples)
+    probabilities = _cross_calibrated(scores, y, patients, result.n_samples)
     picture = Picture((10, 3.4))
     left, middle, right = (picture.panel(0.6 + 3.35 * n, 0.5, 2.55, 2.55) for n in range(3))
     square = {"xlim": (0, 1), "ylim": (0, 1), "xticks": [0, 0.5, 1], "yticks": [0, 0.5, 1]}
@@ -50,11 +51,9 @@ def curves(result: Result) -> Picture:
     return picture
 
 
-def _cross_calibrated(scores: Floats, y: Ints, rows: Ints, n_samples: int) -> Floats:
-    """Probabilities from a calibration that was fitted on other rows."""
-    distinct, first, place = np.unique(rows, return_index=True, return_inverse=True)
-    order = np.lexsort((np.random.default_rng(0).random(len(distinct)), y[first]))
-    folds = (np.argsort(order) % FOLDS)[place]
+def _cross_calibrated(scores: Floats, y: Ints, patients: Ints, n_samples: int) -> Floats:
+    """Probabilities from a calibration that was fitted on other patients."""
+    folds = Patients(y, patients).dealt(FOLDS, np.random.default_rng(0))
     probabilities = np.empty(len(y))
     for fold in np.unique(folds):
         slope, intercept = calibration(scores[folds != fold], y[folds != fold], n_samples)

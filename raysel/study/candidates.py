@@ -49,7 +49,7 @@ def candidates_for(design: "Design", d: int) -> tuple[Candidate, ...]:
                     )
                 sized = wish.chain.size or (len(design.n_features) > 1 and not own)
                 name = f"{wish.text}@{k}" if sized else wish.text
-                stages = tuple(_stages(wish.chain.terms, k, _keep(design.keep, k, d)))
+                stages = tuple(_stages(wish.chain.terms, k, design, d))
                 earlier = found.setdefault(name, Candidate(name, stages, eligible))
                 if [stage.key for stage in earlier.stages] != [stage.key for stage in stages]:
                     raise InputError(f"Two different methods are named {name!r}.")
@@ -96,10 +96,13 @@ def judge_for(text: str) -> Callable[[Training], Predictor]:
     return judge
 
 
-def _keep(keep: int | None, k: int, d: int) -> int:
-    if keep and keep < k:
-        raise InputError(f"keep is {keep}, which is fewer than the {k} features to choose.")
-    return keep or max(k, min(5 * k, -(-d // 2)))
+def _keep(design: "Design", k: int, d: int) -> int:
+    """How many features a filter passes on to a last stage that chooses `k`."""
+    if k >= d:  # the last stage takes any number
+        k = design.keep or max(design.n_features)
+    if design.keep and design.keep < k:
+        raise InputError(f"keep is {design.keep}, which is fewer than the {k} features to choose.")
+    return design.keep or max(k, min(5 * k, -(-d // 2)))
 
 
 def _term_of(selector: Any) -> Term:
@@ -132,9 +135,9 @@ def _takes_size(term: Term) -> str | None:
     return next((option for option in SIZE_OPTIONS if option in known), None)
 
 
-def _stages(terms: tuple[Term, ...], k: int, keep: int) -> Iterator[Stage]:
+def _stages(terms: tuple[Term, ...], k: int, design: "Design", d: int) -> Iterator[Stage]:
     for position, term in enumerate(terms, start=1):
-        method = _method(term, k if position == len(terms) else keep)
+        method = _method(term, k if position == len(terms) else _keep(design, k, d))
         method.check()
         values = method.values() | ({"n_features": None} if method.nested else {})
         own = id(term.options) if isinstance(method, Foreign) else ""

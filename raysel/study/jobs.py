@@ -12,6 +12,7 @@ from pydantic import Field
 from raysel.data.reading import FILE_SETTINGS, Files, listed
 from raysel.errors import InputError
 from raysel.study.settings import Execution, Settings, validated
+from raysel.study.syntax import packages_in
 
 
 class JobFile(Settings):
@@ -24,6 +25,12 @@ class Job:
     name: str
     execution: Settings  # only its Execution settings count
     studies: tuple[Settings, ...]
+
+    @property
+    def packages(self) -> list[str]:
+        """Those of the selectors that are named by import path."""
+        methods = (method for own in self.studies for method in (*own.methods, *own.references))
+        return sorted({package for method in methods for package in packages_in(str(method))})
 
 
 def load_job(path: Path, overrides: Mapping[str, Any] | None = None) -> Job:

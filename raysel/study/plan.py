@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import psutil
 
+from raysel.backends.machine import usable_cores
 from raysel.data.dataset import Dataset
 from raysel.errors import InputError
 from raysel.scoring.patients import Patients
@@ -102,7 +103,7 @@ def plan_study(name: str, dataset: Dataset, settings: Settings) -> Plan:
 def _check_memory(problem: Problem, settings: Settings) -> None:
     n, d = problem.X.shape
     train = n if settings.resampling == "bootstrap" else n * settings.train_size
-    workers = 1 if settings.backend == "serial" else settings.workers or os.cpu_count() or 1
+    workers = 1 if settings.backend == "serial" else settings.workers or usable_cores()
     # A worker holds a few copies of its training rows, and a few matrices of distances.
     each = 8 * (4 * train * d + 8 * train**2)
     records = settings.trials * len(problem.candidates) * (600 + 40 * n * (1 - settings.train_size))

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pyarrow as pa
@@ -97,7 +97,9 @@ class Records:
         selected = _lists([one.selected for one in tries])
         names = pa.array(self.plan.dataset.features).take(selected.values)
         test_rows = _lists([split.test for split in self.splits])
-        test_labels = pa.LargeListArray.from_arrays(test_rows.offsets, self.labels.astype(np.int8))
+        beside_rows = partial(pa.LargeListArray.from_arrays, test_rows.offsets)
+        test_labels = beside_rows(self.labels.astype(np.int8))
+        test_patients = beside_rows(self.plan.dataset.groups[self.tested.rows].astype(np.int32))
         return pa.table(
             {
                 "method": [track.name for track in self.tracks for _ in self.splits],
@@ -109,6 +111,7 @@ class Records:
                 "inner_score": [one.inner_score for one in tries],
                 "seconds": [outcome.seconds for outcome in outcomes],
                 "test_rows": test_rows.take(trials),
+                "test_patients": test_patients.take(trials),
                 "test_labels": test_labels.take(trials),
                 "test_scores": _lists([one.decisions for one in tries]),
             }

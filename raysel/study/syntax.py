@@ -22,9 +22,8 @@ class Chain(NamedTuple):
 
 
 def parse(text: str) -> list[Chain]:
-    dotted = re.sub(r"([A-Za-z_][\w.]*):(?=[A-Za-z_])", r"\1.", text.strip())
     try:
-        return _chains(ast.parse(dotted, mode="eval").body)
+        return _chains(ast.parse(_dotted(text), mode="eval").body)
     except InputError:
         raise
     except (SyntaxError, ValueError, RecursionError):
@@ -37,6 +36,12 @@ def named(text: str) -> tuple[str, str]:
     """The name and the rest of `name = method`. The name is empty if there is none."""
     match = re.fullmatch(r"\s*(\w[\w -]*?)\s*=(.*)", text, re.DOTALL)
     return (match[1], match[2].strip()) if match else ("", text)
+
+
+def packages_in(text: str) -> set[str]:
+    """What the text's import paths start with. Nothing is imported."""
+    unquoted = re.sub(r"'[^']*'|\"[^\"]*\"", "", _dotted(text))
+    return set(re.findall(r"(?<![\w.])([^\W\d]\w*)\.[^\W\d]", unquoted))
 
 
 def imported(path: str) -> Any:
@@ -55,6 +60,11 @@ def built(term: Term) -> Any:
         return cls(**term.options)
     except TypeError as error:
         raise InputError(f"Cannot build {term.text}: {error}") from None
+
+
+def _dotted(text: str) -> str:
+    """`module:Class` as `module.Class`."""
+    return re.sub(r"([A-Za-z_][\w.]*):(?=[A-Za-z_])", r"\1.", text.strip())
 
 
 def _chains(node: ast.expr) -> list[Chain]:

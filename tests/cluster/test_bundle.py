@@ -9,7 +9,6 @@ import pytest
 
 from raysel.cli.remote import on_cluster
 from raysel.cli.remote.bundle import bundle
-from raysel.cli.submit import _own_modules
 from raysel.errors import InputError
 from raysel.study.jobs import load_job
 
@@ -76,7 +75,7 @@ def test_data_over_the_limit_is_read_on_the_cluster(folder, monkeypatch):
 
 
 def test_a_users_own_selector_must_be_installed(folder):
-    job = job_from(folder, """methods = ["t_score+my_lab.picks.Mine(a=0.5, b='x.y')", "lasso"]""")
-    assert _own_modules(job) == ["my_lab"]
+    job = job_from(folder, """methods = ["t_score+my_lab.picks.Mine(a=0.5, b='x.y')", "a:B"]""")
+    assert job.packages == ["a", "my_lab"]
     with pytest.raises(InputError, match="'my_lab': install it on every node"):
         check(modules=["my_lab"])

@@ -2,11 +2,13 @@ import re
 from base64 import b64decode
 from xml.etree import ElementTree
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import raysel
 from raysel.cli import main
+from raysel.report.curves import _cross_calibrated
 from tests.tables import frame
 
 AWKWARD = {"f0": "<script>alert(1)</script>", "f1": "=1+[red]$\\x$", "f2": "肝\x1b[2J|"}
@@ -55,3 +57,13 @@ def test_a_feature_that_no_trial_chose_and_a_chain_with_options(report):
     page = report(frame(40, 300, effect=1), "--methods", chain, "--trials", "2")
     assert min(feature.frequency for feature in raysel.load("run").signature) == 0
     assert "the best k along the LASSO path" in page
+
+
+def test_no_row_of_a_patient_calibrates_the_others():
+    random = np.random.default_rng(0)
+    patients = np.arange(200) // 4
+    y = patients % 2
+    scores = y + random.normal(size=200)
+    moved = scores + 3 * (np.arange(200) == 0)
+    before, after = (_cross_calibrated(own, y, patients, 200) for own in (scores, moved))
+    assert (before[1:4] == after[1:4]).all() and (before[4:] != after[4:]).any()

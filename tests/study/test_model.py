@@ -64,7 +64,7 @@ def test_a_folder_of_format_1_opens_whole():
     assert stored.row()["auc"] == stored.trials.query("method == @stored.best")["auc"].mean()
     written = json.loads((STORED / "result.json").read_text())
     assert json.loads(stored.model_dump_json()).items() >= written.items()
-    assert stored.plot("frequency_map").axes
+    assert stored.plot("frequency_map").axes and stored.plot("curves").axes
 
 
 def test_a_newer_format_is_refused(tmp_path):

@@ -27,6 +27,22 @@ def test_the_first_stage_keeps_what_the_rule_says(d, keep):
     assert (first.n_features, second.n_features) == (keep, 10)
 
 
+def test_keep_sizes_only_the_filters():
+    found = candidates(
+        methods="t_score+apriori, all_features, t_score+all_features",
+        references="lasso@10",
+        keep=8,
+        n_features=3,
+    )
+    sizes = [[stage.n_features for stage in stages] for stages in found.values()]
+    assert sizes == [[8, 3], [100], [8, 100], [10]]
+
+
+def test_a_filter_filters_before_a_selector_with_its_own_size():
+    ((first, _),) = candidates(1000, methods="t_score+sklearn.feature_selection.SelectFpr").values()
+    assert first.n_features == 50
+
+
 def test_options_sizes_groups_and_import_paths():
     found = candidates(
         methods="apriori(metric=accuracy, weights=[1,0,1]), lasso@5, baselines,"

@@ -91,6 +91,9 @@ def test_patients_stay_on_one_side(resampling):
     settings = {"methods": "lasso", "n_features": 15, "trials": 30, "resampling": resampling}
     result = compare(X, groups % 2, groups=groups, **settings)
     assert all(set(np.bincount(groups[rows])) <= {0, 4} for rows in result.trials["test_rows"])
+    for trial in result.trials.itertuples():
+        pairs = set(zip(groups[trial.test_rows], trial.test_patients, strict=True))
+        assert len(pairs) == len(set(trial.test_patients)) == len(trial.test_rows) / 4
     assert not result.signal
     assert compare(X, groups % 2, **settings).auc.value > result.auc.value + 0.2
 
