@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
 import pandas as pd
 
 from raysel.data.cohort import Cohort
@@ -41,7 +42,7 @@ class Result(stored.Result):
         """The frozen model on new patients. `target` names their outcome column, or holds it."""
         if target is not None and not isinstance(target, str):
             if not isinstance(table, pd.DataFrame):
-                table = pd.DataFrame(table).add_prefix("x")
+                table, target = pd.DataFrame(table).add_prefix("x"), np.asarray(target)
             elif isinstance(target, pd.Series) and set(target.index) != set(table.index):
                 target = target.to_numpy()
             table, target = table.assign(**{self.target: target}), None
@@ -50,7 +51,7 @@ class Result(stored.Result):
     def validation_on(self, cohort: Cohort) -> Validation:
         if cohort.y is None:
             raise InputError("Validation needs the outcome column.")
-        model, known = self.frozen_model(), cohort.y >= 0
+        model, known = self.frozen_model(), (cohort.y >= 0) & ~cohort.blank
         decisions = model.decide(cohort.X[known])
         predicted = model.probabilities(decisions)
         return validation(

@@ -37,6 +37,8 @@ RESPELLINGS = (
 )
 SPACERS = r" '\x{a0}\x{202f}\x{2009}\x{2019}"
 AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+PERCENTAGE = re.compile(r"[+-]?[\d.,]+\s*%")
+PLUSES = re.compile(r"\d?\++")  # beside these, a dash is the negative grade
 MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 DATE = re.compile(
     r"(\d{4}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d\d){1,2}|\d\d?:\d\d(:\d\d)?"
@@ -50,6 +52,7 @@ class Parsed(NamedTuple):
     numbers: Floats  # rows x columns; NaN where there is no number
     words: Flags  # cells that are neither a number nor missing
     has_comma: bool  # whether any cell looks like a number with a comma in it
+    percentages: Flags | None = None
 
 
 def parse_numbers(columns: Sequence[pa.ChunkedArray]) -> Parsed:
@@ -61,20 +64,28 @@ def parse_numbers(columns: Sequence[pa.ChunkedArray]) -> Parsed:
     if not point.has_comma:
         return point
     comma = _parse(columns, ",", ".")
+    both = (comma, point), (point, comma)
     votes = point.words.sum(axis=0) - comma.words.sum(axis=0)
     votes[votes == 0] = votes.sum()
     doubtful = (np.abs(point.numbers - comma.numbers) > 0) & (votes == 0)
-    point.numbers[doubtful], point.words[doubtful] = np.nan, True
+    separated = np.where(votes > 0, *(np.abs(a.numbers) > np.abs(b.numbers) for a, b in both))
     np.copyto(point.numbers, comma.numbers, where=votes > 0)
     np.copyto(point.words, comma.words, where=votes > 0)
+    # A lone 1,250 among small numbers may as well be a slip of the finger.
+    small = ~((np.abs(point.numbers) >= 100) & ~separated).any(axis=0)
+    doubtful |= separated & small & (separated.mean(axis=0) <= 0.1)
+    point.numbers[doubtful], point.words[doubtful] = np.nan, True
     return point
 
 
-def as_texts(cells: Iterable[object]) -> Texts:
-    """Ids or labels: trimmed, with 7.0 as 7 and every missing value as ''."""
+def as_texts(cells: Iterable[object], known: Iterable[str] = ()) -> Texts:
+    """Ids or labels: trimmed, with 7.0 as 7 and every missing value as ''.
+
+    `known` are the values that the column had in training.
+    """
     texts = ["" if cell is None else str(cell).strip() for cell in cells]
     distinct = set(texts)
-    missing = MISSING if "+" in distinct else MISSING | DASHES
+    missing = MISSING if any(map(PLUSES.fullmatch, {*distinct, *known})) else MISSING | DASHES
     clean = {
         text: "" if text.lower() in missing else re.sub(r"^(-?\d+)\.0$", r"\1", unescaped(text))
         for text in distinct
@@ -113,6 +124,11 @@ def _parse(columns: Sequence[pa.ChunkedArray], decimal: str, thousands: str) -> 
         cells = pa.concat_arrays([chunk for column in columns[batch] for chunk in column.chunks])
         parsed = _parse_cells(cells, decimal, thousands)
         numbers[batch], words[batch] = (part.reshape(-1, rows) for part in parsed[:2])
+        if parsed.percentages is not None:
+            # 79 beside 76% must not be a hundred times as much.
+            marked = parsed.percentages.reshape(-1, rows)
+            marked &= ((numbers[batch] > 1) & ~marked).any(axis=1, keepdims=True)
+            numbers[batch][marked], words[batch][marked] = np.nan, True
         return parsed.has_comma
 
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
@@ -130,6 +146,7 @@ def _parse_cells(cells: pa.Array, decimal: str, thousands: str) -> Parsed:
     if (plain := _cast(cells, decimal)) is not None:
         return Parsed(plain, no_words, False)
 
+    percentages = np.array(pc.match_substring_regex(cells, r"\d\W*%$").fill_null(False))
     odd = pc.match_substring_regex(cells, r"[^\d.,e+-]").fill_null(False)
     respelled = cells.filter(odd)
     for pattern, replacement in RESPELLINGS:
@@ -142,7 +159,7 @@ def _parse_cells(cells: pa.Array, decimal: str, thousands: str) -> Parsed:
     digits = pc.replace_substring_regex(pc.if_else(words, None, cells), spacer, "")
     numbers = pc.replace_substring(digits, decimal, ".").cast(pa.float64())
     has_comma = pc.any(pc.match_substring_regex(cells, r"^[^(\[{a-z]*\d,\d")).as_py()
-    return Parsed(np.asarray(numbers), np.asarray(words), bool(has_comma))
+    return Parsed(np.asarray(numbers), np.asarray(words), bool(has_comma), percentages)
 
 
 def _cast(cells: pa.Array, decimal: str) -> Floats | None:

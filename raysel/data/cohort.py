@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from raysel.arrays import Floats, Ints
+from raysel.arrays import Flags, Floats, Ints
 from raysel.data.cells import Texts, folded
 from raysel.data.columns import Feature, fill
 from raysel.data.frames import table_from_memory
-from raysel.data.join import Joined, Part, join, read_tables
+from raysel.data.join import Joined, join, read_tables
 from raysel.data.outcome import same_label
+from raysel.data.part import Part
 from raysel.data.patients import Patients
 from raysel.data.reading import Reading
 from raysel.data.wording import counted, some
@@ -24,6 +25,7 @@ class Cohort:
     ids: tuple[str, ...]  # row numbers from 1 if there is no id column
     groups: Ints
     y: Ints | None  # 1 positive, 0 negative, -1 no outcome or another class
+    blank: Flags  # rows with none of the features, as a failed extraction leaves them
     notes: tuple[str, ...] = ()
 
 
@@ -42,7 +44,13 @@ def load_cohort(
     joined = join(read_tables(reading) if source is None else [table_from_memory(source)], reading)
     notes = joined.notes + joined.private_notes
     X = _matrix(joined, [indicators.get(n, (n, None)) for n in features], levels or {}, notes)
-    gaps = zip(features, np.isnan(X).sum(axis=0), strict=True)
+    blank = np.asarray(np.isnan(X).all(axis=1))
+    if blank.any():
+        notes.append(
+            f"No prediction for {counted(int(blank.sum()), 'row')} with none of the model's "
+            f"features: {some(joined.row_names()[blank])}."
+        )
+    gaps = zip(features, np.isnan(X[~blank]).sum(axis=0), strict=True)
     if lacking := [f"{name} ({counted(count, 'row')})" for name, count in gaps if count]:
         notes.append(f"Missing values: {some(lacking)}.")
     y = _outcome(joined, reading.target, classes) if reading.target else None
@@ -52,7 +60,7 @@ def load_cohort(
     first = joined.parts[0]
     ids = map(str, first.rows + 1) if first.key is None else first.text(first.key)
     patients = Patients(joined, reading, groups).of(np.arange(len(joined)))
-    return Cohort(X, tuple(ids), patients, y, tuple(notes))
+    return Cohort(X, tuple(ids), patients, y, blank, tuple(notes))
 
 
 def _matrix(

@@ -9,8 +9,8 @@ import numpy as np
 
 from raysel.arrays import Floats, Ints
 from raysel.data import ids, leaks
-from raysel.data.cells import AMBIGUOUS, Texts, are_dates, as_levels, folded
-from raysel.data.join import Part
+from raysel.data.cells import AMBIGUOUS, PERCENTAGE, Texts, are_dates, as_levels, as_texts, folded
+from raysel.data.part import Part
 from raysel.data.table import UNNAMED, Table
 from raysel.errors import InputError, suggestion
 
@@ -105,7 +105,8 @@ def fill(out: Floats, table: Table, rows: Ints, features: Sequence[Feature]) -> 
         out[start : start + step] = table.block(rows[start : start + step], columns)
     for at, (_, column, level, levels) in enumerate(features):
         if level is not None:
-            keys = [folded(text) if text else None for text in table.text(column)[rows]]
+            texts = as_texts(table.cells(column), levels)[rows]
+            keys = [folded(text) if text else None for text in texts]
             known = set(map(folded, levels)) or set(keys) - {None}
             out[:, at] = [key == folded(level) if key in known else np.nan for key in keys]
 
@@ -148,7 +149,7 @@ def _unfit_text(part: Part, column: int, rows: Ints, texts: Texts, levels: list[
     numbers = numbers[np.isfinite(numbers)]
     # Many different numbers beside a word or two are measurements, however often the words occur.
     numeric = len(numbers) >= len(words) or len(set(numbers)) > 3 * len(set(words))
-    numeric |= all(map(AMBIGUOUS.fullmatch, words))
+    numeric |= all(AMBIGUOUS.fullmatch(word) or PERCENTAGE.fullmatch(word) for word in words)
     if numeric and not (few and all(map(GRADE.fullmatch, words))):
         table.refuse_words(column, rows, f", or add --drop {part.names[column]!r}")
     if len(levels) == 1:

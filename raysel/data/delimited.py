@@ -23,7 +23,9 @@ SMALL_BYTES = 1 << 20
 
 
 def decoded(data: bytes) -> str | None:
-    match = from_bytes(data, cp_isolation=ENCODINGS, threshold=10).best()
+    matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False)
+    # Not the library's best guess, which takes some valid UTF-8 for Windows-1252.
+    match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
     return None if match is None else str(match)
 
 

@@ -6,34 +6,48 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from raysel.data.cells import folded
 from raysel.data.grid import HEAD_ROWS, find_header, table_from_rows
+from raysel.data.reading import Sheet
 from raysel.data.table import Table, check_size
 from raysel.errors import InputError
 
 
-def read_workbook(data: bytes, source: str, sheet: str | None, wanted: str | None) -> Table:
+def read_workbook(data: bytes, source: str, sheet: Sheet, wanted: str | None) -> Table:
     """The named sheet, or the only one with a table, or the only one with the `wanted` column."""
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        names = [name for name in book.sheet_names if sheet and folded(name) == folded(sheet)]
-        if not names and not (sheet and len(book.sheet_names) > 1):
-            visible = SheetVisibleEnum.Visible
-            names = [about.name for about in book.sheets_metadata if about.visible == visible]
-        grids = [rows for name in names if (rows := _rows(book, name, source))]
+        named = [own for own in book.sheet_names if folded(own) == folded(sheet.name or "")]
+        tables = _tables(book, named, source, wanted)
+        if sheet.binding:
+            settled = bool(named or (sheet.name and len(book.sheet_names) > 1))
+        else:
+            settled = any(not wanted or table.find(wanted) is not None for table in tables)
+        if not settled:
+            visible = [
+                s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible
+            ]
+            tables = _tables(book, visible, source, wanted)
     except CalamineError as error:
         raise InputError(f"Cannot read the workbook {source}: {error}") from None
+    if len(tables) != 1:
+        problem = f"no table in a sheet {sheet.name!r}" if settled else "no one obvious table"
+        sheets = ", ".join(map(repr, book.sheet_names))
+        raise InputError(f"{source} has {problem}. Choose with --sheet from {sheets}.")
+    return tables[0]
+
+
+def _tables(
+    book: CalamineWorkbook, names: list[str], source: str, wanted: str | None
+) -> list[Table]:
     tables = [
         table_from_rows(rows, find_header(rows[:HEAD_ROWS], source, wanted) + 1, source)
-        for rows in grids
+        for name in names
+        if (rows := _rows(book, name, source))
     ]
     if len(tables) > 1:
         tables = [table for table in tables if len(table) and len(table.names) > 1]
     if len(tables) > 1 and wanted:
         tables = [table for table in tables if table.find(wanted) is not None]
-    if len(tables) != 1:
-        problem = f"has no table in a sheet {sheet!r}" if sheet else "has no one obvious table"
-        sheets = ", ".join(map(repr, book.sheet_names))
-        raise InputError(f"{source} {problem}. Choose with --sheet from {sheets}.")
-    return tables[0]
+    return tables
 
 
 def _rows(book: CalamineWorkbook, name: str, source: str) -> list[list[str]]:

@@ -56,8 +56,8 @@ def _from_frame(frame: pd.DataFrame, source: str) -> Table:
     header: list[Any] = frame.columns.tolist()
     if frame.columns.nlevels > 1:
         header = ["_".join(filter(None, map(str, parts))) for parts in header]
-    # An index may hold the patient id; unnamed numbers there only count rows.
-    if any(frame.index.names) or frame.index.dtype.kind == "O":
+    # An index may hold the patient id; distinct, unnamed numbers there only count rows.
+    if any(frame.index.names) or frame.index.dtype.kind == "O" or frame.index.has_duplicates:
         header += [name if name and name not in header else "" for name in frame.index.names]
         index = frame.index.set_names(range(frame.index.nlevels)).to_frame(index=False)
         frame = pd.concat([frame.reset_index(drop=True), index], axis=1, ignore_index=True)

@@ -8,13 +8,15 @@ import numpy as np
 import pyarrow as pa
 
 from raysel.arrays import Ints
-from raysel.data.cells import folded, parse_numbers
+from raysel.data.cells import as_texts, folded, parse_numbers
 from raysel.data.table import Table, check_size, clean_names, words_by_column
 from raysel.errors import InputError
 
 HEAD_ROWS = 30
 SLICER_HEADER = ["imagetype", "featureclass", "featurename"]
-SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average|median|sd|std|stdev|min|max):?", re.I)
+SUMMARY = re.compile(
+    r"(grand )?(totals?|sum|mean|average|median|sd|std|stdev|min|max)( ?\(.*\))?:?", re.I
+)
 NUMBER = re.compile(r"\s*[+-]?[\d.,]+([eE][+-]?\d+)?\s*")
 
 
@@ -57,6 +59,8 @@ def table_from_grid(
         header, lines = ["ID", *features], np.arange(1, len(header) - 2)
     names = clean_names(header)
     parsed = parse_numbers(columns)
+    if _is_data(header, columns):
+        raise InputError(f"The first row of {source} holds values. Add a row of column names.")
     filled = (parsed.words | ~np.isnan(parsed.numbers)).sum(axis=1)
     keep = filled > 0
     # Files that were appended to each other repeat the header.
@@ -81,6 +85,19 @@ def table_from_grid(
         lines[rows],
         notes=notes,
     )
+
+
+def _is_data(header: Sequence[str], columns: list[pa.ChunkedArray]) -> bool:
+    """Names can be numbers too, such as wavelengths, but then in order or beside a real name."""
+    others = [at for at, name in enumerate(header) if not NUMBER.fullmatch(name)]
+    if len(others) >= len(header) / 2 or not header[0]:
+        return False
+    for at in others:
+        (name,) = as_texts([header[at]])
+        if name and not re.search(r"\d", name) and header[at] not in columns[at].to_pylist():
+            return False
+    values = parse_numbers(_as_columns([header])).numbers[:, 0]
+    return len(set(np.sign(np.diff(values[~np.isnan(values)])))) > 1
 
 
 def _is_comment(row: Sequence[str], filled: Sequence[int]) -> bool:

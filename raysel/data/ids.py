@@ -10,20 +10,22 @@ from raysel.data.cells import are_dates
 from raysel.data.table import UNNAMED, Table
 
 MAX_LEVELS = 12  # text with more distinct values is no category
+LEADING_COLUMNS = 20  # how far to look for a numeric id that has no telling name
 PERSON = r"patient|subject|participant|case|person|individual|animal|donor|subj"
 TAG = r"id|ids|uid|identifier|no|nr|num|number|code|key"
 PATIENT_ID = re.compile(
     rf"(\w+ )*(({PERSON}|pat|pt|sub)s? ?({TAG})|mrn)( \d)?|{PERSON}|ptid|rid|iid|eid|pid"
+    rf"|({PERSON}) ?(id .+|idx)|id ?({PERSON})|usubjid"
 )
 PATIENT_NAME = re.compile(rf"(info )?({PERSON})s? ?name|(full |last |sur)?name")
 OTHER_ID = re.compile(
     r"(?!.*glcm)(.+ (id|uid)|id .+)|fid|accession( number| no)?|image|mask|file ?(name)?"
-    rf"|(sample|record|study|scan|image|exam|series|serial) ?({TAG})|sample"
+    rf"|(sample|record|study|scan|image|exam|series|serial|hospital|nhs|chart) ?({TAG})|sample"
 )
-ROW_NAME = re.compile(
-    r"(lesion|roi|series|segment|visit|session|scan|node|nodule|slice|time ?point|reader)( \w+)?"
-)
-SHARED = re.compile(r"\b(site|cent(er|re)|hospital|scanner|batch|cohort|group|class|label)\b")
+ROW = r"lesion|roi|series|segment|visit|session|scan|node|nodule|slice|time ?point|reader"
+ROW_NAME = re.compile(rf"({ROW})( \w+)?")
+ROW_KEY = re.compile(rf"({ROW})( ({TAG}|name))?")
+SHARED = re.compile(r"\b(site|cent(er|re)|scanner|batch|cohort|group|class|label)\b")
 ROW_COUNTER = re.compile(r"index|level 0|row( ?(no|num|number|names?))?|no|nr|")
 FREESURFER_CORNER = re.compile(r"Measure:\w+|[lr]h\.(aparc|BA)[\w.]+")
 
@@ -70,7 +72,10 @@ def may_be_patient(table: Table, column: int) -> bool:
     texts = table.text(column)
     filled = texts[texts != ""]
     enough = len(set(filled)) >= min(8, len(table) / 2) and len(filled) > len(table) / 2
-    return enough and not SHARED.search(name_words(table.names[column]))
+    words = name_words(table.names[column])
+    # A hospital number may be the patient's or the site's.
+    is_site = SHARED.search(words) or ("hospital" in words and len(set(filled)) < len(filled) / 8)
+    return enough and not is_site
 
 
 def is_varied(table: Table, column: int) -> bool:

@@ -1,39 +1,21 @@
 """Tables side by side, with their rows matched on the patient id."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
 import numpy as np
 
-from raysel.arrays import Ints
 from raysel.data import ids
 from raysel.data.cells import Texts, folded
+from raysel.data.keys import check_same_patients, matching_keys, repeats, with_row_keys
 from raysel.data.outcome import as_labels
-from raysel.data.reading import Reading
+from raysel.data.part import Part, as_part
+from raysel.data.reading import Reading, Sheet
 from raysel.data.sources import read_table
 from raysel.data.table import Table
 from raysel.data.wording import counted, some
 from raysel.errors import InputError, suggestion
-
-ENDINGS = re.compile(r"\.\w+(\.(gz|bz2|xz|zip|zst))?$")
-LEADING_COLUMNS = 20  # how far to look for a numeric id that has no telling name
-
-
-@dataclass(eq=False)
-class Part:
-    """One table's share of the joined rows."""
-
-    table: Table
-    rows: Ints
-    kinds: dict[int, ids.Kind]
-    key: int | None  # the id column
-    names: list[str]  # its columns, told apart from those of other tables
-    roles: dict[int, str] = field(default_factory=dict)  # columns that are used, but as no feature
-
-    def text(self, column: int) -> Texts:
-        return self.table.text(column)[self.rows]
 
 
 @dataclass(eq=False)
@@ -100,23 +82,15 @@ def read_tables(reading: Reading) -> list[Table]:
     if len(set(reading.tables)) < len(reading.tables):
         raise InputError("The same table is given twice.")
     wanted = None if reading.labels else reading.target
-    return [read_table(source, reading.sheet, wanted) for source in reading.tables]
-
-
-def as_part(table: Table, reading: Reading) -> Part:
-    kinds = ids.id_columns(table)
-    for name in filter(None, (reading.target, reading.site)):
-        kinds = {at: kind for at, kind in kinds.items() if folded(table.names[at]) != folded(name)}
-    key = table.find(reading.id) if reading.id else None
-    key = ids.patient_column(table, kinds) if key is None else key
-    return Part(table, np.arange(len(table)), kinds, key, table.names)
+    return [read_table(source, Sheet(reading.sheet), wanted) for source in reading.tables]
 
 
 def join(tables: Sequence[Table], reading: Reading) -> Joined:
     """The rows that every table has, in the order of the first."""
     joined = Joined([as_part(table, reading) for table in tables])
     if reading.labels:
-        joined.labels = as_part(read_table(reading.labels, reading.sheet, reading.target), reading)
+        labels = read_table(reading.labels, Sheet(reading.sheet, binding=False), reading.target)
+        joined.labels = as_part(labels, reading)
     if reading.id and all(part.table.find(reading.id) is None for part in joined.all_parts):
         raise joined.no_column(reading.id, "id")
     matched = joined.parts[:1]
@@ -134,13 +108,13 @@ def join(tables: Sequence[Table], reading: Reading) -> Joined:
 def _attach(joined: Joined, matched: list[Part], part: Part, reading: Reading) -> None:
     """Match a table's rows to those joined so far."""
     first = matched[0]
-    first_key, part.key = matching_keys(first, part, reading.id)
+    first_key, key_column = matching_keys(first, part, reading.id)
+    part.key = key_column
     first.roles[first_key] = "id"
     if first.key is None or first.kinds.get(first.key, 0) > ids.Kind.ID:
         first.key = first_key
-    left, right = first.text(first_key), part.text(part.key)
-    if _repeats(left) and _repeats(right):
-        left, right = _with_row_keys(first, part, left, right)
+    left, right = first.text(first_key), part.text(key_column)
+    left, right = with_row_keys(matched, part, left, right)
     rows_of: dict[str, list[int]] = {}
     for row, key in enumerate(right):
         if key:
@@ -148,7 +122,7 @@ def _attach(joined: Joined, matched: list[Part], part: Part, reading: Reading) -
     shared = set(left) & rows_of.keys()
     if part is joined.labels:
         _drop_agreeing_rows(part, rows_of, reading)
-    for key in shared if _repeats(left) else ():
+    for key in shared if repeats(left) else ():
         if len(rows_of[key]) > 1 and (left == key).sum() > 1:
             raise InputError(
                 f"The id {key!r} has several rows in both {first.table.source} and "
@@ -160,94 +134,19 @@ def _attach(joined: Joined, matched: list[Part], part: Part, reading: Reading) -
     for keys, here, there in ((left, first, part), (right, part, first)):
         if lost := [key or "(no id)" for key in keys if key not in shared]:
             joined.notes.append(
-                f"{counted(len(lost), 'row')} of {_file(here)} had no match in {_file(there)}."
+                f"{counted(len(lost), 'row')} of {here.file} had no match in {there.file}."
             )
-            joined.private_notes.append(f"Only in {_file(here)}: {some(dict.fromkeys(lost))}.")
+            joined.private_notes.append(f"Only in {here.file}: {some(dict.fromkeys(lost))}.")
     pairs = np.array([(at, row) for at, key in enumerate(left) for row in rows_of.get(key, ())])
     if not len(pairs):
         raise InputError(f"No row of {first.table.source} matches one of {part.table.source}.")
     for earlier in matched:
         earlier.rows = earlier.rows[pairs[:, 0]]
     part.rows = pairs[:, 1]
-
-
-def matching_keys(first: Part, second: Part, named: str | None) -> tuple[int, int]:
-    """The column of each table by which to join them."""
-    lefts, rights = _key_candidates(first, named), _key_candidates(second, named)
-    scores = {}
-    for a, left in lefts.items():
-        for b, right in rights.items():
-            kinds = (
-                first.kinds.get(a, ids.Kind.UNLABELLED),
-                second.kinds.get(b, ids.Kind.UNLABELLED),
-            )
-            same_name = ids.name_words(first.table.names[a]) == ids.name_words(
-                second.table.names[b]
-            )
-            plain = max(kinds) <= ids.Kind.ID or (named and len(lefts) == len(rights) == 1)
-            overlap = len(left & right)
-            if overlap > (0 if plain else min(len(left), len(right)) / 2):
-                scores[a, b] = (bool(plain and same_name), overlap, same_name, -sum(kinds))
-    files = f"{first.table.source} and {second.table.source}"
-    if not scores:
-        seen = " ".join(
-            f"{_file(part)} has no id column."
-            if part.key is None
-            else f"{_file(part)} has {part.table.names[part.key]!r} "
-            f"({some(part.text(part.key)[:3])})."
-            for part in (first, second)
-        )
-        raise InputError(
-            f"{files} share no patient id. {seen} Files are matched on ids that are written the "
-            "same, never by row order: name the column with --id."
-        )
-    best = [pair for pair, score in scores.items() if score == max(scores.values())]
-    if len({(*first.text(a), *second.text(b)) for a, b in best}) > 1 and not all(
-        scores[pair][2] for pair in best
-    ):
-        raise InputError(f"{files} can be matched in several ways. Name the id column with --id.")
-    return best[0]
-
-
-def _key_candidates(part: Part, named: str | None) -> dict[int, set[str]]:
-    table = part.table
-    if named and (column := table.find(named)) is not None:
-        return {column: set(part.text(column)) - {""}}
-    # Matching row numbers would be a join by position.
-    positions = ids.row_numbers(table) & (np.fmin.reduce(table.numbers, axis=0) < len(table))
-    leading = np.flatnonzero((table.whole & ~positions)[:LEADING_COLUMNS]).tolist()
-    if part.key is not None and part.kinds.get(part.key, 0) <= ids.Kind.ID:
-        leading = []  # beside a plain id, other numbers are measurements that may match by chance
-    candidates = {}
-    for column in sorted({*part.kinds, *table.words, *leading}):
-        texts = table.text(column)
-        values = set(texts) - {""}
-        if column not in part.kinds and column not in table.words:
-            usable = len(values) == len(table) >= 8 or column == 0 < len(values) - ids.MAX_LEVELS
-        else:
-            usable = column == part.key or ids.is_varied(table, column)
-        if usable:
-            candidates[column] = set(texts[part.rows]) - {""}
-    return candidates
-
-
-def _repeats(keys: Texts) -> bool:
-    filled = keys[keys != ""]
-    return len(set(filled)) < len(filled)
-
-
-def _with_row_keys(first: Part, second: Part, left: Texts, right: Texts) -> tuple[Texts, Texts]:
-    """Extend repeated ids by what both tables say of a row, such as its lesion or visit."""
-    for b, name in enumerate(second.table.names):
-        if b == second.key or not (second.table.whole[b] or b in second.table.words):
-            continue
-        words = ids.name_words(name)
-        is_key = b in second.kinds or ids.ROW_NAME.fullmatch(words)
-        if is_key and _repeats(right) and (a := first.table.find(name)) is not None:
-            left = np.where(left == "", "", left + " / " + first.text(a))
-            right = np.where(right == "", "", right + " / " + second.text(b))
-            first.roles[a] = second.roles[b] = "id"
-    return left, right
+    if not reading.id:
+        check_same_patients(first, first_key, part)
+    names = " = ".join(dict.fromkeys((first.names[first_key], part.names[key_column])))
+    joined.notes.append(f"{first.file} and {part.file} are matched on {names}.")
 
 
 def _drop_agreeing_rows(labels: Part, rows_of: dict[str, list[int]], reading: Reading) -> None:
@@ -265,7 +164,7 @@ def _tell_apart(parts: list[Part]) -> None:
     if len(parts) < 2:
         return
     paths = [PurePath(part.table.source) for part in parts]
-    words = [re.split(r"[\W_]+", ENDINGS.sub("", path.name)) for path in paths]
+    words = [part.file_words for part in parts]
     common = set.intersection(*map(set, words))
     choices = (
         ["_".join(word for word in own if word not in common) for own in words],
@@ -280,7 +179,4 @@ def _tell_apart(parts: list[Part]) -> None:
             f"{tag}:{name}" if name in others and column not in part.roles else name
             for column, name in enumerate(part.table.names)
         ]
-
-
-def _file(part: Part) -> str:
-    return PurePath(part.table.source).name
+        part.tag = tag if part.names != part.table.names else ""

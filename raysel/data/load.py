@@ -18,7 +18,7 @@ from raysel.data.join import Joined, join, read_tables
 from raysel.data.outcome import as_labels, contrasts
 from raysel.data.patients import Patients
 from raysel.data.reading import Reading
-from raysel.data.retest import Retest
+from raysel.data.retest import Retest, retests
 from raysel.data.sources import EXAMPLE_TARGETS
 from raysel.data.table import check_size, clean_names
 from raysel.data.wording import counted, some
@@ -101,7 +101,7 @@ class Source:
     labels: Texts
     patients: Patients
     sites: Texts | None
-    retest: Retest | None
+    retests: list[Retest]
 
     def dataset(self, classes: tuple[str, str] | None) -> Dataset:
         rows = np.arange(len(self.joined))
@@ -145,8 +145,8 @@ class Source:
             set_aside |= {
                 part.names[at]: reasons[at] for at in sorted(reasons) if reasons[at] != "outcome"
             }
-        if self.retest and any(chosen):
-            notes += self._drop_unreliable(self.retest, chosen, set_aside)
+        if self.retests and any(chosen):
+            notes += self._drop_unreliable(chosen, set_aside)
         features = [feature for own in chosen for feature in own]
         if not features:
             reasons_given = some(f"{name} ({reason})" for name, reason in set_aside.items())
@@ -210,20 +210,24 @@ class Source:
         return tuple(self.sites[rows])
 
     def _drop_unreliable(
-        self, retest: Retest, chosen: Sequence[list[Feature]], set_aside: dict[str, str]
+        self, chosen: Sequence[list[Feature]], set_aside: dict[str, str]
     ) -> list[str]:
-        names = [feature.name for own in chosen for feature in own]
-        agreement, least = retest.agreement(names), self.reading.min_icc
-        low = {name: f"ICC under {least:g}" for name in agreement if not agreement[name] >= least}
-        set_aside |= low
-        for own in chosen:
-            own[:] = [feature for feature in own if feature.name not in low]
-        notes = [
-            f"In {len(retest.readings)} readings of {retest.patients} cases, {len(low):,} of "
-            f"{counted(len(agreement), 'feature')} had an ICC(2,1) under {least:g}: dropped."
-        ]
-        if absent := len(names) - len(agreement):
-            notes.append(f"Kept untested, as the readings lack them: {counted(absent, 'feature')}.")
+        notes, least, untested = [], self.reading.min_icc, sum(map(len, chosen))
+        for retest in self.retests:
+            agreement = retest.agreement(self.joined.parts, chosen)
+            low = {n: f"ICC under {least:g}" for n in agreement if not agreement[n] >= least}
+            set_aside |= low
+            untested -= len(agreement)
+            for own in chosen:
+                own[:] = [feature for feature in own if feature.name not in low]
+            notes.append(
+                f"In {len(retest.readings)} readings of {retest.patients} cases, {len(low):,} of "
+                f"{counted(len(agreement), 'feature')} had an ICC(2,1) under {least:g}: dropped."
+            )
+        if untested > 0:
+            notes.append(
+                f"Kept untested, as the readings lack them: {counted(untested, 'feature')}."
+            )
         return notes
 
 
@@ -248,5 +252,5 @@ def _source(joined: Joined, reading: Reading, **given: Texts) -> Source:
         labels=as_labels(given.get("outcome", np.full(len(joined), "", dtype=object))),
         patients=Patients(joined, reading, given.get("group")),
         sites=as_levels(given["site"]) if "site" in given else None,
-        retest=Retest(reading) if reading.retest else None,
+        retests=retests(reading, joined.parts),
     )

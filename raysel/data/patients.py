@@ -7,8 +7,11 @@ import numpy as np
 from raysel.arrays import Ints
 from raysel.data import ids
 from raysel.data.cells import Texts, folded
-from raysel.data.join import Joined, Part
+from raysel.data.join import Joined
+from raysel.data.keys import repeats
 from raysel.data.leaks import linked, numbered
+from raysel.data.lookalikes import lookalike_column
+from raysel.data.part import Part
 from raysel.data.reading import Reading
 from raysel.data.wording import counted
 from raysel.errors import InputError
@@ -26,6 +29,14 @@ class Patients:
                 # An anonymiser may have given everyone one id; the user's own choice then stands.
                 if len(set(texts) - {""}) > (2 if self.named_by_user else 0):
                     keys.setdefault(part.table.names[column], texts)
+        known = any(ids.Kind.PATIENT in part.kinds.values() for part in joined.all_parts)
+        known |= self.named_by_user or any(map(repeats, keys.values()))
+        if not known and (found := lookalike_column(joined)):
+            part, column = found
+            keys[part.table.names[column]] = part.text(column)
+            # Further in, a number may be something measured once a patient, such as an age.
+            if column in part.table.words or all(map(ids.is_index_name, part.names[:column])):
+                part.roles[column] = "id"
         self.keys: Mapping[str, Texts] = {
             name: np.array(list(map(folded, texts)), dtype=object) for name, texts in keys.items()
         }
@@ -37,10 +48,9 @@ class Patients:
     def notes(self, rows: Ints) -> list[str]:
         notes = []
         for name, texts in self.keys.items():
-            filled = texts[rows][texts[rows] != ""]
-            if len(set(filled)) < len(filled):
+            if repeats(texts[rows]):
                 notes.append(f"Rows with the same {name} are never split up.")
-            if lacking := len(rows) - len(filled):
+            if lacking := int((texts[rows] == "").sum()):
                 notes.append(f"{name} is empty in {counted(lacking, 'row')}.")
             # An id written only on a patient's first row would let the other rows leak.
             if lacking > len(rows) / 5 and not self.named_by_user:

@@ -1,6 +1,6 @@
 """The settings that say what to read. Each is a flag, a job file's key and a Python keyword."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
@@ -24,6 +24,11 @@ Files = Annotated[tuple[Text, ...], BeforeValidator(listed)]
 Names = Annotated[tuple[Text, ...], BeforeValidator(comma_separated)]
 
 FILE_SETTINGS = ("tables", "labels", "retest")
+
+
+class Sheet(NamedTuple):
+    name: str | None = None
+    binding: bool = True  # if not, it only decides between sheets that have the wanted column
 
 
 class Reading(BaseModel):

@@ -1,13 +1,14 @@
 """How well each feature agrees between repeat readings."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Sequence
 
 import numpy as np
 
 from raysel.arrays import Ints
-from raysel.data.join import Part, as_part
-from raysel.data.reading import Reading
+from raysel.data.columns import Feature
+from raysel.data.part import Part, as_part
+from raysel.data.reading import Reading, Sheet
 from raysel.data.sources import read_table
 from raysel.errors import InputError
 from raysel.metrics.icc import icc
@@ -15,11 +16,25 @@ from raysel.metrics.icc import icc
 MIN_PATIENTS = 3
 
 
+def retests(reading: Reading, tables: Sequence[Part]) -> list["Retest"]:
+    """Where tables share column names, a reading's file name says which table it repeats."""
+    tags = [table.tag for table in tables if table.tag and not table.tag.isdigit()]
+    by_tag: dict[str, list[Part]] = {}
+    for file in reading.retest:
+        part = as_part(read_table(file, Sheet(reading.sheet)), reading)
+        words = {word.lower() for word in part.file_words}
+        own = [tag for tag in tags if words.issuperset(tag.lower().split("_"))]
+        by_tag.setdefault(own[0] if len(own) == 1 else "", []).append(part)
+    if len(by_tag) == 2 and "" in by_tag:  # one table's readings, not all of them named so
+        by_tag = {max(by_tag): [part for parts in by_tag.values() for part in parts]}
+    return [Retest(parts, tag) for tag, parts in by_tag.items()]
+
+
 class Retest:
     """The readings, with their rows in one order of patients."""
 
-    def __init__(self, reading: Reading) -> None:
-        parts = [as_part(read_table(file, reading.sheet), reading) for file in reading.retest]
+    def __init__(self, parts: list[Part], tag: str) -> None:
+        self.tag = tag
         rows = _rows_of_repeats(parts[0]) if len(parts) == 1 else _rows_of_files(parts)
         self.readings = [(parts[at % len(parts)].table, own) for at, own in enumerate(rows)]
         self.patients = len(rows[0])
@@ -29,14 +44,30 @@ class Retest:
                 f"{MIN_PATIENTS}. Check that their ids are written the same."
             )
 
-    def agreement(self, features: Collection[str]) -> dict[str, float]:
-        """The ICC of each feature that every reading holds."""
-        names = [n for n in features if all(n in table.positions for table, _ in self.readings)]
+    def agreement(
+        self, tables: Sequence[Part], chosen: Sequence[list[Feature]]
+    ) -> dict[str, float]:
+        """The ICC of each of the tables' chosen features that every reading holds."""
+        held = set.intersection(*(set(table.names) for table, _ in self.readings))
+        names = {}
+        for part, features in zip(tables, chosen, strict=True):
+            for name, column, level, _ in features if self.tag in ("", part.tag) else ():
+                written = part.table.names[column]
+                if name in held:
+                    names[name] = name
+                elif written in held and level is None:
+                    if not self.tag:
+                        raise InputError(
+                            f"Several tables have a column {written!r}, and it is not plain which "
+                            f"one the retest readings repeat. If it is {part.file}, put "
+                            f"{part.tag!r} in the names of their files, or rename it {name!r}."
+                        )
+                    names[name] = written
         if not names:
             raise InputError("The retest readings share no feature with the table.")
         blocks = []
         for table, rows in self.readings:
-            columns = [table.positions[name] for name in names]
+            columns = [table.positions[name] for name in names.values()]
             for column in sorted(table.words.keys() & columns):
                 table.refuse_words(column, rows)
             blocks.append(table.block(rows, np.array(columns)))

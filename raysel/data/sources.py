@@ -15,6 +15,7 @@ import pyarrow as pa
 
 from raysel.data.delimited import read_delimited
 from raysel.data.frames import table_from_arrow, table_from_memory
+from raysel.data.reading import Sheet
 from raysel.data.table import Table, check_size
 from raysel.errors import InputError, suggestion
 
@@ -24,7 +25,7 @@ WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 DAMAGED = (OSError, EOFError, CsvError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 
-def read_table(source: str, sheet: str | None = None, wanted: str | None = None) -> Table:
+def read_table(source: str, sheet: Sheet, wanted: str | None = None) -> Table:
     """`wanted` names a column by which to find the right sheet and the header."""
     if source.startswith("example:"):
         return _example(source)
@@ -38,7 +39,7 @@ def read_table(source: str, sheet: str | None = None, wanted: str | None = None)
     return table
 
 
-def _parsed(data: bytes, source: str, sheet: str | None, wanted: str | None) -> Table:
+def _parsed(data: bytes, source: str, sheet: Sheet, wanted: str | None) -> Table:
     if data.startswith(b"PAR1"):
         from pyarrow.parquet import ParquetFile
 

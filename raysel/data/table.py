@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from raysel.arrays import Flags, Floats, Ints
-from raysel.data.cells import AMBIGUOUS, Texts, as_texts, folded
+from raysel.data.cells import AMBIGUOUS, PERCENTAGE, Texts, as_texts, folded
 from raysel.errors import InputError
 from raysel.spreadsheet import unescaped
 
@@ -78,6 +78,8 @@ class Table:
                     "may hold a decimal mark or a thousands separator. "
                     "Save the file with decimal points and no thousands separators"
                 )
+            elif PERCENTAGE.fullmatch(cell):
+                problem = "has a % sign, and other numbers there have none. Write them all one way"
             where = f"{self.source}, row {self.lines[row]}, column {self.names[column]!r}"
             raise InputError(f"{where}: {cell!r} {problem}{remedy}.")
 

@@ -59,7 +59,11 @@ class Model:
         decisions = self.decide(cohort.X)
         called = np.where(decisions > 0, self.classes[1], self.classes[0])
         return pd.DataFrame(
-            {"id": cohort.ids, "probability": self.probabilities(decisions), "class": called}
+            {
+                "id": cohort.ids,
+                "probability": np.where(cohort.blank, np.nan, self.probabilities(decisions)),
+                "class": np.where(cohort.blank, "", called),
+            }
         )
 
     def formula(self) -> str | None:

@@ -59,3 +59,8 @@ def test_a_rare_new_value_is_missing(new):
 def test_refusals(change, message, new):
     with pytest.raises(InputError, match=message):
         read(change(new), target="diagnosis")
+
+
+def test_a_dash_stays_the_negative_grade_in_a_cohort_without_pluses(new):
+    model = ["HER2=-"], {"HER2=-": ("HER2", "-")}, ("HC", "AD"), {"HER2": ("-", "1+", "2+")}
+    assert load_cohort(new[:1].assign(HER2="-"), Reading(), *model).X.tolist() == [[1]]

@@ -13,6 +13,7 @@ from numpy.testing import assert_array_equal
 
 from raysel.data import delimited, sources, table
 from raysel.errors import InputError
+from tests.tables import frame as simulated
 
 FEATURES = ("Größe", "skew", "voxels")
 
@@ -130,7 +131,6 @@ def test_excel_errors_and_merged_ids(cohort, load, tmp_path):
         *((cell, np.nan) for cell in ["inf", "-Infinity", "1e999"]),
         ("(207.66+0j)", 207.66),
         ("(-1.5e-05+0j)", -1.5e-05),
-        ("12.5%", 0.125),
         ("+1.2E3", 1200),
     ],
 )
@@ -194,3 +194,45 @@ print(sorted({{"sklearn", "scipy.stats", "numba"}} & sys.modules.keys()))
 """
     root = Path(__file__).parents[2]
     assert subprocess.check_output([sys.executable, "-c", code], cwd=root).strip() == b"[]"
+
+
+@pytest.mark.parametrize("name", ["Δvolume", "APOE ε4", "\N{MINUS SIGN}log p"])
+def test_valid_utf_8_is_never_taken_for_another_encoding(name, load):
+    table = simulated(100, 20).rename(columns={"f0": name})
+    assert load(table, target="outcome").features[0] == name
+
+
+def test_a_dash_beside_grades_is_the_negative_one(cohort, load):
+    dataset = load(cohort.assign(HER2=["-", "1+", "2+", "3+"] * 6))
+    assert dataset.X[:, dataset.features.index("HER2=-")].tolist() == [1, 0, 0, 0] * 6
+
+
+def test_percentages_with_and_without_their_sign_are_refused(cohort, load):
+    assert load(cohort.assign(ki67=["0", "12.5%", "76 %"] * 8)).X[:3, -1].tolist() == [
+        0,
+        0.125,
+        0.76,
+    ]
+    for cells in (["79", "12", "76%"], ["79", "12%", "76%"]):
+        with pytest.raises(InputError, match=r"column 'ki67'.* has a % sign"):
+            load(cohort.assign(ki67=cells * 8))
+
+
+def test_a_lone_separator_among_small_numbers_is_refused(cohort, load):
+    assert load(cohort.assign(afp=["1,250", *["2.5"] * 22, "480"])).X[0, -1] == 1250
+    with pytest.raises(InputError, match="'1,250' may hold a decimal mark"):
+        load(cohort.assign(afp=["1,250", *["2.5"] * 23]))
+
+
+def test_a_total_with_a_count_is_no_patient(cohort, load):
+    assert len(load(cohort.to_csv(index=False) + "Total (n=24),1,2,3,\n").notes) == 1
+    numeric = cohort.assign(diagnosis=[0, 1] * 12).to_csv(index=False)
+    assert len(load(numeric + "Total (n=24),1,2,3,1\n").y) == 24
+
+
+def test_a_missing_header_is_told_from_names_that_are_numbers(cohort, load, save):
+    labels = save(cohort[["PatientID", "diagnosis"]], "labels.csv")
+    with pytest.raises(InputError, match=r"first row of .* holds values"):
+        load(cohort.iloc[:, :4].to_csv(index=False, header=False), labels=labels)
+    spectra = cohort[["PatientID"]].assign(**{f"{n}.5": cohort["Größe"] for n in (900, 902, 901)})
+    assert load(spectra, labels=labels).features == ("900.5", "902.5", "901.5")

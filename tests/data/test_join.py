@@ -11,7 +11,10 @@ def test_tables_join_on_the_id_and_clashes_are_told_apart(cohort, load, save):
     dataset = load(save(cohort, "train_ct.csv"), save(mr, "train_mr.csv"))
     assert dataset.features == ("Größe", "ct:skew", "voxels", "mr:skew")
     assert_array_equal(dataset.X[:, 1], -dataset.X[:, 3])
-    assert dataset.notes == ("1 row of train_ct.csv had no match in train_mr.csv.",)
+    assert dataset.notes == (
+        "1 row of train_ct.csv had no match in train_mr.csv.",
+        "train_ct.csv and train_mr.csv are matched on PatientID.",
+    )
     assert dataset.private_notes == ("Only in train_ct.csv: 024.",)
 
 
@@ -89,3 +92,52 @@ def test_conflicting_outcomes_are_refused(cohort, load, save):
         load(cohort, other)
     with pytest.raises(InputError, match="disagree for the id '001'"):
         load(cohort, labels=save(pd.concat([cohort, other]), "labels.csv"))
+
+
+def test_each_files_own_running_number_does_not_beat_the_patient_id(cohort, load, save):
+    features = cohort.drop(columns="diagnosis").assign(ID=range(1, 25))
+    labels = cohort[["PatientID", "diagnosis"]][::-1].assign(ID=range(1, 25))
+    dataset = load(features, labels=save(labels.replace("024", "099"), "labels.csv"))
+    assert_array_equal(dataset.y, load(cohort[:23]).y)
+    with pytest.raises(InputError, match=r"'001' of table0.csv would be 'P024' of labels.csv"):
+        load(features, labels=save(labels.assign(PatientID="P" + labels.PatientID), "labels.csv"))
+
+
+@pytest.fixture
+def lesions(cohort):
+    features = cohort.drop(columns="diagnosis")
+    return pd.concat([features.assign(lesion=1), features.assign(lesion=2, skew=-cohort["skew"])])
+
+
+def test_an_outcome_that_names_its_lesion_is_for_that_lesion(cohort, lesions, load, save):
+    labels = cohort[["PatientID", "diagnosis"]]
+    dataset = load(lesions, labels=save(labels.assign(lesion=2), "labels.csv"))
+    assert_array_equal(dataset.X[:, 1], -cohort["skew"])
+    later = save(labels.assign(visit="month 24"), "labels.csv")
+    assert len(load(lesions.assign(visit="baseline"), labels=later).y) == 48
+
+
+def test_lesions_join_whichever_table_comes_first(cohort, lesions, load, save):
+    clinical = cohort[["PatientID"]].assign(age=cohort["Größe"] / 20)
+    outcomes = lesions[["PatientID", "lesion"]].assign(diagnosis=["AD", "HC", "HC"] * 16)
+    labels = save(outcomes, "labels.csv")
+    for tables in ((clinical, lesions), (lesions, clinical)):
+        dataset = load(*tables, labels=labels)
+        found = dict(zip(dataset.X[:, dataset.features.index("skew")], dataset.y, strict=True))
+        assert found == dict(zip(lesions["skew"], outcomes["diagnosis"] == "AD", strict=True))
+
+
+@pytest.mark.parametrize("one_workbook", [True, False])
+def test_the_labels_sheet_is_the_one_with_the_target(one_workbook, cohort, load, tmp_path):
+    features, labels = tmp_path / "a.xlsx", tmp_path / ("a.xlsx" if one_workbook else "b.xlsx")
+    sheets = [
+        (features, "CT", cohort.drop(columns="diagnosis")),
+        (features, "MR", cohort[["PatientID", "skew"]]),
+        (labels, "outcomes", cohort[["PatientID", "diagnosis"]]),
+        (labels, "staff", cohort[["PatientID", "voxels"]]),
+    ]
+    for path, name, frame in sheets:
+        with pd.ExcelWriter(path, mode="a" if path.exists() else "w", engine="openpyxl") as book:
+            frame.to_excel(book, sheet_name=name, index=False)
+    dataset, clean = load(str(features), sheet="CT", labels=str(labels)), load(cohort)
+    assert_array_equal(np.c_[dataset.X, dataset.y], np.c_[clean.X, clean.y])

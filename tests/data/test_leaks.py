@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
+from raysel.data.load import datasets_from_memory
+from raysel.data.reading import Reading
 from raysel.errors import InputError
 
 PAIRS = np.arange(24) // 2
@@ -79,3 +81,42 @@ def test_what_tells_a_patients_rows_apart_is_no_feature(cohort, load):
     frame = cohort.assign(PatientID=PAIRS, side=["L", "R"] * 12, code=[2, 6, 6, 2] * 6)
     dataset = load(frame.assign(sex=["F", "F", "M", "M"] * 6))
     assert dataset.features == ("Größe", "skew", "voxels", "sex=M")
+
+
+def four_rows_each(alike=1.0):
+    """Noise for 30 patients in shuffled rows, and each row's patient."""
+    random = np.random.default_rng(0)
+    patient = random.permutation(120) // 4
+    values = alike * random.normal(size=(30, 40))[patient] + random.normal(size=(120, 40))
+    return pd.DataFrame(values).add_prefix("f").assign(diagnosis=patient % 2), patient
+
+
+def same_groups(a, b):
+    return len(set(zip(a, b, strict=True))) == len(set(a)) == len(set(b))
+
+
+@pytest.mark.parametrize("name", ["Hospital ID", "Patient ID (anonymised)", "Pt", "Pseudonym"])
+@pytest.mark.parametrize("prefix", ["", "H"])
+def test_an_id_of_any_name_groups_rows_that_are_alike(name, prefix, load):
+    frame, patient = four_rows_each()
+    frame.insert(0, name, [f"{prefix}{1000 + 7 * number}" for number in patient])
+    frame.insert(0, "No", range(1, 121))
+    dataset = load(frame)
+    assert same_groups(dataset.groups, patient)
+    assert len(dataset.features) == 40
+
+
+@pytest.mark.parametrize("name", ["tag", None])
+def test_a_repeating_index_groups_rows_that_are_alike(name):
+    frame, patient = four_rows_each()
+    frame.index = pd.Index(7 * patient, name=name)
+    (dataset,) = datasets_from_memory(frame, None, None, Reading(target="diagnosis"))
+    assert same_groups(dataset.groups, patient)
+
+
+def test_values_that_repeat_by_chance_group_nothing():
+    frame, patient = four_rows_each(alike=0)
+    frame.insert(0, "age", 40 + patient)
+    frame = frame.assign(stage=[f"T{number}" for number in patient]).set_axis([*range(60)] * 2)
+    (dataset,) = datasets_from_memory(frame, None, None, Reading(target="diagnosis"))
+    assert dataset.groups.max() == 119 and "age" in dataset.features

@@ -39,3 +39,16 @@ def test_readings_that_cannot_be_matched(change, message, readings, cohort, load
     files = [save(frame, f"reading{at}.csv") for at, frame in enumerate(change(*readings))]
     with pytest.raises(InputError, match=message):
         load(cohort, retest=files)
+
+
+def test_file_names_say_which_table_the_readings_repeat(readings, cohort, load, save):
+    tables = save(cohort, "train_ct.csv"), save(readings[0], "train_mr.csv")
+    ct = [save(frame, f"CT_reader{at}.csv") for at, frame in enumerate(readings)]
+    mr = [save(readings[0], "mr_a.csv"), save(readings[0].assign(Größe=1.5), "mr_b.csv")]
+    plain = [save(frame, f"reading{at}.csv") for at, frame in enumerate(readings)]
+    for files in (ct, [tables[0], plain[1]]):
+        assert "ct:skew" in (set_aside := load(*tables, retest=files).set_aside)
+        assert "mr:skew" not in set_aside
+    assert load(*tables, retest=ct + mr).features == ("ct:Größe", "voxels", "mr:skew")
+    with pytest.raises(InputError, match="put 'ct' in the names of their files"):
+        load(*tables, retest=plain)

@@ -71,3 +71,18 @@ def test_a_newer_format_is_refused(tmp_path):
     (tmp_path / "result.json").write_text('{"format": 99}')
     with pytest.raises(raysel.InputError, match="newer raysel"):
         raysel.load(tmp_path)
+
+
+def test_a_row_with_no_feature_values_gets_no_prediction(result):
+    failed = NEW.copy()
+    failed.iloc[:30, ~failed.columns.isin(["ID", "outcome"])] = np.nan
+    predicted = result.predict(failed)
+    assert predicted["probability"][:30].isna().all() and set(predicted["class"][:30]) == {""}
+    assert result.evaluate(failed) == result.evaluate(NEW[30:])
+
+
+def test_outcomes_beside_an_array_go_by_position():
+    table = frame(80).sort_values("f5")
+    X, y = table.filter(regex=r"^f").to_numpy(), table["outcome"]
+    found = raysel.compare(X, y, methods="lasso", n_features=3, trials=4, backend="serial")
+    assert found.evaluate(X, y).auc == found.evaluate(X, y.to_numpy()).auc
