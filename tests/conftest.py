@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import signal
 import sys
 import tempfile
 
@@ -30,6 +31,8 @@ def pytest_configure(config):
     os.environ.update(QUIET, RAY_AUTH_TOKEN=secrets.token_hex(16), RAY_TMPDIR=folder)
     for name in USERS_OWN:
         os.environ.pop(name, None)
+    # Started with `&`, we and our children would ignore the Ctrl-C that tests send.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
     def clean_up():
         if ray := sys.modules.get("ray"):

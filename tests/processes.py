@@ -1,11 +1,12 @@
 """Starting, awaiting and ending the processes that tests need."""
 
 import os
+import random
 import socket
 import subprocess
 import time
 import urllib.request
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 
 import psutil
 
@@ -13,11 +14,14 @@ PATIENCE = 180  # seconds: only so that a broken test ends
 
 
 def free_ports(count):
-    with ExitStack() as stack:
-        servers = [
-            stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
-        ]
-        return [server.getsockname()[1] for server in servers]
+    """Above Ray's workers and below what the system hands out, so they stay free for a while."""
+    ports = []
+    for port in random.SystemRandom().sample(range(20_000, 32_000), 200):
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            ports.append(port)
+        if len(ports) == count:
+            return ports
+    raise AssertionError("No free ports.")
 
 
 def is_up(url):
@@ -38,6 +42,7 @@ def wait_until(condition, process=None):
 
 def is_running(process):
     with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(process) if isinstance(process, int) else process
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     return False
 

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from raysel import __version__
 from raysel.errors import InputError
-from raysel.study.folder import check_folder, check_unused, locked, replace_text
+from raysel.study.folder import TRACKING_KEY, check_folder, check_unused, locked, replace_text
 from raysel.study.plan import Plan
 from raysel.study.settings import RUNS_FOLDER
 
-INDEX, TRACKING_KEY = "studies.json", ".tracking-key"
+INDEX = "studies.json"
 
 
 def default_folder(name: str, plans: Sequence[Plan]) -> Path:
@@ -44,6 +44,8 @@ def study_folders(folder: Path, plans: Sequence[Plan]) -> Iterator[list[Path]]:
     for plan, own in zip(plans, folders, strict=True):
         check_folder(own, plan.identity)
     with locked(folder):
+        if not held:
+            (folder / TRACKING_KEY).unlink(missing_ok=True)
         replace_text(folder / INDEX, json.dumps({"format": 1, "studies": names}, indent=1))
         yield folders
 

@@ -27,8 +27,7 @@ def run(arguments: argparse.Namespace) -> int:
     job = load_job(arguments.job, typed_settings(arguments, Execution))
     cluster = Cluster(arguments.url)
     bundled = bundle(job, arguments.job.name)
-    if not arguments.no_wait:
-        submission.destination(bundled.key, job.execution.out)
+    submission.destination(bundled.key, job.execution.out)
     job_id = submission.next_id(cluster, bundled.key)
     tracking_uri = _check(cluster, job, bundled)
     for path, size in bundled.left_out.items():
@@ -45,12 +44,12 @@ def run(arguments: argparse.Namespace) -> int:
     cluster.submit(job_id, command, cluster.upload(bundled.archive))
     say(f"Submitted {job_id}")
     if arguments.no_wait:
-        _say_what_next(cluster, job_id)
+        _say_what_next(cluster, job_id, job.execution.out)
         return 0
     try:
         details = submission.show_log(cluster, job_id, follow=True)
     except (KeyboardInterrupt, OSError):
-        _say_what_next(cluster, job_id)
+        _say_what_next(cluster, job_id, job.execution.out)
         raise
     if details["status"] != "SUCCEEDED":
         if details["status"] == "FAILED" and details.get("driver_exit_code") is None:
@@ -89,7 +88,8 @@ def _check(cluster: Cluster, job: Job, bundled: Bundle) -> str | None:
     return uri
 
 
-def _say_what_next(cluster: Cluster, job_id: str) -> None:
+def _say_what_next(cluster: Cluster, job_id: str, out: str | None) -> None:
     say("The job runs on the cluster. Later:")
     for action in ("status", "logs", "fetch", "stop"):
-        say(f"  {submission.command(cluster, action, job_id)}")
+        flags = [f"--out={out}"] if out and action == "fetch" else []
+        say(f"  {submission.command(cluster, action, job_id, *flags)}")

@@ -26,7 +26,8 @@ RESULT, CLAIM, JOURNAL, LOCK, STAGING = (
     ".lock",
     ".staging",
 )
-HARMLESS = {LOCK, f"{CLAIM}.new", ".DS_Store"}
+TRACKING_KEY = ".tracking-key"
+HARMLESS = {LOCK, TRACKING_KEY, f"{CLAIM}.new", ".DS_Store"}
 
 
 def check_folder(folder: Path, identity: dict[str, Any]) -> None:
@@ -66,6 +67,8 @@ def claimed(folder: Path, identity: dict[str, Any]) -> Iterator[None]:
     with locked(folder):
         check_folder(folder, identity)
         if not (folder / RESULT).exists():
+            if not (folder / CLAIM).exists():  # emptied by hand, and its MLflow run is another's
+                (folder / TRACKING_KEY).unlink(missing_ok=True)
             replace_text(folder / CLAIM, json.dumps(_claim_of(identity)))
         yield
 

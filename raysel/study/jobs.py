@@ -2,6 +2,7 @@
 
 import glob
 import tomllib
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -68,6 +69,8 @@ def _located(values: dict[str, Any], folder: Path) -> dict[str, Any]:
         return str(folder.absolute() / Path(source).expanduser()) if local else source
 
     paths = {*FILE_SETTINGS, "each", "out"}
+    if str(values.get("tracking_uri")).endswith(".db"):
+        paths.add("tracking_uri")
     return {key: locate(value) if key in paths else value for key, value in values.items()}
 
 
@@ -76,7 +79,9 @@ def _studies(file: JobFile, overrides: Mapping[str, Any], folder: Path) -> tuple
     shared = {key: getattr(file, key) for key in file.model_fields_set - unshared}
     forced = {key: value for key, value in overrides.items() if key not in unshared}
     studies = []
-    for table in [match for pattern in file.each for match in _matches(pattern)] or [""]:
+    tables = [match for pattern in file.each for match in _matches(pattern, folder.absolute())]
+    stems = Counter(map(stem, tables))
+    for table in tables or [""]:
         for number, variant in enumerate(file.studies or [{}], start=1):
             if misplaced := variant.keys() & Execution.model_fields:
                 raise InputError(f"{min(misplaced)!r} is for the whole job: move it to the top.")
@@ -84,14 +89,14 @@ def _studies(file: JobFile, overrides: Mapping[str, Any], folder: Path) -> tuple
             name = [str(variant.get("name", f"study {number}"))] if file.studies else []
             if table:
                 values["tables"] = [table, *listed(values.get("tables", ()))]
-                name.insert(0, stem(table))
+                name[:0] = [Path(table).parent.name] * (stems[stem(table)] > 1) + [stem(table)]
             studies.append(validated(Settings, values | {"name": " ".join(name) or file.name}))
     return tuple(studies)
 
 
-def _matches(pattern: str) -> list[str]:
+def _matches(pattern: str, folder: Path) -> list[str]:
     if not is_local_path(pattern) or Path(pattern).exists():
         return [pattern]
-    if matches := sorted(glob.glob(pattern)):
+    if matches := sorted(glob.glob(pattern.replace(str(folder), glob.escape(str(folder)), 1))):
         return matches
     raise InputError(f"No file matches {pattern}.")

@@ -18,7 +18,7 @@ QUIET = {
 def tracking_uri(given: str | None) -> str:
     uri = given or os.environ.get("MLFLOW_TRACKING_URI") or f"{RUNS_FOLDER}/mlflow.db"
     if uri.endswith(".db") and "://" not in uri:
-        return SQLITE + str(Path(uri).absolute())
+        return SQLITE + str(Path(uri).expanduser().absolute())
     return uri
 
 

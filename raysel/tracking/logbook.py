@@ -48,16 +48,15 @@ class Logbook:
             self._log_model(run, entry["model"])
 
     def finish(self, key: str, folder: str, names: list[str]) -> None:
-        """Add the run's files."""
+        """Add the run's files, afresh: a job's tables change if one of its studies is redone."""
         run = self.runs[key]
-        if run.info.status == "FINISHED":
-            return
         for path in (Path(folder) / name for name in names):
             if path.is_dir():
                 self.client.log_artifacts(run.info.run_id, str(path), path.name)
             else:
                 self.client.log_artifact(run.info.run_id, str(path))
-        self.client.set_terminated(run.info.run_id)
+        if run.info.status != "FINISHED":
+            self.client.set_terminated(run.info.run_id)
 
     def _log_model(self, run: Run, model: str) -> None:
         # It would list every installed package, to find that MLflow is its own version.

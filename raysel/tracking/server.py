@@ -34,7 +34,7 @@ def serving(uri: str, port: int | None) -> Iterator[tuple[str, subprocess.Popen[
             command, env=os.environ | QUIET | settings, stdout=log, stderr=log
         )
         try:
-            while not _listening(port):
+            while not _serves(server.pid, port):
                 if server.poll() is not None:
                     log.seek(0)
                     said = without_password(log.read()[-500:].decode(errors="replace"))
@@ -47,6 +47,18 @@ def serving(uri: str, port: int | None) -> Iterator[tuple[str, subprocess.Popen[
                     child.terminate()
             server.terminate()
             server.wait()
+
+
+def _serves(pid: int, port: int) -> bool:
+    """Another server, started at the same moment, may be the one that got the port."""
+    with suppress(psutil.NoSuchProcess):
+        server = psutil.Process(pid)
+        return _listening(port) and any(
+            connection.status == psutil.CONN_LISTEN
+            for process in (server, *server.children(recursive=True))
+            for connection in process.net_connections()
+        )
+    return False
 
 
 def _listening(port: int) -> bool:

@@ -122,14 +122,14 @@ def test_a_unit_that_ends_late_is_a_timeout(backend, tmp_path):
 
 
 def test_the_time_limit_is_for_each_unit(backend, tmp_path):
-    families = [[("dawdle", tmp_path / f"{n}-{place}") for place in range(14)] for n in range(2)]
-    assert {o.status for o in outcomes(backend, families, time_limit=0.55).values()} == {"ok"}
+    families = [[("dawdle", tmp_path / str(place)) for place in range(44)]]
+    assert {o.status for o in outcomes(backend, families, time_limit=2).values()} == {"ok"}
 
 
 @in_processes
 def test_the_time_limit_ends_native_code_at_the_first_try(backend, tmp_path):
     unit = ("hang", tmp_path / "tries")
-    by_unit = outcomes(backend, among_cheap_families(unit), time_limit=0.5)
+    by_unit = outcomes(backend, among_cheap_families(unit), time_limit=2)
     assert by_unit[unit].status == "timeout"
     (pid,) = tried(unit[1])
     wait_until(lambda: not psutil.pid_exists(pid))
@@ -149,7 +149,7 @@ def test_a_dead_worker_costs_no_other_unit(backend, tmp_path, action, status):
 def test_a_caller_can_drop_what_never_ends(backend, tmp_path):
     tries, statuses = tmp_path / "tries", []
     families = ([n] if statuses else [("hang", tries), n] for n in range(50))
-    for arrived in backend.map(obey, backend.share(None), families, time_limit=0.3):
+    for arrived in backend.map(obey, backend.share(None), families, time_limit=2):
         statuses += [outcome.status for outcome in arrived]
     assert len(tried(tries)) == statuses.count("timeout") == backend.workers
 

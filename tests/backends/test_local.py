@@ -93,7 +93,7 @@ def test_a_script_ends_with_its_workers(driver, tmp_path):
         assert process.wait() == 0
     assert process.log.read_text() == ""
     (pid,) = tried(tmp_path / "tries")
-    wait_until(lambda: not psutil.pid_exists(pid) or not is_running(psutil.Process(pid)))
+    wait_until(lambda: not is_running(pid))
 
 
 @pytest.mark.parametrize(

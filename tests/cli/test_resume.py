@@ -12,6 +12,7 @@ import pytest
 import raysel
 from raysel.cli import main
 from raysel.study.journal import Journal
+from tests.processes import is_running, wait_until
 from tests.tables import frame
 
 STUDY = ["compare", "table.csv", "--target", "outcome", "--methods", "lasso,apriori", "-k", "3"]
@@ -49,8 +50,7 @@ def test_a_killed_driver_and_a_torn_record(tmp_path, capsys, undisturbed, ending
     driver.send_signal(ending)
     driver.send_signal(signal.SIGCONT)
     assert b"Traceback" not in driver.communicate(timeout=60)[1]
-    alive = psutil.wait_procs(family, timeout=3)[1]
-    assert family and all(process.status() == psutil.STATUS_ZOMBIE for process in alive)
+    assert family and wait_until(lambda: not any(map(is_running, family)))
 
     journal.write_bytes(journal.read_bytes()[:-40])
     assert main([*STUDY, "--trials", "9"]) == 2

@@ -4,10 +4,11 @@ import io
 import os
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
-from raysel.cli.remote import on_cluster
+from raysel.cli.remote import on_cluster, submission
 from raysel.cli.remote.bundle import bundle
 from raysel.errors import InputError
 from raysel.study.jobs import load_job
@@ -79,3 +80,15 @@ def test_a_users_own_selector_must_be_installed(folder):
     assert job.packages == ["a", "my_lab"]
     with pytest.raises(InputError, match="'my_lab': install it on every node"):
         check(modules=["my_lab"])
+
+
+def test_a_job_that_stopped_between_studies_is_not_fetched_as_done(tmp_path, monkeypatch):
+    key = "job-0123456789ab"
+    monkeypatch.setenv("RAYSEL_JOBS", str(tmp_path))
+    (tmp_path / key / "01-a").mkdir(parents=True)
+    (tmp_path / key / "01-a/result.json").write_text("{}")
+    here = SimpleNamespace(answer=lambda: on_cluster.fetch(key))
+    monkeypatch.setattr(submission, "Errand", lambda *_, **__: here)
+    with pytest.raises(OSError, match="did not finish"):
+        submission.fetch(SimpleNamespace(jobs=list), f"{key}-1", str(tmp_path / "out"))
+    assert (tmp_path / "out/01-a/result.json").exists()

@@ -14,7 +14,7 @@ import requests
 
 from raysel.cli import main
 from tests.cluster.gated import FREE_FITS
-from tests.processes import family, free_ports, kill, wait_until
+from tests.processes import family, free_ports, is_running, kill, wait_until
 
 TRIALS = 16
 JOB = f"""
@@ -105,19 +105,22 @@ def test_a_job_is_submitted_stopped_resumed_tracked_and_fetched(
     raysel, job, undisturbed, cluster, gate
 ):
     first = re.search(r"Submitted (\S+)", raysel("submit", job, "--no-wait", "--no-tracking"))[1]
-    held_up(gate)
+    waiting = held_up(gate)
     assert raysel("job", "status", first) == f"{first} running\n"
     assert "already running" in raysel("submit", job, status=2)
     assert "still running" in raysel("job", "fetch", first, status=2)
     assert raysel("job", "stop", first) == f"{first} stopped\n"
     assert "60 patients" in raysel("job", "logs", first)
 
+    wait_until(lambda: not any(map(is_running, waiting)))
     (gate / "closed").unlink()
     assert "Resuming" in raysel("submit", job, "--out", "results")
     assert numbers(Path("results")) == undisturbed
     assert len(list(gate.glob("fit-*"))) < TRIALS + FREE_FITS
     raysel("job", "fetch", first, "--out", "later")
     assert numbers(Path("later")) == undisturbed
+    Path("later/result.json").write_text('{"data_hash": "of an earlier table"}')
+    assert "on other data" in raysel("job", "fetch", first, "--out", "later", status=2)
 
     api = f"{cluster.mlflow}/api/2.0/mlflow"
     found = requests.get(f"{api}/experiments/get-by-name?experiment_name=raysel").json()

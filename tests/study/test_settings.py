@@ -123,3 +123,14 @@ def test_mistakes_in_a_job_file_are_named(tmp_path, text, message):
 @pytest.mark.parametrize("path", sorted(JOBS.glob("*.toml")), ids=lambda path: path.name)
 def test_the_example_jobs_are_ready_to_run(path):
     assert check_job(load_job(path))
+
+
+def test_a_jobs_paths_and_patterns_start_at_its_folder(tmp_path):
+    folder = tmp_path / "study [2024]"
+    for site in ("north", "south"):
+        (folder / site).mkdir(parents=True)
+        (folder / site / "ct.csv").touch()
+    (folder / "job.toml").write_text("each = '*/ct.csv'\ntracking_uri = 'runs.db'")
+    job = load_job(folder / "job.toml")
+    assert [study.name for study in job.studies] == ["north ct", "south ct"]
+    assert job.execution.tracking_uri == str(folder / "runs.db")

@@ -64,7 +64,7 @@ def test_a_failed_tracking_is_made_up_for_once(tmp_path, capsys):
     pd.testing.assert_frame_equal(model.predict(frame(seed=1)), result.predict(frame(seed=1)))
 
     with subprocess.Popen(
-        [sys.executable, "-m", "raysel", "ui"], stdout=subprocess.PIPE, text=True
+        [sys.executable, "-m", "raysel", "ui", f"--port={port}"], stdout=subprocess.PIPE, text=True
     ) as ui:
         try:
             server, page = ui.stdout.readline().split()[1].split("/#")
@@ -88,3 +88,17 @@ def test_pairs_of_classes_nest_under_one_run_on_a_server(mlflow_server, monkeypa
     assert len(runs) == 1 + 3 + 6
     assert {run.info.run_name for run in studies} == set(raysel.load("run"))
     assert len(pd.read_csv("run/studies.csv")) == 3
+
+
+def test_files_follow_a_moved_project_and_an_emptied_folder_is_a_new_run(tmp_path, monkeypatch):
+    (old := tmp_path / "old").mkdir()
+    Path("table.csv").rename(old / "table.csv")
+    monkeypatch.chdir(old)
+    assert main(STUDY) == 0
+    monkeypatch.chdir(new := old.rename(tmp_path / "new"))
+    subprocess.run("rm -r run/*", shell=True, check=True)
+    assert main([*STUDY, "--seed", "1"]) == 0
+    client, runs = runs_in(f"sqlite:///{new}/raysel-runs/mlflow.db")
+    studies = [run for run in runs if PARENT not in run.data.tags]
+    assert len(studies) == 2 and not old.exists()
+    assert all(client.list_artifacts(run.info.run_id) for run in studies)

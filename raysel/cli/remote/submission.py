@@ -2,6 +2,7 @@
 
 import base64
 import io
+import json
 import re
 import shlex
 import tempfile
@@ -33,8 +34,8 @@ def next_id(cluster: Cluster, key: str) -> str:
     return f"{key}-{max(counts) + 1}"
 
 
-def command(cluster: Cluster, action: str, job_id: str) -> str:
-    return shlex.join(["raysel", "job", action, job_id, "--address", cluster.address])
+def command(cluster: Cluster, action: str, job_id: str, *flags: str) -> str:
+    return shlex.join(["raysel", "job", action, job_id, "--address", cluster.address, *flags])
 
 
 def show_log(cluster: Cluster, job_id: str, follow: bool) -> dict[str, Any]:
@@ -74,10 +75,28 @@ def fetch(cluster: Cluster, job_id: str, out: str | None) -> None:
     (folder / MARK).write_text(match["key"])
     with tempfile.TemporaryDirectory(dir=folder, prefix=".") as unpacked:
         zipfile.ZipFile(io.BytesIO(packed)).extractall(unpacked)
+        for new in Path(unpacked).rglob("result.json"):
+            old = folder / new.relative_to(unpacked)
+            # A table that the cluster reads itself can change under the same job.
+            if old.exists() and _data_hash(old) != _data_hash(new):
+                raise InputError(
+                    f"{folder} holds this job's results on other data. Fetch the new ones with: "
+                    f"{command(cluster, 'fetch', job_id)} --out NEW_FOLDER"
+                )
+        finished = Path(unpacked, "report.html").exists()
         # Whole files only, and last the one that says that a run is complete.
         for path in sorted(Path(unpacked).rglob("*"), key=lambda path: path.name == "result.json"):
             if path.is_file():
                 target = folder / path.relative_to(unpacked)
                 target.parent.mkdir(parents=True, exist_ok=True)
                 path.replace(target)
+    if not finished:
+        raise OSError(
+            f"{job_id} did not finish: {folder} has only some of its studies. "
+            "Submit it again to go on where it stopped."
+        )
     say(f"Results are in {folder}")
+
+
+def _data_hash(result: Path) -> str:
+    return str(json.loads(result.read_bytes())["data_hash"])

@@ -15,12 +15,16 @@ UNNAMED = "ROI_"  # before the label of a region that has no name
 
 
 def name_regions(labels: Sequence[int], names: Path | None) -> dict[int, str]:
-    """Each label's name, from the first column of numbers that holds all the labels."""
+    """Each label's name, from the column of numbers that holds all the labels."""
     if names is None:
         return {label: f"{UNNAMED}{label}" for label in labels}
-    best = max(_lookups(names), key=lambda lookup: len(lookup.keys() & labels))
+    lookups = _lookups(names)
+    best = max(lookups, key=lambda lookup: len(lookup.keys() & labels))
     if absent := [str(label) for label in labels if label not in best]:
         raise InputError(f"{names} has no name for the labels {some(absent)}.")
+    readings = {tuple(map(lookup.get, labels)) for lookup in lookups}
+    if sum(None not in reading for reading in readings) > 1:
+        raise InputError(f"Two columns of {names} could be the labels. Head the right one 'label'.")
     return distinct({label: best[label] for label in labels}, names)
 
 
@@ -91,4 +95,21 @@ def _entries(path: Path) -> list[list[str]]:
             f"{path}: lines {named[0].line} and {uneven[0].line} have different numbers of cells. "
             "If names hold spaces, put tabs or commas between the columns."
         )
-    return [row.cells for row in rows]
+    header, *body = (row.cells for row in rows)
+    if body and not any(map(str.isdecimal, header)) and {*map(len, body)} == {len(header)}:
+        return _by_header(header, body) or body
+    return [header, *body]
+
+
+def _by_header(header: list[str], body: list[list[str]]) -> list[list[str]]:
+    """Entries as AAL has them: a number, the name, and perhaps another number."""
+    columns = dict(zip(map(str.lower, header), zip(*body, strict=True), strict=True))
+    numbers = {key: cells for key, cells in columns.items() if all(map(str.isdecimal, cells))}
+    words = {key: cells for key, cells in columns.items() if key not in numbers}
+    if not numbers or not words:
+        return []
+    # The unnamed column, which pandas and R add, counts only if there is no other.
+    labels = [numbers["label"]] if "label" in numbers else [numbers[key] for key in numbers if key]
+    labels = labels or [numbers[""]]
+    names = words[min(words, key=lambda key: (key != "name", "name" not in key, "colo" in key))]
+    return [list(entry) for entry in zip(labels[0], names, labels[-1], strict=True)]

@@ -1,6 +1,5 @@
 """One subject's regional time series, as DPABI, AFNI, C-PAC, XCP-D and raysel extract write it."""
 
-from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,7 +35,11 @@ def read_series(path: Path, regions_in_rows: bool = False) -> Series:
     if not len(cells) or not keep.any():
         raise InputError(f"{path} holds no series.")
     values = _numbers(cells[:, keep], path, "" if regions_in_rows else f" {ROWS_HINT}")
-    return Series(values, None if header is None else tuple(header[keep].tolist()))
+    names = tuple(
+        _label(name) or name for name in ([] if header is None else header[keep].tolist())
+    )
+    # pandas numbers columns without a name from 0. Those are no atlas's labels.
+    return Series(values, None if names == tuple(map(str, range(len(names)))) else names)
 
 
 def _grid(rows: list[Row], path: Path) -> np.ndarray:
@@ -58,13 +61,17 @@ def _starts_with_header(cells: np.ndarray) -> bool:
     filled = [cell for cell in cells[0] if cell.lower() not in MISSING]
     if 2 * sum(_number(cell) is None for cell in filled) > len(filled):
         return True
-    # Rising whole numbers above fractions are labels.
-    return (
-        len(filled) > 1
-        and all(cell.isdecimal() for cell in filled)
-        and all(int(left) < int(right) for left, right in pairwise(filled))
-        and any("." in cell for cell in cells[1:3].flat)
-    )
+    # Distinct whole numbers above fractions are labels.
+    below = [cell for cell in cells[1:3].flat if "." in cell]
+    if not all(map(str.isdecimal, filled)):
+        below = [cell for cell in below if (_number(cell) or 0) % 1]
+    return bool(len(set(filled)) == len(filled) > 1 and all(map(_label, filled)) and below)
+
+
+def _label(cell: str) -> str | None:
+    """The whole number that a cell holds, however it is written."""
+    number = _number(cell)
+    return str(int(number)) if number is not None and number >= 0 and number.is_integer() else None
 
 
 def _is_index(column: np.ndarray) -> bool:

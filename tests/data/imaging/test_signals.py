@@ -122,3 +122,37 @@ def test_ids_come_from_file_names(tmp_path):
     for pattern in ["{id}_run-1_*", "{id}/func/*run-1*"]:
         assert find_subjects([tmp_path], [pattern]) == {"sub-01": tmp_path / series["sub-01"]}
     assert list(find_subjects([tmp_path], ["sub-{id}_run-1_*"])) == ["01"]
+
+
+SERIES = np.random.default_rng(0).normal(size=(12, 3)).round(4)
+
+
+def regions_of(folder, header, names):
+    np.savetxt(folder / "a.txt", SERIES, delimiter=",", header=header, comments="")
+    (folder / "names.csv").write_text(names)
+    signals = read_signals({"a": folder / "a.txt"}, 12, names=folder / "names.csv")
+    return dict(zip(signals.regions, signals.values[0, :, 0], strict=True))
+
+
+@pytest.mark.parametrize("header", ["", "0,1,2", "1.0,2.0,3.0"])
+@pytest.mark.parametrize(
+    "names",
+    [
+        "0 Background\n1 A\n2 B\n3 C",
+        '"","name","label"\n"1","C",3\n"2","A",1\n"3","B",2',
+        ",label,name\n0,1,A\n1,2,B\n2,3,C",
+        "index\tcolor\tname\n1\t#f00\tA\n2\t#0f0\tB\n3\t#00f\tC",
+    ],
+)
+def test_regions_keep_their_names_however_the_files_were_saved(tmp_path, header, names):
+    assert regions_of(tmp_path, header, names) == dict(zip("ABC", SERIES[0], strict=True))
+
+
+def test_labels_in_any_order_are_a_header(tmp_path):
+    found = regions_of(tmp_path, "10,49,11", "10 A\n11 C\n49 B")
+    assert found == dict(zip("ABC", SERIES[0], strict=True))
+
+
+def test_two_columns_that_could_be_the_labels_are_refused(tmp_path):
+    with pytest.raises(InputError, match="could be the labels"):
+        regions_of(tmp_path, "1,2,3", "1 C 3\n2 A 1\n3 B 2")
