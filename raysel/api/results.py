@@ -52,6 +52,8 @@ class Result(stored.Result):
         if cohort.y is None:
             raise InputError("Validation needs the outcome column.")
         model, known = self.frozen_model(), (cohort.y >= 0) & ~cohort.blank
+        if not known.any():
+            raise InputError("No row has both an outcome and any of the model's features.")
         decisions = model.decide(cohort.X[known])
         predicted = model.probabilities(decisions)
         return validation(

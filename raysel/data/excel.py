@@ -1,11 +1,12 @@
 """Excel and OpenDocument workbooks."""
 
 import io
+from contextlib import nullcontext, suppress
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from raysel.data.cells import folded
-from raysel.data.grid import HEAD_ROWS, find_header, table_from_rows
+from raysel.data.grid import HEAD_ROWS, NoHeader, find_header, table_from_rows
 from raysel.data.reading import Sheet
 from raysel.data.table import Table, check_size
 from raysel.errors import InputError
@@ -38,11 +39,12 @@ def read_workbook(data: bytes, source: str, sheet: Sheet, wanted: str | None) ->
 def _tables(
     book: CalamineWorkbook, names: list[str], source: str, wanted: str | None
 ) -> list[Table]:
-    tables = [
-        table_from_rows(rows, find_header(rows[:HEAD_ROWS], source, wanted) + 1, source)
-        for name in names
-        if (rows := _rows(book, name, source))
-    ]
+    tables = []
+    for name in names:
+        if rows := _rows(book, name, source):
+            with suppress(NoHeader) if len(names) > 1 else nullcontext():  # a sheet of scribbles
+                start = find_header(rows[:HEAD_ROWS], source, wanted) + 1
+                tables.append(table_from_rows(rows, start, source))
     if len(tables) > 1:
         tables = [table for table in tables if len(table) and len(table.names) > 1]
     if len(tables) > 1 and wanted:

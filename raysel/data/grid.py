@@ -20,6 +20,10 @@ SUMMARY = re.compile(
 NUMBER = re.compile(r"\s*[+-]?[\d.,]+([eE][+-]?\d+)?\s*")
 
 
+class NoHeader(InputError):
+    pass
+
+
 def find_header(head: Sequence[Sequence[str]], source: str, wanted: str | None) -> int:
     """The first well-filled row that names the `wanted` column, or else that is no title."""
     filled = [sum(map(bool, map(str.strip, row))) for row in head]
@@ -60,7 +64,7 @@ def table_from_grid(
     names = clean_names(header)
     parsed = parse_numbers(columns)
     if _is_data(header, columns):
-        raise InputError(f"The first row of {source} holds values. Add a row of column names.")
+        raise NoHeader(f"The first row of {source} holds values. Add a row of column names.")
     filled = (parsed.words | ~np.isnan(parsed.numbers)).sum(axis=1)
     keep = filled > 0
     # Files that were appended to each other repeat the header.

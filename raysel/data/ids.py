@@ -22,7 +22,9 @@ OTHER_ID = re.compile(
     r"(?!.*glcm)(.+ (id|uid)|id .+)|fid|accession( number| no)?|image|mask|file ?(name)?"
     rf"|(sample|record|study|scan|image|exam|series|serial|hospital|nhs|chart) ?({TAG})|sample"
 )
-ROW = r"lesion|roi|series|segment|visit|session|scan|node|nodule|slice|time ?point|reader"
+REGION = r"lesion|roi|segment|node|nodule|slice"
+REGION_KEY = re.compile(rf"({REGION})( ({TAG}|name))?")
+ROW = rf"{REGION}|series|visit|session|scan|time ?point|reader"
 ROW_NAME = re.compile(rf"({ROW})( \w+)?")
 ROW_KEY = re.compile(rf"({ROW})( ({TAG}|name))?")
 SHARED = re.compile(r"\b(site|cent(er|re)|scanner|batch|cohort|group|class|label)\b")
@@ -74,7 +76,9 @@ def may_be_patient(table: Table, column: int) -> bool:
     enough = len(set(filled)) >= min(8, len(table) / 2) and len(filled) > len(table) / 2
     words = name_words(table.names[column])
     # A hospital number may be the patient's or the site's.
-    is_site = SHARED.search(words) or ("hospital" in words and len(set(filled)) < len(filled) / 8)
+    is_site = SHARED.search(words) or (
+        "hospital" in words and len(set(filled)) < max(30, len(filled) / 8)
+    )
     return enough and not is_site
 
 

@@ -1,12 +1,13 @@
 """The columns by which the rows of two tables are matched."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import product
 
 import numpy as np
 
+from raysel.arrays import Flags
 from raysel.data import ids
-from raysel.data.cells import Texts, folded
+from raysel.data.cells import Texts, are_dates, folded
 from raysel.data.part import Part
 from raysel.data.wording import some
 from raysel.errors import InputError
@@ -15,24 +16,26 @@ from raysel.errors import InputError
 def matching_keys(first: Part, second: Part, named: str | None) -> tuple[int, int]:
     """The column of each table by which to join them."""
     lefts, rights = _key_candidates(first, named), _key_candidates(second, named)
+    counters = _counters(first), _counters(second)
     scores = {}
-    for a, left in lefts.items():
-        for b, right in rights.items():
-            kinds = (
-                first.kinds.get(a, ids.Kind.UNLABELLED),
-                second.kinds.get(b, ids.Kind.UNLABELLED),
+    for (a, left), (b, right) in product(lefts.items(), rights.items()):
+        kinds = first.kinds.get(a, ids.Kind.UNLABELLED), second.kinds.get(b, ids.Kind.UNLABELLED)
+        same_name = ids.name_words(first.table.names[a]) == ids.name_words(second.table.names[b])
+        plain = max(kinds) <= ids.Kind.ID or (named and len(lefts) == len(rights) == 1)
+        overlap = len(left & right)
+        mostly = overlap > min(len(left), len(right)) / 2
+        if mostly or (plain and overlap):
+            # Each file may count its own rows in an ID, which then matches best of all.
+            counts = counters[0][a] and counters[1][b]
+            patients = mostly and max(kinds) == ids.Kind.PATIENT
+            names_rows = overlap > min(len(first.rows), len(second.rows)) / 2 and (
+                (a in first.kinds and b in second.kinds)
+                or (a in first.table.words and not are_dates(first.text(a)))
             )
-            same_name = ids.name_words(first.table.names[a]) == ids.name_words(
-                second.table.names[b]
-            )
-            plain = max(kinds) <= ids.Kind.ID or (named and len(lefts) == len(rights) == 1)
-            overlap = len(left & right)
-            mostly = overlap > min(len(left), len(right)) / 2
-            if mostly or (plain and overlap):
-                # Each file may also count its own rows in an ID, which then matches best of all.
-                patients = mostly and max(kinds) == ids.Kind.PATIENT
-                named_alike = bool(plain and same_name)
-                scores[a, b] = (same_name, (patients, named_alike, overlap, same_name, -sum(kinds)))
+            real = not counts and (patients or names_rows)
+            named_alike = bool(plain and same_name)
+            score = real, patients and not real, named_alike, overlap, same_name, -sum(kinds)
+            scores[a, b] = same_name, score
     files = f"{first.table.source} and {second.table.source}"
     if not scores:
         seen = " ".join(
@@ -55,13 +58,18 @@ def matching_keys(first: Part, second: Part, named: str | None) -> tuple[int, in
     return best[0]
 
 
+def _counters(part: Part) -> Flags:
+    """The columns that may only number the rows. Matching those is a join by position."""
+    table = part.table
+    low: Flags = np.fmin.reduce(table.numbers, axis=0) < len(table)
+    return ids.row_numbers(table) & low
+
+
 def _key_candidates(part: Part, named: str | None) -> dict[int, set[str]]:
     table = part.table
     if named and (column := table.find(named)) is not None:
         return {column: set(part.text(column)) - {""}}
-    # Matching row numbers would be a join by position.
-    positions = ids.row_numbers(table) & (np.fmin.reduce(table.numbers, axis=0) < len(table))
-    leading = np.flatnonzero((table.whole & ~positions)[: ids.LEADING_COLUMNS]).tolist()
+    leading = np.flatnonzero((table.whole & ~_counters(part))[: ids.LEADING_COLUMNS]).tolist()
     if part.key is not None and part.kinds.get(part.key, 0) <= ids.Kind.ID:
         leading = []  # beside a plain id, other numbers are measurements that may match by chance
     candidates = {}
@@ -86,26 +94,40 @@ def with_row_keys(
     matched: Sequence[Part], second: Part, left: Texts, right: Texts
 ) -> tuple[Texts, Texts]:
     """Extend repeated ids by what both sides say of a row, such as its lesion or visit."""
-    for b, name in enumerate(second.table.names if repeats(left) or repeats(right) else ()):
-        if b == second.key or not (second.table.whole[b] or b in second.table.words):
-            continue
-        words = ids.name_words(name)
-        if b not in second.kinds and not ids.ROW_NAME.fullmatch(words):
-            continue
-        found = ((part, a) for part in matched if (a := part.table.find(name)) is not None)
-        if not (place := next(found, None)):
-            continue
-        first, a = place
-        longer = _extended(left, first.text(a)), _extended(right, second.text(b))
+    if not (repeats(left) or repeats(right)):
+        return left, right
+    counters = _counters(second)
+    for first, a, b in sorted(_shared_row_columns(matched, second), key=lambda s: counters[s[2]]):
         # A patient's only row serves all the others, unless it says that it is about one of them.
+        needed = repeats(left) and repeats(right)
+        is_key = b in second.kinds or ids.ROW_KEY.fullmatch(ids.name_words(second.table.names[b]))
+        longer = extended(left, first.text(a)), extended(right, second.text(b))
+        # Not so the paths of the images, or a visit that is the outcome's and not the scan's.
         still_match = len({*longer[0]} & {*longer[1]}) > len({*left} & {*right}) / 2
-        if (repeats(left) and repeats(right)) or (ids.ROW_KEY.fullmatch(words) and still_match):
+        helps = repeats(left) or repeats(right)
+        if still_match and (needed or (helps and is_key and not counters[b])):
             left, right = longer
             first.roles[a] = second.roles[b] = "id"
     return left, right
 
 
-def _extended(keys: Texts, by: Texts) -> Texts:
+def _shared_row_columns(matched: Sequence[Part], second: Part) -> Iterator[tuple[Part, int, int]]:
+    earlier = {
+        words: (part, column) for part in matched[::-1] for words, column in row_columns(part)
+    }
+    return ((*earlier[words], b) for words, b in row_columns(second) if words in earlier)
+
+
+def row_columns(part: Part) -> Iterator[tuple[str, int]]:
+    """The columns beside the id that may tell a patient's rows apart, by their names' words."""
+    table = part.table
+    for column in sorted({*np.flatnonzero(table.whole).tolist(), *table.words} - {part.key}):
+        words = ids.name_words(table.names[column])
+        if column in part.kinds or ids.ROW_NAME.fullmatch(words):
+            yield words, column
+
+
+def extended(keys: Texts, by: Texts) -> Texts:
     return np.where(keys == "", "", keys + " / " + by)
 
 

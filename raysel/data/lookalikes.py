@@ -17,7 +17,7 @@ LEAST_HITS, LEAST_SHARE, TIMES_CHANCE = 8, 0.2, 5
 
 
 def lookalike_column(joined: Joined) -> tuple[Part, int] | None:
-    """The first column whose repeated values mark rows that are each other's nearest neighbours."""
+    """The column whose repeated values best mark rows that are each other's nearest neighbours."""
     candidates = [found for part in joined.all_parts for found in _small_groups(part)]
     if not candidates:
         return None
@@ -29,17 +29,26 @@ def lookalike_column(joined: Joined) -> tuple[Part, int] | None:
         return None
     distances = (ranks**2).sum(axis=1) - 2 * ranks[probes] @ ranks.T
     distances[np.arange(len(probes)), probes] = np.inf
-    nearest = distances.argmin(axis=1)
+    found = {}
     for part, column, codes in candidates:
-        others = (np.bincount(codes) - 1)[codes[probes]]
-        hits, by_chance = (codes[nearest] == codes[probes]).sum(), others.sum() / (len(codes) - 1)
-        if hits >= max(LEAST_HITS, LEAST_SHARE * (others > 0).sum(), TIMES_CHANCE * by_chance):
-            return part, column
-    return None
+        same = codes[probes, None] == codes
+        hits = same[np.arange(len(probes)), distances.argmin(axis=1)].sum()
+        others = same.sum(axis=1) - 1
+        by_chance = others.sum() / (len(codes) - 1)
+        if hits < max(LEAST_HITS, LEAST_SHARE * (others > 0).sum(), TIMES_CHANCE * by_chance):
+            continue
+        if column not in part.table.words:
+            # Rows with one voxel count are alike too, but so are those with nearly that count.
+            rank = np.unique(part.table.numbers[part.rows, column], return_inverse=True)[1]
+            stranger = np.where(same, np.inf, distances).argmin(axis=1)
+            if hits < 2 * (np.abs(rank[probes] - rank[stranger]) <= 2).sum():
+                continue
+        found[part, column] = hits / by_chance
+    return max(found, key=found.__getitem__, default=None)
 
 
 def _small_groups(part: Part) -> Iterator[tuple[Part, int, Ints]]:
-    """The columns that repeat as a patient's id would, text first, with a number for each value."""
+    """The columns that repeat as a patient's id would, with a number for each value."""
     table = part.table
     leading = np.flatnonzero(table.whole[: ids.LEADING_COLUMNS]).tolist()
     for column in dict.fromkeys([*table.index_columns, *table.words, *leading]):

@@ -34,9 +34,7 @@ class Patients:
         if not known and (found := lookalike_column(joined)):
             part, column = found
             keys[part.table.names[column]] = part.text(column)
-            # Further in, a number may be something measured once a patient, such as an age.
-            if column in part.table.words or all(map(ids.is_index_name, part.names[:column])):
-                part.roles[column] = "id"
+            part.roles[column] = "id"
         self.keys: Mapping[str, Texts] = {
             name: np.array(list(map(folded, texts)), dtype=object) for name, texts in keys.items()
         }

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from raysel.arrays import Ints
+from raysel.data import ids
 from raysel.data.columns import Feature
+from raysel.data.keys import extended, row_columns
 from raysel.data.part import Part, as_part
 from raysel.data.reading import Reading, Sheet
 from raysel.data.sources import read_table
@@ -25,7 +27,8 @@ def retests(reading: Reading, tables: Sequence[Part]) -> list["Retest"]:
         words = {word.lower() for word in part.file_words}
         own = [tag for tag in tags if words.issuperset(tag.lower().split("_"))]
         by_tag.setdefault(own[0] if len(own) == 1 else "", []).append(part)
-    if len(by_tag) == 2 and "" in by_tag:  # one table's readings, not all of them named so
+    if len(by_tag) == 2 and "" in by_tag and min(map(len, by_tag.values())) == 1:
+        # Such as the table itself, and a second reading with another name.
         by_tag = {max(by_tag): [part for parts in by_tag.values() for part in parts]}
     return [Retest(parts, tag) for tag, parts in by_tag.items()]
 
@@ -74,17 +77,27 @@ class Retest:
         return dict(zip(names, icc(np.stack(blocks, axis=1)).tolist(), strict=True))
 
 
-def _rows_by_id(part: Part) -> dict[str, list[int]]:
-    rows: dict[str, list[int]] = {}
-    for row, key in enumerate(() if part.key is None else part.text(part.key)):
-        if key:
-            rows.setdefault(key, []).append(row)
+def _rows_by_id(parts: list[Part]) -> list[dict[str, list[int]]]:
+    """Each file's rows by patient and lesion, unless the lesion is what names the reading."""
+    keys = [np.array([], object) if part.key is None else part.text(part.key) for part in parts]
+    columns = [dict(row_columns(part)) for part in parts]
+    for words in filter(ids.REGION_KEY.fullmatch, columns[0]):
+        if all(map(len, keys)) and all(words in own for own in columns):
+            each = zip(keys, parts, columns, strict=True)
+            longer = [extended(key, part.text(own[words])) for key, part, own in each]
+            seen = Counter(key for own in longer for key in own)
+            if sum(count for count in seen.values() if count > 1) > min(map(len, keys)) / 2:
+                keys = longer
+    rows: list[dict[str, list[int]]] = [{} for _ in parts]
+    for by_id, own in zip(rows, keys, strict=True):
+        for row in np.flatnonzero(own != "").tolist():
+            by_id.setdefault(own[row], []).append(row)
     return rows
 
 
 def _rows_of_repeats(part: Part) -> list[Ints]:
     """A patient's first row is the first reading, the next the second, and so on."""
-    repeats = [rows for rows in _rows_by_id(part).values() if len(rows) > 1]
+    repeats = [rows for rows in _rows_by_id([part])[0].values() if len(rows) > 1]
     if not repeats:
         raise InputError(
             f"{part.table.source} holds one reading. Give --retest a file for each reading, or "
@@ -100,7 +113,7 @@ def _rows_of_files(parts: list[Part]) -> list[Ints]:
         if len({len(part.table) for part in parts}) > 1:
             raise InputError(f"{files} have no id column, and differ in their number of rows.")
         return [part.rows for part in parts]
-    by_id = [_rows_by_id(part) for part in parts]
+    by_id = _rows_by_id(parts)
     if not all(by_id):
         raise InputError(f"Only some of {files} have an id column. Name it with --id.")
     shared = [key for key in by_id[0] if all(key in rows for rows in by_id)]

@@ -1,7 +1,8 @@
 """The frozen model: preprocessing, classifier and calibration, as JSON that runs no code."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from raysel.arrays import Floats, Ints
 from raysel.errors import InputError
 from raysel.kernels.linear import logistic, sigmoid
 from raysel.scoring.predictors import Linear, Predictor, from_plain, to_plain
+from raysel.selectors.scaling import medians
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
     from raysel.data.reading import Reading
 
 FORMAT = 1
+FAR = 10  # standard deviations, or times smaller
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,9 +52,21 @@ class Model:
         """The model's columns, by name, from a DataFrame or else from the reading's files."""
         from raysel.data.cohort import load_cohort
 
-        return load_cohort(
+        cohort = load_cohort(
             source, reading, self.features, self.indicators, self.classes, self.levels
         )
+        return replace(cohort, notes=(*cohort.notes, *self._shifts(cohort.X)))
+
+    def _shifts(self, X: Floats) -> Iterator[str]:
+        """Other units cannot be told from another scanner, so they are named and not refused."""
+        typical, known = medians(X), ~np.isnan(X).all(axis=0)
+        for name, new, old, deviation in zip(
+            *(np.array(own)[known] for own in (self.features, typical, self.fill, self.deviation)),
+            strict=True,
+        ):
+            rescaled = len(X) >= 10 and abs(new) * FAR < abs(old) > 1.5 * deviation
+            if name not in self.indicators and (rescaled or abs(new - old) > FAR * deviation):
+                yield f"Check the units of {name}: median {new:.3g} here, {old:.3g} in training."
 
     def predictions(self, cohort: "Cohort") -> "pd.DataFrame":
         import pandas as pd

@@ -132,6 +132,7 @@ def test_the_labels_sheet_is_the_one_with_the_target(one_workbook, cohort, load,
     features, labels = tmp_path / "a.xlsx", tmp_path / ("a.xlsx" if one_workbook else "b.xlsx")
     sheets = [
         (features, "CT", cohort.drop(columns="diagnosis")),
+        (labels, "scribbles", pd.DataFrame([[3, 1, 2]], columns=[5, 9, 7])),
         (features, "MR", cohort[["PatientID", "skew"]]),
         (labels, "outcomes", cohort[["PatientID", "diagnosis"]]),
         (labels, "staff", cohort[["PatientID", "voxels"]]),
@@ -141,3 +142,30 @@ def test_the_labels_sheet_is_the_one_with_the_target(one_workbook, cohort, load,
             frame.to_excel(book, sheet_name=name, index=False)
     dataset, clean = load(str(features), sheet="CT", labels=str(labels)), load(cohort)
     assert_array_equal(np.c_[dataset.X, dataset.y], np.c_[clean.X, clean.y])
+
+
+def test_real_ids_beat_running_numbers(cohort, lesions, load, save):
+    cohort = cohort.assign(SampleID="S" + cohort.pop("PatientID"))
+    labels = cohort[["SampleID", "diagnosis"]][::-1].assign(ID=range(1, 25))
+    features = cohort.drop(columns="diagnosis").assign(ID=range(1, 25))
+    assert_array_equal(load(features, labels=save(labels, "labels.csv")).y, load(cohort).y)
+
+    lesions = lesions.sort_values(["PatientID", "lesion"])
+    labels = lesions[["PatientID"]].assign(ID=range(48), lesion=[2, 1] * 24)
+    labels = save(labels.assign(diagnosis=["AD", "HC"] * 24), "labels.csv")
+    assert (
+        load(lesions.assign(ID=range(48)), labels=labels, positive="AD").y.tolist() == [0, 1] * 24
+    )
+
+
+def test_an_outcome_that_names_its_sample_is_for_that_sample(cohort, lesions, load, save):
+    features = lesions.assign(sample_id=[f"S{row}" for row in range(48)]).drop(columns="lesion")
+    labels = cohort[["PatientID", "diagnosis"]].assign(SampleID=features["sample_id"][24:].tolist())
+    assert_array_equal(load(features, labels=save(labels, "labels.csv")).X[:, 1], -cohort["skew"])
+
+
+def test_the_images_paths_do_not_keep_lesions_apart(cohort, lesions, load, save):
+    ct, pet = (lesions.assign(Image=[f"{kind}/{n}.nii" for n in range(48)]) for kind in "ab")
+    dataset = load(ct, pet[::-1], labels=save(cohort[["PatientID", "diagnosis"]], "labels.csv"))
+    assert dataset.X.shape == (48, 6)
+    assert_array_equal(dataset.X[:, :3], dataset.X[:, 3:])

@@ -120,3 +120,26 @@ def test_values_that_repeat_by_chance_group_nothing():
     frame = frame.assign(stage=[f"T{number}" for number in patient]).set_axis([*range(60)] * 2)
     (dataset,) = datasets_from_memory(frame, None, None, Reading(target="diagnosis"))
     assert dataset.groups.max() == 119 and "age" in dataset.features
+
+
+def test_the_finest_column_is_the_id_wherever_it_stands(load):
+    frame, patient = four_rows_each()
+    frame.insert(0, "age", 40 + patient // 2)
+    frame.insert(5, "Dog", 100 + patient)
+    dataset = load(frame)
+    assert same_groups(dataset.groups, patient)
+    assert dataset.set_aside == {"Dog": "id"}
+
+
+def test_a_count_that_all_features_follow_is_no_id(load):
+    random = np.random.default_rng(0)
+    voxels = random.integers(20, 110, 300)
+    frame = pd.DataFrame(voxels[:, None] + random.normal(size=(300, 20))).add_prefix("f")
+    frame.insert(0, "VoxelCount", voxels)
+    dataset = load(frame.assign(diagnosis=[0, 1] * 150))
+    assert dataset.groups.max() == 299 and dataset.features[0] == "VoxelCount"
+
+
+def test_a_few_hospitals_are_no_patients(load):
+    frame, patient = four_rows_each()
+    assert load(frame.assign(ID=range(120), hospital_id=patient // 2)).groups.max() == 119

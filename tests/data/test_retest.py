@@ -52,3 +52,13 @@ def test_file_names_say_which_table_the_readings_repeat(readings, cohort, load, 
     assert load(*tables, retest=ct + mr).features == ("ct:Größe", "voxels", "mr:skew")
     with pytest.raises(InputError, match="put 'ct' in the names of their files"):
         load(*tables, retest=plain)
+
+
+def test_readings_are_paired_by_lesion(readings, cohort, load, save):
+    lesions = pd.concat([readings[0].assign(Lesion=1), readings[1].assign(Lesion=2)])
+    layouts = [lesions, lesions[::-1]], [pd.concat([lesions, lesions[::-1]])]
+    for frames in layouts:
+        files = [save(frame, f"reading{at}.csv") for at, frame in enumerate(frames)]
+        assert "In 2 readings of 48 cases, 0 of 2" in load(cohort, retest=files).notes[0]
+    # One region for each reader.
+    assert "skew" in load(cohort, retest=save(lesions, "both.csv")).set_aside

@@ -79,6 +79,8 @@ def test_a_row_with_no_feature_values_gets_no_prediction(result):
     predicted = result.predict(failed)
     assert predicted["probability"][:30].isna().all() and set(predicted["class"][:30]) == {""}
     assert result.evaluate(failed) == result.evaluate(NEW[30:])
+    with pytest.raises(raysel.InputError, match="No row has both"):
+        result.evaluate(failed[:30])
 
 
 def test_outcomes_beside_an_array_go_by_position():
@@ -86,3 +88,9 @@ def test_outcomes_beside_an_array_go_by_position():
     X, y = table.filter(regex=r"^f").to_numpy(), table["outcome"]
     found = raysel.compare(X, y, methods="lasso", n_features=3, trials=4, backend="serial")
     assert found.evaluate(X, y).auc == found.evaluate(X, y.to_numpy()).auc
+
+
+def test_a_feature_in_other_units_is_named(result):
+    assert not result.read(NEW).notes
+    (note,) = result.read(NEW.assign(f0=100 * NEW["f0"] + 500)).notes
+    assert note.startswith("Check the units of f0")

@@ -18,6 +18,8 @@ CHROMOSOMES = {"X": "23", "XY": "23", "25": "23", "PAR1": "23", "PAR2": "23"}
 CHROMOSOMES |= {"Y": "24", "M": "26", "MT": "26"}
 # A longer number is a gene's id, in a list with the columns in another order.
 CHROMOSOME = re.compile(r"[A-Za-z][\w.-]*|[0-9]{1,2}([A-Za-z_]\w*)?")
+GENE_HEADER = re.compile(r"gene|(.*[ _.])?(gene[ _.]?name|symbol)|name", re.I)
+STRANDS = {"+", "-", "-1", "."}
 MAGMA_LOCATION = re.compile(r"\w+:\d+:\d+")
 
 
@@ -83,8 +85,11 @@ def _by_name(
 def _ranges(rows: list[Row], path: Path) -> Iterator[tuple[str, int, int, str]]:
     from_zero = path.suffix.lower() == ".bed"  # UCSC's starts count from 0
     has_header = not any(cell.isdecimal() for cell in rows[0].cells)
+    headed = (at for at, name in enumerate(rows[0].cells) if GENE_HEADER.fullmatch(name))
+    place = next((at for at in headed if at > 2), 3) if has_header else 3
     for line, cells in rows[has_header:]:
-        chromosome, start, end, gene = [*cells, "", "", ""][:4]
+        chromosome, start, end, gene = ([*cells, *[""] * place][at] for at in (0, 1, 2, place))
+        gene = "" if gene in STRANDS else gene
         numbers = start.isdecimal() and end.isdecimal()
         if not (CHROMOSOME.fullmatch(chromosome) and gene and numbers and int(start) <= int(end)):
             raise InputError(

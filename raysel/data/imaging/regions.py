@@ -111,5 +111,9 @@ def _by_header(header: list[str], body: list[list[str]]) -> list[list[str]]:
     # The unnamed column, which pandas and R add, counts only if there is no other.
     labels = [numbers["label"]] if "label" in numbers else [numbers[key] for key in numbers if key]
     labels = labels or [numbers[""]]
-    names = words[min(words, key=lambda key: (key != "name", "name" not in key, "colo" in key))]
+    unfit = {
+        key: (len(set(cells)) < len(cells), key != "name", key != "label", "colo" in key)
+        for key, cells in words.items()
+    }
+    names = words[min(unfit, key=unfit.__getitem__)]
     return [list(entry) for entry in zip(labels[0], names, labels[-1], strict=True)]

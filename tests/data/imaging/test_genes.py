@@ -23,6 +23,7 @@ def members(folder, text, name="genes.txt"):
         "chr\tstart\tend\tgene\r\nchr2\t10\t29\tONE\r\n\r\nchrX\t5\t5\tTWO\r\n",
         '# hg19\n2,1,20,"ONE",+\nXY,1,9,"TWO",-',
         "ONE\nb\na\nEND\n\nTWO\nx1\nEND\n",
+        "Chr\tGene start\tGene end\tStrand\tGene name\n2\t10\t20\t-1\tONE\nX\t1\t9\t1\tTWO\n",
         "ONE b a END\nTWO x1 END\n",
         "# window_up = 0\n# window_down = 0\nONE\t2:10:20\tb\ta\nTWO\tX:1:9\tx1\n",
     ],
@@ -61,3 +62,8 @@ def test_unknown_snps_are_counted(tmp_path):
 def test_wrong_lists(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         members(tmp_path, text)
+
+
+def test_a_strand_is_no_gene(tmp_path):
+    with pytest.raises(InputError, match="line 2: expected"):
+        members(tmp_path, "2 10 20 1 ONE\nX 1 9 -1 TWO\n")

@@ -140,6 +140,7 @@ def regions_of(folder, header, names):
     [
         "0 Background\n1 A\n2 B\n3 C",
         '"","name","label"\n"1","C",3\n"2","A",1\n"3","B",2',
+        "index,label,atlas_name\n1,A,4S\n2,B,4S\n3,C,4S",
         ",label,name\n0,1,A\n1,2,B\n2,3,C",
         "index\tcolor\tname\n1\t#f00\tA\n2\t#0f0\tB\n3\t#00f\tC",
     ],
