@@ -12,7 +12,7 @@ from raysel.data.cohort import Cohort
 from raysel.data.reading import Reading
 from raysel.errors import InputError
 from raysel.metrics.validation import Validation, validation
-from raysel.report.answer import answer
+from raysel.report.answer import answer, caveats
 from raysel.study import result as stored
 from raysel.study.model import Model
 from raysel.study.settings import validated
@@ -73,7 +73,7 @@ class Result(stored.Result):
 
     def __repr__(self) -> str:
         table = self.summary[SHOWN].to_string(index=False, float_format="{:.3f}".format)
-        return "\n".join([*answer(self), "", table])
+        return "\n".join([*answer(self), *caveats(self), "", table])
 
     __str__ = __repr__
 
@@ -81,7 +81,8 @@ class Result(stored.Result):
         from html import escape
 
         table = self.summary[SHOWN].to_html(index=False, float_format="{:.3f}".format)
-        return f'<div class="tex2jax_ignore"><p>{escape(" ".join(answer(self)))}</p>{table}</div>'
+        text = " ".join([*answer(self), *caveats(self)])
+        return f'<div class="tex2jax_ignore"><p>{escape(text)}</p>{table}</div>'
 
 
 class Results(Mapping[str, Result]):

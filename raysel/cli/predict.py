@@ -48,14 +48,16 @@ def run(arguments: argparse.Namespace) -> None:
         if not result.signal:
             say("This run found no reliable signature, so do not rely on its predictions.")
         if cohort.y is not None:
-            _show(result.validation_on(cohort), result.positive)
+            kind = "Training" if result.frozen_model().was_trained_on(cohort) else "External"
+            _show(result.validation_on(cohort), result.positive, kind)
         if out:
             say(f"Wrote the probability of class {result.positive} for each row to {out}")
 
 
-def _show(found: "Validation", positive: str) -> None:
+def _show(found: "Validation", positive: str, kind: str) -> None:
     say(f"{found.n_samples:,} rows with an outcome, {found.n_positive:,} of class {positive}")
-    say(f"External AUC {found.auc}, by DeLong's method", style="bold")
+    method = ", by DeLong's method" * (0 < found.auc.value < 1)
+    say(f"{kind} AUC {found.auc}{method}", style="bold")
     say(f"At the threshold fixed in training, a probability of {found.threshold:.3f}:")
     say(f"  sensitivity {found.sensitivity}\n  specificity {found.specificity}")
     say(

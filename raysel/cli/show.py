@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from raysel.api.results import Result, Results
 from raysel.cli.terminal import say, show_table
-from raysel.report.answer import answer
+from raysel.report.answer import answer, caveats
 from raysel.report.page import number
 
 MOST_PARTS = 5
@@ -31,6 +31,8 @@ def show_result(result: Result) -> None:
 def show_answer(result: Result) -> None:
     for sentence in answer(result):
         say(sentence, style="bold")
+    for sentence in caveats(result):
+        say(sentence)
 
 
 def show_overview(results: Results) -> None:

@@ -1,6 +1,7 @@
 """Intervals and tests for the AUC."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
@@ -21,7 +22,25 @@ def delong(scores: Floats, y: Ints, groups: Ints) -> Interval:
         value, patients = placements.mean(), len(np.unique(groups[y == label]))
         sums = np.bincount(groups[y == label], placements - value, groups.max() + 1) / len(own)
         terms.append(sums * math.sqrt(patients / max(patients - 1, 1)))
+    if value in (0, 1):  # where DeLong's variance is 0, however few the patients
+        return score_interval(float(value), [len(np.unique(groups[y == c])) for c in (0, 1)])
     return share_interval(value, Z95 * math.sqrt(((terms[0] + terms[1]) ** 2).sum()))
+
+
+def score_interval(
+    value: float, patients: Sequence[int], factor: float = 1, added_variance: float = 0
+) -> Interval:
+    """The true AUCs from which `value` is at most 1.96 standard errors away."""
+    truths = np.linspace(0, 1, 2001)
+    variance = factor * auc_variance(truths, patients) + added_variance
+    near = truths[np.abs(truths - value) <= Z95 * np.sqrt(variance) + 0.00025]
+    return Interval(value, min(float(near[0]), value), max(float(near[-1]), value))
+
+
+def auc_variance(auc: Floats, patients: Sequence[int]) -> Floats:
+    """Hanley and McNeil's variance, in Newcombe's (2006) symmetric form."""
+    shape = (1 - auc) / (2 - auc) + auc / (1 + auc)
+    return np.asarray(auc * (1 - auc) * (1 + (sum(patients) / 2 - 1) * shape) / math.prod(patients))
 
 
 def overlap_error(values: Floats, test_ratio: float) -> float:

@@ -4,7 +4,6 @@ Patients are redrawn, and the winner is chosen again on those drawn. How much wo
 rest is the luck of winning. The held-out predictions at hand serve, so nothing is refitted.
 """
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,7 +11,8 @@ import numpy as np
 
 from raysel.arrays import Floats, Ints
 from raysel.kernels.concordance import add_wins
-from raysel.metrics.interval import Z95, Interval
+from raysel.metrics.auc import score_interval
+from raysel.metrics.interval import Interval
 
 # Luck in the training rows also raises a method's stability, which redrawing predictions cannot
 # show. On shuffled labels the bootstrap finds two thirds of the optimism.
@@ -67,18 +67,5 @@ def corrected_auc(
     luck = gaps[np.arange(len(gaps)), winner(inside, stabilities)] - gaps[:, best]
     optimism = UNSEEN_LUCK * max(luck.sum() / max(len(luck), 1), 0)
     few_trials = trial_aucs[best].var(ddof=1) / trial_aucs.shape[1]
-    return _interval(max(float(trial_aucs[best].mean() - optimism), 0.0), patients, few_trials)
-
-
-def _interval(value: float, patients: tuple[int, int], added_variance: float) -> Interval:
-    """The true AUCs from which `value` is at most 1.96 standard errors away."""
-    truths = np.linspace(0, 1, 2001)
-    variance = TRAINING_VARIANCE * auc_variance(truths, patients) + added_variance
-    near = truths[np.abs(truths - value) <= Z95 * np.sqrt(variance) + 0.00025]
-    return Interval(value, min(float(near[0]), value), max(float(near[-1]), value))
-
-
-def auc_variance(auc: Floats, patients: tuple[int, int]) -> Floats:
-    """Hanley and McNeil's variance, in Newcombe's (2006) symmetric form."""
-    shape = (1 - auc) / (2 - auc) + auc / (1 + auc)
-    return np.asarray(auc * (1 - auc) * (1 + (sum(patients) / 2 - 1) * shape) / math.prod(patients))
+    value = max(float(trial_aucs[best].mean() - optimism), 0.0)
+    return score_interval(value, patients, TRAINING_VARIANCE, few_trials)

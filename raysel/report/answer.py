@@ -1,11 +1,16 @@
-"""A result in three sentences."""
+"""A result in three sentences, and what a reader must know beside them."""
 
 import math
+from collections.abc import Iterator
+from statistics import fmean
 
 from raysel.study.result import Result
 
 NO_SIGNATURE = "No reliable signature was found"
 NAMED = 3
+CLEAR_AUC_GAP = 0.05
+STEADY = 0.6  # a stability far above what searches reach on noise
+LINEAR = ("ridge", "logistic")
 
 
 def answer(result: Result) -> list[str]:
@@ -18,8 +23,8 @@ def answer(result: Result) -> list[str]:
             "The table of methods gives each one's reason.",
         ]
     count, stability = len(result.features), _stability(result)
-    contenders = result.summary.dropna(subset="auc")["status"].ne("reference").sum()
-    corrected = f", corrected for choosing among {contenders} methods" * int(contenders > 1)
+    corrected = f", corrected for choosing among {result.contenders} methods"
+    corrected *= result.contenders > 1
     tested = "" if result.permutation_p is None else f"; permutation p = {result.permutation_p:.3g}"
     auc_sentence = f"The AUC to expect on new patients is {result.auc}{corrected}{tested}."
     if not result.signal:
@@ -37,6 +42,33 @@ def answer(result: Result) -> list[str]:
         auc_sentence,
         f"Its choice of features has {stability}.",
     ]
+
+
+def caveats(result: Result) -> Iterator[str]:
+    summary = result.summary
+    steady = (summary["inner_score"].notna() & (summary["stability"] >= STEADY)).any()
+    if steady and not result.signal and result.configuration["classifier"].startswith(LINEAR):
+        yield (
+            "A search keeps finding the same features. They may predict only together, which a "
+            "linear classifier cannot see and --classifier svm can."
+        )
+    if result.best is None:
+        return
+    best = result.row()
+    sharper = summary[
+        (summary["auc"] >= best["auc"] + CLEAR_AUC_GAP) & (summary["p_value"] <= 0.05)
+    ]
+    for rival in sharper.nlargest(1, "score").to_dict("records"):
+        why = "less stable" if rival["stability"] < best["stability"] else "could not win"
+        yield (
+            f"{rival['method']} was more accurate ({rival['auc']:.3f} against "
+            f"{best['auc']:.3f}, before correction), but {why}. If you take it instead, "
+            "its AUC needs confirming on other patients."
+        )
+    if sites := [site for site in result.sites if not math.isnan(site.auc.value)]:
+        mean = fmean([site.auc.value for site in sites], [site.n_samples for site in sites])
+        lower = ", so do not expect the first figure at a new site" * (mean < result.auc.low)
+        yield f"On sites left out in turn, the mean AUC is {mean:.3f}{lower}."
 
 
 def class_name(result: Result, label: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 
+from raysel.metrics.optimism import TRAINING_VARIANCE, UNSEEN_LUCK
 from raysel.scoring.classifiers import CLASSIFIERS
 from raysel.selectors import METHODS
 from raysel.study.result import Result
@@ -16,6 +17,8 @@ SOURCES = {
     "nadeau": "Nadeau and Bengio (2003), Inference for the generalization error, Mach Learn 52",
     "tsamardinos": "Tsamardinos, Greasidou and Borboudakis (2018), Bootstrapping the out-of-sample "
     "predictions for efficient and accurate cross-validation, Mach Learn 107",
+    "newcombe": "Newcombe (2006), Confidence intervals for an effect size measure based on the "
+    "Mann-Whitney statistic, part 2, Stat Med 25",
     "sechidis": "Sechidis et al. (2019), On the stability of feature selection in the presence of "
     "feature correlations, ECML PKDD",
 }
@@ -40,7 +43,7 @@ def methods_text(result: Result) -> tuple[str, list[str]]:
     spelled = {name: aliases.get(name.partition("@")[0], name) for name in summary["method"]}
     pairs = summary["label"] != ""
     listed = [
-        f"{name} {cite(PAPERS[word])}" if (word := _last_word(name)) in PAPERS else name
+        f"{name} {cite(PAPERS[word])}" if (word := _stages(name)[-1]) in PAPERS else name
         for name in map(spelled.__getitem__, summary["method"][~pairs])
     ]
     if pairs.any():
@@ -65,16 +68,24 @@ def methods_text(result: Result) -> tuple[str, list[str]]:
         f"Intervals and tests for single methods allow for overlapping trials {cite('nadeau')}, "
         "and features with an absolute Spearman correlation of 0.9 or more count as near-copies "
         f"{cite('sechidis')}.",
-        f"The reported AUC is corrected for the choice of method by the bootstrap "
-        f"{cite('tsamardinos')}, with an interval based on the number of patients.",
     ]
+    if result.contenders > 1:
+        sentences.append(
+            f"The reported AUC is the winner's, less {UNSEEN_LUCK:g} times the optimism of "
+            f"choosing it as estimated by the bootstrap {cite('tsamardinos')}."
+        )
+    sentences.append(
+        f"Its interval is a score interval for the number of patients {cite('newcombe')}, with "
+        f"{TRAINING_VARIANCE:g} times the variance to allow for that of training."
+    )
     if result.permutation_p is not None:
         sentences.append(
             f"The whole study was repeated on {settings['permutations']:,} permutations of the "
             f"labels between patients (p = {result.permutation_p:.3g})."
         )
     if result.best:
-        about = METHODS.get(_last_word(spelled[result.best]), ("", "a selector of our own"))[1]
+        stages = _stages(spelled[result.best])
+        about = "; then ".join(METHODS.get(s, ("", "a selector of our own"))[1] for s in stages)
         sentences.append(
             f"The top method, {result.best} ({about}), was refitted on all rows, and its "
             "probabilities were calibrated on its held-out predictions by Platt's method."
@@ -87,8 +98,8 @@ def methods_text(result: Result) -> tuple[str, list[str]]:
     return " ".join([*sentences, f"Software: {software}."]), [SOURCES[key] for key in cited]
 
 
-def _last_word(name: str) -> str:
-    """A chain's last stage, without its options and size."""
+def _stages(name: str) -> list[str]:
+    """A chain's stages, without their options and size."""
     while name != (bare := re.sub(r"\([^()]*\)|@\d+| #\d+", "", name)):
         name = bare
-    return name.rpartition("+")[2].strip()
+    return [stage.strip() for stage in name.split("+")]

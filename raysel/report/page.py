@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from raysel.report.answer import answer
+from raysel.report.answer import answer, caveats
 from raysel.report.methods_text import methods_text
 from raysel.study.result import Result
 from raysel.study.summary import CLASS_METRICS
@@ -26,6 +26,7 @@ def write_report(result: Result, folder: Path) -> None:
         title=result.name,
         r=result,
         answer=answer(result),
+        caveats=list(caveats(result)),
         figures={
             name: b64encode(svg).decode() for name, svg in save_figures(result, folder).items()
         },

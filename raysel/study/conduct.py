@@ -165,6 +165,7 @@ def _about_input(plan: Plan) -> dict[str, Any]:
         "name": plan.name,
         "n_samples": len(data.y),
         "n_patients": plan.problem.splitter.patients.count,
+        "events": plan.problem.splitter.patients.in_smaller_class(),
         "n_features": len(data.features),
         "target": data.target,
         "classes": dict(zip(data.classes, np.bincount(data.y).tolist(), strict=True)),

@@ -42,8 +42,11 @@ class Model:
         return float(self.probabilities(np.zeros(1))[0])
 
     def decide(self, X: Floats) -> Floats:
+        return self.predictor.decide(self._standardised(X))
+
+    def _standardised(self, X: Floats) -> Floats:
         Z = (np.where(np.isnan(X), self.fill, X) - self.mean) / self.deviation
-        return self.predictor.decide(np.ascontiguousarray(Z))
+        return np.ascontiguousarray(Z)
 
     def probabilities(self, decisions: Floats) -> Floats:
         return sigmoid(self.slope * decisions + self.intercept)
@@ -55,7 +58,14 @@ class Model:
         cohort = load_cohort(
             source, reading, self.features, self.indicators, self.classes, self.levels
         )
-        return replace(cohort, notes=(*cohort.notes, *self._shifts(cohort.X)))
+        same = ["These are the rows that the model was trained on: any AUC is optimistic."]
+        notes = same if self.was_trained_on(cohort) else self._shifts(cohort.X)
+        return replace(cohort, notes=(*cohort.notes, *notes))
+
+    def was_trained_on(self, cohort: "Cohort") -> bool:
+        """Known by their mean and spread, since a model holds no ids."""
+        Z = self._standardised(cohort.X[~cohort.blank])
+        return len(Z) > 1 and np.allclose([Z.mean(axis=0), Z.std(axis=0) - 1], 0, atol=1e-6)
 
     def _shifts(self, X: Floats) -> Iterator[str]:
         """Other units cannot be told from another scanner, so they are named and not refused."""

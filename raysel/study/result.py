@@ -76,6 +76,7 @@ class Result(Part):
     name: str
     n_samples: int
     n_patients: int
+    events: int  # the patients in the smaller class
     n_features: int
     target: str
     classes: dict[str, int]  # negative, then positive
@@ -113,6 +114,11 @@ class Result(Part):
         """The records: a row for each method and trial."""
         frame: pd.DataFrame = self.records.to_pandas()
         return frame
+
+    @property
+    def contenders(self) -> int:
+        """How many methods the winner was chosen among."""
+        return int(self.summary.dropna(subset="auc")["status"].ne("reference").sum())
 
     def row(self, method: str | None = None) -> dict[str, Any]:
         """A method's row of the summary; the winner's by default."""

@@ -54,13 +54,18 @@ class Splitter:
     def shuffled(self, number: int) -> "Splitter":
         """The same rows with labels exchanged between whole patients."""
         random, patients = self.random(SHUFFLE, number), self.patients
-        if not len(patients.strata[MIXED]):
+        if not len(mixed := patients.strata[MIXED]):
             y = random.permutation(patients.stratum // 2)[patients.of_row]
         else:
-            # Patients with equally many rows exchange their lists of labels.
-            sizes = np.bincount(patients.of_row)[patients.of_row]
-            lots = random.permutation(patients.count)[patients.of_row]
-            y = np.empty_like(self.y)
-            givers = np.lexsort((random.random(len(y)), lots, sizes))
-            y[np.lexsort((patients.of_row, sizes))] = self.y[givers]
+            # Each takes another's share of positive rows. A mixed share needs two rows or more.
+            sizes = np.bincount(patients.of_row)
+            shares = np.bincount(patients.of_row, self.y) / sizes
+            takers = random.choice(np.flatnonzero(sizes > 1), len(mixed), replace=False)
+            positives = np.empty(patients.count)
+            positives[takers] = (shares[mixed] * sizes[takers]).round().clip(1, sizes[takers] - 1)
+            others = np.setdiff1d(np.arange(patients.count), takers)
+            positives[others] = random.permutation(np.delete(shares, mixed)) * sizes[others]
+            order = np.lexsort((random.random(len(self.y)), patients.of_row))
+            place = np.argsort(order) - (sizes.cumsum() - sizes)[patients.of_row]
+            y = (place < positives[patients.of_row]).astype(np.int64)
         return Splitter(y, self.groups, self.seed, self.resampling, self.train_size, number)

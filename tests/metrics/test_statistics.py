@@ -28,6 +28,11 @@ def test_delong_and_its_grouped_form():
     assert delong(SCORES.repeat(3), Y.repeat(3), ROWS.repeat(3)).high == pytest.approx(found.high)
 
 
+def test_a_perfect_auc_on_few_patients_is_not_certain():
+    few, many = (delong(Y[:n].astype(float), Y[:n], ROWS[:n]) for n in (6, 90))
+    assert few.low < 0.7 < 0.9 < many.low < many.high == 1
+
+
 def test_corrected_t_reduces_to_students():
     values = RANDOM.normal(0.6, 0.05, 12)
     plain = stats.ttest_1samp(values, 0.58)

@@ -92,5 +92,6 @@ def test_outcomes_beside_an_array_go_by_position():
 
 def test_a_feature_in_other_units_is_named(result):
     assert not result.read(NEW).notes
+    assert "trained on" in result.read(OLD[::-1]).notes[0]
     (note,) = result.read(NEW.assign(f0=100 * NEW["f0"] + 500)).notes
     assert note.startswith("Check the units of f0")

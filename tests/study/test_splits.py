@@ -21,3 +21,12 @@ def test_splits_and_shuffles_of_awkward_cohorts(seed, resampling):
             assert not set(groups[train]) & set(groups[test])
             assert set(train) | set(test) == set(range(len(y)))
             assert set(splitter.y[train]) == set(splitter.y[test]) == {0, 1}
+
+
+def test_one_mixed_patient_does_not_stop_patients_of_different_sizes_from_exchanging():
+    groups = np.arange(40).repeat(np.arange(40) + 5)
+    y = groups % 2
+    y[0] = 1
+    real = Splitter(y, groups, 0, "split", 0.7)
+    kept = [(real.shuffled(number).y == y).mean() for number in range(1, 40)]
+    assert np.mean(kept) == pytest.approx(0.5, abs=0.05)
