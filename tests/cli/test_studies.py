@@ -30,9 +30,11 @@ def test_compare_load_and_predict(tmp_path, capsys):
     summaries = [result.summary.drop(columns="seconds") for result in (loaded, fresh)]
     pd.testing.assert_frame_equal(*summaries, check_exact=True)
 
-    assert main(["predict", "run", "table.csv", "--target", "outcome", "--out", "p.csv"]) == 0
-    assert "External AUC" in capsys.readouterr().out
-    pd.testing.assert_frame_equal(pd.read_csv("p.csv"), fresh.predict("table.csv"))
+    frame(seed=2).to_csv("new.csv", index=False)
+    for table, kind in (("table.csv", "Training"), ("new.csv", "External")):
+        assert main(["predict", "run", table, "--target", "outcome", "--out", "p.csv"]) == 0
+        assert f"{kind} AUC" in capsys.readouterr().out
+        pd.testing.assert_frame_equal(pd.read_csv("p.csv"), fresh.predict(table))
     assert main(["predict", "run", "table.csv", "--out", "table.csv"]) == 2
 
     before = (tmp_path / "run/summary.csv").read_bytes()
