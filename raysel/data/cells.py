@@ -64,11 +64,11 @@ def parse_numbers(columns: Sequence[pa.ChunkedArray]) -> Parsed:
     if not point.has_comma:
         return point
     comma = _parse(columns, ",", ".")
-    both = (comma, point), (point, comma)
     votes = point.words.sum(axis=0) - comma.words.sum(axis=0)
     votes[votes == 0] = votes.sum()
     doubtful = (np.abs(point.numbers - comma.numbers) > 0) & (votes == 0)
-    separated = np.where(votes > 0, *(np.abs(a.numbers) > np.abs(b.numbers) for a, b in both))
+    by_point, by_comma = np.abs(point.numbers), np.abs(comma.numbers)
+    separated = np.where(votes > 0, by_comma > by_point, by_point > by_comma)
     np.copyto(point.numbers, comma.numbers, where=votes > 0)
     np.copyto(point.words, comma.words, where=votes > 0)
     # A lone 1,250 among small numbers may as well be a slip of the finger.

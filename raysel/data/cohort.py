@@ -25,8 +25,16 @@ class Cohort:
     ids: tuple[str, ...]  # row numbers from 1 if there is no id column
     groups: Ints
     y: Ints | None  # 1 positive, 0 negative, -1 no outcome or another class
-    blank: Flags  # rows with none of the features, as a failed extraction leaves them
     notes: tuple[str, ...] = ()
+
+    @property
+    def blank(self) -> Flags:
+        return _blank(self.X)
+
+
+def _blank(X: Floats) -> Flags:
+    """Rows with none of the features, as a failed extraction leaves them."""
+    return np.asarray(np.isnan(X).all(axis=1))
 
 
 def load_cohort(
@@ -44,7 +52,7 @@ def load_cohort(
     joined = join(read_tables(reading) if source is None else [table_from_memory(source)], reading)
     notes = joined.notes + joined.private_notes
     X = _matrix(joined, [indicators.get(n, (n, None)) for n in features], levels or {}, notes)
-    blank = np.asarray(np.isnan(X).all(axis=1))
+    blank = _blank(X)
     if blank.any():
         notes.append(
             f"No prediction for {counted(int(blank.sum()), 'row')} with none of the model's "
@@ -60,7 +68,7 @@ def load_cohort(
     first = joined.parts[0]
     ids = map(str, first.rows + 1) if first.key is None else first.text(first.key)
     patients = Patients(joined, reading, groups).of(np.arange(len(joined)))
-    return Cohort(X, tuple(ids), patients, y, blank, tuple(notes))
+    return Cohort(X, tuple(ids), patients, y, tuple(notes))
 
 
 def _matrix(

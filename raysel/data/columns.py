@@ -65,7 +65,7 @@ def choose_features(
         suspects |= leaks.may_give_outcome(table, rows, y)
         in_positive = filled[y == 1].sum(axis=0)
         flagged["filled in for one class only"] = (in_positive == 0) | (in_positive == counts)
-    flagged["row number"] = ids.row_numbers(table)
+    flagged["row number"] = part.row_numbers
     for reason, flags in flagged.items():
         for column in np.flatnonzero(flags).tolist():
             reasons.setdefault(column, reason)

@@ -8,7 +8,7 @@ import numpy as np
 
 from raysel.data import ids
 from raysel.data.cells import Texts, folded
-from raysel.data.keys import check_same_patients, matching_keys, repeats, with_row_keys
+from raysel.data.keys import check_same_patients, matching_keys, repeats, rows_by_key, with_row_keys
 from raysel.data.outcome import as_labels
 from raysel.data.part import Part, as_part
 from raysel.data.reading import Reading, Sheet
@@ -115,10 +115,7 @@ def _attach(joined: Joined, matched: list[Part], part: Part, reading: Reading) -
         first.key = first_key
     left, right = first.text(first_key), part.text(key_column)
     left, right = with_row_keys(matched, part, left, right)
-    rows_of: dict[str, list[int]] = {}
-    for row, key in enumerate(right):
-        if key:
-            rows_of.setdefault(key, []).append(row)
+    rows_of = rows_by_key(right)
     shared = set(left) & rows_of.keys()
     if part is joined.labels:
         _drop_agreeing_rows(part, rows_of, reading)

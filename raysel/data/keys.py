@@ -5,7 +5,6 @@ from itertools import product
 
 import numpy as np
 
-from raysel.arrays import Flags
 from raysel.data import ids
 from raysel.data.cells import Texts, are_dates, folded
 from raysel.data.part import Part
@@ -16,7 +15,6 @@ from raysel.errors import InputError
 def matching_keys(first: Part, second: Part, named: str | None) -> tuple[int, int]:
     """The column of each table by which to join them."""
     lefts, rights = _key_candidates(first, named), _key_candidates(second, named)
-    counters = _counters(first), _counters(second)
     scores = {}
     for (a, left), (b, right) in product(lefts.items(), rights.items()):
         kinds = first.kinds.get(a, ids.Kind.UNLABELLED), second.kinds.get(b, ids.Kind.UNLABELLED)
@@ -26,7 +24,7 @@ def matching_keys(first: Part, second: Part, named: str | None) -> tuple[int, in
         mostly = overlap > min(len(left), len(right)) / 2
         if mostly or (plain and overlap):
             # Each file may count its own rows in an ID, which then matches best of all.
-            counts = counters[0][a] and counters[1][b]
+            counts = first.counters[a] and second.counters[b]
             patients = mostly and max(kinds) == ids.Kind.PATIENT
             names_rows = overlap > min(len(first.rows), len(second.rows)) / 2 and (
                 (a in first.kinds and b in second.kinds)
@@ -58,18 +56,11 @@ def matching_keys(first: Part, second: Part, named: str | None) -> tuple[int, in
     return best[0]
 
 
-def _counters(part: Part) -> Flags:
-    """The columns that may only number the rows. Matching those is a join by position."""
-    table = part.table
-    low: Flags = np.fmin.reduce(table.numbers, axis=0) < len(table)
-    return ids.row_numbers(table) & low
-
-
 def _key_candidates(part: Part, named: str | None) -> dict[int, set[str]]:
     table = part.table
     if named and (column := table.find(named)) is not None:
         return {column: set(part.text(column)) - {""}}
-    leading = np.flatnonzero((table.whole & ~_counters(part))[: ids.LEADING_COLUMNS]).tolist()
+    leading = np.flatnonzero((table.whole & ~part.counters)[: ids.LEADING_COLUMNS]).tolist()
     if part.key is not None and part.kinds.get(part.key, 0) <= ids.Kind.ID:
         leading = []  # beside a plain id, other numbers are measurements that may match by chance
     candidates = {}
@@ -90,22 +81,30 @@ def repeats(keys: Texts) -> bool:
     return len(set(filled)) < len(filled)
 
 
+def rows_by_key(keys: Texts) -> dict[str, list[int]]:
+    rows: dict[str, list[int]] = {}
+    for row, key in enumerate(keys):
+        if key:
+            rows.setdefault(key, []).append(row)
+    return rows
+
+
 def with_row_keys(
     matched: Sequence[Part], second: Part, left: Texts, right: Texts
 ) -> tuple[Texts, Texts]:
     """Extend repeated ids by what both sides say of a row, such as its lesion or visit."""
     if not (repeats(left) or repeats(right)):
         return left, right
-    counters = _counters(second)
-    for first, a, b in sorted(_shared_row_columns(matched, second), key=lambda s: counters[s[2]]):
+    shared = _shared_row_columns(matched, second)
+    for first, a, b in sorted(shared, key=lambda columns: second.counters[columns[2]]):
         # A patient's only row serves all the others, unless it says that it is about one of them.
-        needed = repeats(left) and repeats(right)
         is_key = b in second.kinds or ids.ROW_KEY.fullmatch(ids.name_words(second.table.names[b]))
+        sides_that_must_repeat = 1 if is_key and not second.counters[b] else 2
+        if repeats(left) + repeats(right) < sides_that_must_repeat:
+            continue
         longer = extended(left, first.text(a)), extended(right, second.text(b))
         # Not so the paths of the images, or a visit that is the outcome's and not the scan's.
-        still_match = len({*longer[0]} & {*longer[1]}) > len({*left} & {*right}) / 2
-        helps = repeats(left) or repeats(right)
-        if still_match and (needed or (helps and is_key and not counters[b])):
+        if len({*longer[0]} & {*longer[1]}) > len({*left} & {*right}) / 2:
             left, right = longer
             first.roles[a] = second.roles[b] = "id"
     return left, right
@@ -133,14 +132,14 @@ def extended(keys: Texts, by: Texts) -> Texts:
 
 def check_same_patients(first: Part, key: int, second: Part) -> None:
     """Refuse rows that were matched on running numbers, if they name different patients."""
+    if first.kinds.get(key) == ids.Kind.PATIENT or not first.row_numbers[key]:
+        return
     for kind in (ids.Kind.PATIENT, ids.Kind.NAME):
         own = [
             [column for column in part.kinds if part.kinds[column] == kind and column != used]
             for part, used in ((first, key), (second, second.key))
         ]
-        if first.kinds.get(key) == ids.Kind.PATIENT or not all(own):
-            continue
-        for a, b in product(*own) if ids.row_numbers(first.table)[key] else ():
+        for a, b in product(*own):
             for pair in zip(first.text(a), second.text(b), strict=True):
                 if all(pair) and folded(pair[0]) != folded(pair[1]):
                     raise InputError(

@@ -29,10 +29,10 @@ def lookalike_column(joined: Joined) -> tuple[Part, int] | None:
         return None
     distances = (ranks**2).sum(axis=1) - 2 * ranks[probes] @ ranks.T
     distances[np.arange(len(probes)), probes] = np.inf
-    found = {}
+    nearest, found = distances.argmin(axis=1), {}
     for part, column, codes in candidates:
         same = codes[probes, None] == codes
-        hits = same[np.arange(len(probes)), distances.argmin(axis=1)].sum()
+        hits = (codes[nearest] == codes[probes]).sum()
         others = same.sum(axis=1) - 1
         by_chance = others.sum() / (len(codes) - 1)
         if hits < max(LEAST_HITS, LEAST_SHARE * (others > 0).sum(), TIMES_CHANCE * by_chance):
@@ -67,7 +67,7 @@ def _small_groups(part: Part) -> Iterator[tuple[Part, int, Ints]]:
 def _ranks(part: Part, without: list[int]) -> Floats:
     table = part.table
     unfit = {*without, *table.words, *part.kinds, *part.roles}
-    measured = np.flatnonzero(~ids.row_numbers(table))
+    measured = np.flatnonzero(~part.row_numbers)
     measured = measured[~np.isin(measured, list(unfit))]
     block = table.block(part.rows, measured[_spread(len(measured), MOST_COLUMNS)])
     rising = np.sort(block, axis=0).T

@@ -2,11 +2,12 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import PurePath
 
 import numpy as np
 
-from raysel.arrays import Ints
+from raysel.arrays import Flags, Ints
 from raysel.data import ids
 from raysel.data.cells import Texts, folded
 from raysel.data.reading import Reading
@@ -34,6 +35,16 @@ class Part:
     @property
     def file_words(self) -> list[str]:
         return re.split(r"[\W_]+", ENDINGS.sub("", self.file))
+
+    @cached_property
+    def row_numbers(self) -> Flags:
+        return ids.row_numbers(self.table)
+
+    @cached_property
+    def counters(self) -> Flags:
+        """The columns that may only number the rows. Matching those is a join by position."""
+        low: Flags = np.fmin.reduce(self.table.numbers, axis=0) < len(self.table)
+        return self.row_numbers & low
 
     def text(self, column: int) -> Texts:
         return self.table.text(column)[self.rows]

@@ -8,7 +8,7 @@ import numpy as np
 from raysel.arrays import Ints
 from raysel.data import ids
 from raysel.data.columns import Feature
-from raysel.data.keys import extended, row_columns
+from raysel.data.keys import extended, row_columns, rows_by_key
 from raysel.data.part import Part, as_part
 from raysel.data.reading import Reading, Sheet
 from raysel.data.sources import read_table
@@ -88,11 +88,7 @@ def _rows_by_id(parts: list[Part]) -> list[dict[str, list[int]]]:
             seen = Counter(key for own in longer for key in own)
             if sum(count for count in seen.values() if count > 1) > min(map(len, keys)) / 2:
                 keys = longer
-    rows: list[dict[str, list[int]]] = [{} for _ in parts]
-    for by_id, own in zip(rows, keys, strict=True):
-        for row in np.flatnonzero(own != "").tolist():
-            by_id.setdefault(own[row], []).append(row)
-    return rows
+    return [rows_by_key(own) for own in keys]
 
 
 def _rows_of_repeats(part: Part) -> list[Ints]:

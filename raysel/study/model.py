@@ -70,10 +70,9 @@ class Model:
     def _shifts(self, X: Floats) -> Iterator[str]:
         """Other units cannot be told from another scanner, so they are named and not refused."""
         typical, known = medians(X), ~np.isnan(X).all(axis=0)
-        for name, new, old, deviation in zip(
-            *(np.array(own)[known] for own in (self.features, typical, self.fill, self.deviation)),
-            strict=True,
-        ):
+        for at in np.flatnonzero(known):
+            name, new = self.features[at], typical[at]
+            old, deviation = self.fill[at], self.deviation[at]
             rescaled = len(X) >= 10 and abs(new) * FAR < abs(old) > 1.5 * deviation
             if name not in self.indicators and (rescaled or abs(new - old) > FAR * deviation):
                 yield f"Check the units of {name}: median {new:.3g} here, {old:.3g} in training."

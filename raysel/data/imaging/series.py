@@ -35,9 +35,9 @@ def read_series(path: Path, regions_in_rows: bool = False) -> Series:
     if not len(cells) or not keep.any():
         raise InputError(f"{path} holds no series.")
     values = _numbers(cells[:, keep], path, "" if regions_in_rows else f" {ROWS_HINT}")
-    names = tuple(
-        _label(name) or name for name in ([] if header is None else header[keep].tolist())
-    )
+    if header is None:
+        return Series(values, None)
+    names = tuple(_label(name) or name for name in header[keep].tolist())
     # pandas numbers columns without a name from 0. Those are no atlas's labels.
     return Series(values, None if names == tuple(map(str, range(len(names)))) else names)
 
