@@ -75,8 +75,9 @@ def methods_text(result: Result) -> tuple[str, list[str]]:
             f"choosing it as estimated by the bootstrap {cite('tsamardinos')}."
         )
     sentences.append(
-        f"Its interval is a score interval for the number of patients {cite('newcombe')}, with "
-        f"{TRAINING_VARIANCE:g} times the variance to allow for that of training."
+        "The reported AUC has a score interval for the number of patients "
+        f"{cite('newcombe')}, with {TRAINING_VARIANCE:g} times the variance to allow for that of "
+        "training."
     )
     if result.permutation_p is not None:
         sentences.append(

@@ -29,9 +29,9 @@ class Job:
 
     @property
     def packages(self) -> list[str]:
-        """Those of the selectors that are named by import path."""
-        methods = (method for own in self.studies for method in (*own.methods, *own.references))
-        return sorted({package for method in methods for package in packages_in(str(method))})
+        """Those that the methods and classifiers name by import path."""
+        texts = (t for own in self.studies for t in (*own.methods, *own.references, own.classifier))
+        return sorted({package for text in texts for package in packages_in(str(text))})
 
 
 def load_job(path: Path, overrides: Mapping[str, Any] | None = None) -> Job:
