@@ -4,13 +4,14 @@ import logging
 from pathlib import Path
 from typing import Any
 
-from raysel.api.engine import Listener, Session, plans_for, study_name
+from raysel.api.engine import Listener, Session
 from raysel.api.layout import stored_studies
+from raysel.api.plans import plans_for, study_name
 from raysel.api.results import Result, Results, names_files
 from raysel.data.load import datasets_from_memory, load_datasets
 from raysel.errors import InputError
-from raysel.study.folder import read_result
 from raysel.study.settings import Settings, search_settings, validated
+from raysel.study.stored import read_result
 
 
 class Logged(Listener):

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from raysel import __version__
 from raysel.errors import InputError
+from raysel.study.execution import RUNS_FOLDER
 from raysel.study.folder import TRACKING_KEY, check_folder, check_unused, locked, replace_text
 from raysel.study.plan import Plan
-from raysel.study.settings import RUNS_FOLDER
 
 INDEX = "studies.json"
 

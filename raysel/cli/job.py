@@ -6,7 +6,7 @@ import time
 from raysel.cli.remote import submission
 from raysel.cli.remote.client import ADDRESS_HELP, FINISHED, Cluster
 from raysel.cli.terminal import say
-from raysel.study.settings import RUNS_FOLDER
+from raysel.study.execution import RUNS_FOLDER
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

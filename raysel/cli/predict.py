@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from raysel.api.results import Result
-    from raysel.study.folder import read_result
+    from raysel.study.stored import read_result
 
     reading, out = typed_settings(arguments, Reading), arguments.out
     if not (tables := reading.pop("tables", None)):

@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from raysel.api.engine import Session, check_job, study_name
+from raysel.api.engine import Session
+from raysel.api.plans import check_job, study_name
 from raysel.cli.progress import Terminal
 from raysel.cli.terminal import say
 from raysel.study.jobs import Job

@@ -11,8 +11,8 @@ from raysel.cli.remote.bundle import Bundle, bundle, sources
 from raysel.cli.remote.client import ADDRESS_HELP, Cluster
 from raysel.cli.remote.errands import Errand, entrypoint
 from raysel.cli.terminal import say
+from raysel.study.execution import Execution
 from raysel.study.jobs import Job, load_job
-from raysel.study.settings import Execution
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -73,7 +73,7 @@ def _check(cluster: Cluster, job: Job, bundled: Bundle) -> str | None:
         named_uri=job.execution.tracking_uri,
         fallback_uri=here if here.startswith(("http://", "https://")) else None,
     )
-    from raysel.api.engine import check_job  # slow to import, so after the errand has left
+    from raysel.api.plans import check_job  # slow to import, so after the errand has left
 
     # What only the cluster can read is checked there, as the job starts.
     elsewhere = {path for path, size in bundled.left_out.items() if size is None}

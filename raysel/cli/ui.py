@@ -7,7 +7,8 @@ from contextlib import suppress
 from raysel.cli.flags import add_settings, typed_settings
 from raysel.cli.terminal import say
 from raysel.errors import InputError
-from raysel.study.settings import Execution, validated
+from raysel.study.execution import Execution
+from raysel.study.settings import validated
 from raysel.tracking.location import database_of, runs_link
 from raysel.tracking.server import serving
 from raysel.tracking.tracker import Tracker

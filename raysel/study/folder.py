@@ -1,23 +1,17 @@
 """The run folder. A run is finished when result.json is there, and that is written last."""
 
 import json
-import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-import pyarrow.parquet as pq
 from filelock import FileLock, Timeout
 
 from raysel import __version__
 from raysel.errors import InputError
-from raysel.spreadsheet import read_csv, write_csv
 from raysel.study.journal import Journal
-from raysel.study.model import Model, check_format
 from raysel.study.plan import identity_of
-from raysel.study.result import FORMAT, Result
 
 RESULT, CLAIM, JOURNAL, LOCK, STAGING = (
     "result.json",
@@ -94,53 +88,6 @@ def replace_text(path: Path, text: str) -> None:
     new = path.with_name(f"{path.name}.new")
     new.write_text(text, encoding="utf-8")
     new.replace(path)
-
-
-def write_result(result: Result, folder: Path, add_files: Callable[[Result, Path], None]) -> None:
-    staging = folder / STAGING
-    shutil.rmtree(staging, ignore_errors=True)
-    staging.mkdir()
-    write_csv(result.summary, staging / "summary.csv")
-    write_csv(result.frequencies, staging / "features.csv")
-    pq.write_table(result.records, staging / "trials.parquet")
-    for name, parts in (("regions", result.regions), ("genes", result.genes)):
-        if parts:
-            write_csv(pd.DataFrame(map(dict, parts)), staging / f"{name}.csv")
-    if result.model:
-        (staging / "model.json").write_text(result.model.to_json(), encoding="utf-8")
-    add_files(result, staging)
-    for path in list(staging.iterdir()):
-        shutil.rmtree(folder / path.name, ignore_errors=True)  # left by an interrupted move
-        path.replace(folder / path.name)
-    staging.rmdir()
-    replace_text(folder / RESULT, result.model_dump_json(indent=1))
-    (folder / JOURNAL).unlink(missing_ok=True)
-    (folder / CLAIM).unlink(missing_ok=True)
-
-
-def read_result(folder: Path) -> Result:
-    if not (folder / RESULT).is_file():
-        inner = sorted(str(path.parent) for path in folder.glob(f"*/{RESULT}"))
-        if inner:
-            raise InputError(f"{folder} holds several studies. Name one: {', '.join(inner)}")
-        unfinished = " Run the same command again to finish it." * (folder / CLAIM).exists()
-        raise InputError(f"{folder} holds no finished run.{unfinished}")
-    try:
-        stored = json.loads((folder / RESULT).read_bytes())
-        check_format(stored, FORMAT, "run folder")
-        model = (folder / "model.json").read_text(encoding="utf-8") if stored["best"] else None
-        text = ("method", "status", "label", "twin_of", "reason")
-        return Result(
-            summary=read_csv(folder / "summary.csv", text),
-            frequencies=read_csv(folder / "features.csv", ("method", "feature")),
-            records=pq.read_table(folder / "trials.parquet"),
-            model=Model.from_json(model) if model else None,
-            **stored,
-        )
-    except InputError:
-        raise
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise InputError(f"The run in {folder} is damaged: {error}") from None
 
 
 def _claim_of(identity: dict[str, Any]) -> dict[str, Any]:

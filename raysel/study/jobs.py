@@ -12,7 +12,8 @@ from pydantic import Field
 
 from raysel.data.reading import FILE_SETTINGS, Files, listed
 from raysel.errors import InputError
-from raysel.study.settings import Execution, Settings, validated
+from raysel.study.execution import Execution
+from raysel.study.settings import Settings, validated
 from raysel.study.syntax import packages_in
 
 

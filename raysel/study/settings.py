@@ -8,8 +8,8 @@ from pydantic import BaseModel, BeforeValidator, Field, PositiveInt, ValidationE
 
 from raysel.data.reading import Reading, Text, comma_separated, listed
 from raysel.errors import InputError, suggestion
+from raysel.study.execution import Execution
 
-RUNS_FOLDER = "raysel-runs"
 SECONDS_IN = {"s": 1, "m": 60, "min": 60, "h": 3600}
 
 
@@ -47,18 +47,6 @@ class Design(BaseModel):
     permutations: int = Field(
         0, ge=0, le=100_000, description="repeat the study on shuffled labels, for a p-value"
     )
-
-
-class Execution(BaseModel):
-    """The settings that decide where a study runs and where it is stored."""
-
-    backend: Literal["serial", "local", "ray"] = Field("local", description="where the work runs")
-    address: str | None = Field(None, description="a running Ray cluster; implies the ray back end")
-    workers: PositiveInt | None = Field(None, description="how many processes; all cores if unset")
-    out: Text | None = Field(None, description=f"the run folder; a new one in {RUNS_FOLDER}/")
-    tracking: bool = Field(True, description="log to MLflow")
-    tracking_uri: str | None = Field(None, description="an MLflow server or database")
-    experiment: str = Field("raysel", description="the MLflow experiment")
 
 
 class Settings(Execution, Design, Reading):

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from raysel.study.settings import RUNS_FOLDER
+from raysel.study.execution import RUNS_FOLDER
 
 SQLITE = "sqlite:///"
 QUIET = {

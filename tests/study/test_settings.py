@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from raysel.api.engine import check_job
+from raysel.api.plans import check_job
 from raysel.errors import InputError
 from raysel.study.candidates import candidates_for, judge_for
 from raysel.study.jobs import load_job

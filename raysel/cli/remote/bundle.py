@@ -15,8 +15,9 @@ import tomli_w
 
 from raysel.data.reading import FILE_SETTINGS, listed
 from raysel.errors import InputError
+from raysel.study.execution import Execution
 from raysel.study.jobs import Job, is_local_path
-from raysel.study.settings import Execution, Settings
+from raysel.study.settings import Settings
 
 UPLOAD_LIMIT = 99 * 2**20  # Ray refuses 100 MiB, and the archive has a little of its own
 BEST_COMPRESSION = 20  # what is larger than this many limits is not worth trying

@@ -15,7 +15,7 @@ from raysel.cli.remote.client import FINISHED, Cluster
 from raysel.cli.remote.errands import Errand
 from raysel.cli.terminal import say
 from raysel.errors import InputError
-from raysel.study.settings import RUNS_FOLDER
+from raysel.study.execution import RUNS_FOLDER
 
 # A job's id is its bundle's key and a count, so results can be found after the cluster restarts.
 JOB_ID = re.compile(r"(?P<key>\w+-[0-9a-f]{12})-(?P<count>\d+)")

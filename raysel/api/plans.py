@@ -1,0 +1,49 @@
+"""From a job's settings to its checked studies."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from raysel.data.dataset import Dataset
+from raysel.data.reading import Reading
+from raysel.errors import InputError
+from raysel.study.jobs import Job, stem
+from raysel.study.settings import Settings
+
+if TYPE_CHECKING:
+    from raysel.study.plan import Plan
+
+
+def study_name(settings: Settings) -> str:
+    return settings.name or (stem(settings.tables[0]) if settings.tables else "study")
+
+
+def plans_for(settings: Settings, datasets: Sequence[Dataset]) -> list["Plan"]:
+    from raysel.study.plan import plan_study
+
+    name, several = study_name(settings), len(datasets) > 1
+    pairs = [f"{data.classes[1]} vs {data.classes[0]}" for data in datasets]
+    names = [f"{settings.name or ''} {pair}".strip() if several else name for pair in pairs]
+    return [plan_study(name, data, settings) for name, data in zip(names, datasets, strict=True)]
+
+
+def check_job(job: Job) -> list["Plan"]:
+    """Read the job's data and check all its studies. A table is read once, however often used."""
+    from raysel.data.load import load_datasets
+
+    read: dict[tuple[object, ...], list[Dataset]] = {}
+    plans = []
+    for settings in job.studies:
+        key = tuple(getattr(settings, name) for name in Reading.model_fields)
+        try:
+            if key not in read:
+                read[key] = load_datasets(settings)
+            plans += plans_for(settings, read[key])
+        except InputError as error:
+            raise InputError(
+                f"{settings.name}: {error}" if job.studies[1:] else str(error)
+            ) from None
+    name, count = Counter(plan.name for plan in plans).most_common(1)[0]
+    if count > 1:
+        raise InputError(f"{count} studies are named {name!r}. Give each its own name.")
+    return plans
