@@ -73,7 +73,11 @@ class Session:
 
     def run(self, name: str, plans: Sequence["Plan"], folder: Path | None) -> "Results":
         from raysel.api.results import Results
+        from raysel.study.memory import check_memory
 
+        if self.execution.address is None:
+            for plan in plans:
+                check_memory(plan)
         if folder is None and self.tracker:  # MLflow takes its files from a folder
             folder = Path(self.resources.enter_context(TemporaryDirectory()))
         if folder is None:

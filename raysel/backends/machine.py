@@ -1,20 +1,67 @@
-"""What decides how many workers to start here, and whether running ones can be used again."""
+"""The cores and memory that this process may use, and whether workers can be used again."""
 
 import math
 import os
 import sys
 import sysconfig
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+
+OWN_CGROUPS, CGROUP_ROOT = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+# For cgroup v2 and v1: the limit, what is in use, and the file cache that the kernel can drop.
+MEMORY_FILES = (
+    ("memory.max", "memory.current", ("inactive_file", "active_file")),
+    (
+        "memory.limit_in_bytes",
+        "memory.usage_in_bytes",
+        ("total_inactive_file", "total_active_file"),
+    ),
+)
 
 
 def usable_cores() -> int:
     """The cores that Slurm, a container's quota or the machine allows. joblib is slow to import."""
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    with suppress(OSError, ValueError):
-        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
-        cores = min(cores, math.ceil(int(quota) / int(period)))
+    for group in _cgroups("cpu"):
+        with suppress(OSError, ValueError):  # no quota here
+            quota, period = (group / "cpu.max").read_text().split()
+            cores = min(cores, math.ceil(int(quota) / int(period)))
     return cores
+
+
+def usable_memory() -> int:
+    """The bytes that are free, within a container's, Slurm's or `ulimit -v`'s limit."""
+    import psutil
+
+    rooms = [psutil.virtual_memory().available, *_room_in_cgroups()]
+    if sys.platform == "linux":
+        process = psutil.Process()
+        address_space, _ = process.rlimit(psutil.RLIMIT_AS)
+        if address_space != psutil.RLIM_INFINITY:
+            rooms.append(address_space - process.memory_info().vms)
+    return max(0, int(min(rooms)))
+
+
+def _room_in_cgroups() -> Iterator[int]:
+    for group in _cgroups("memory"):
+        for limit_file, usage_file, caches in MEMORY_FILES:
+            with suppress(OSError, ValueError):  # the other version, or no limit here
+                limit = int((group / limit_file).read_text())
+                usage = int((group / usage_file).read_text())
+                lines = (group / "memory.stat").read_text().splitlines()
+                stat = dict(line.split() for line in lines)
+                yield limit - usage + sum(int(stat.get(cache, 0)) for cache in caches)
+
+
+def _cgroups(controller: str) -> Iterator[Path]:
+    """This process's control group and those above it, each of which may set a limit."""
+    with suppress(OSError):  # not Linux
+        for line in OWN_CGROUPS.read_text().splitlines():
+            _, controllers, path = line.split(":", 2)
+            if not controllers or controller in controllers.split(","):  # v2 names none
+                own = Path(path.lstrip("/"))
+                yield from (CGROUP_ROOT / controllers / group for group in (own, *own.parents))
 
 
 def code_edited_since(moment: float) -> bool:

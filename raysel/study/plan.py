@@ -8,9 +8,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import psutil
 
-from raysel.backends.machine import usable_cores
 from raysel.data.dataset import Dataset
 from raysel.errors import InputError
 from raysel.scoring.patients import Patients
@@ -19,8 +17,6 @@ from raysel.study.candidates import candidates_for, judge_for, wishes
 from raysel.study.settings import Design, Settings
 from raysel.study.splits import Splitter
 from raysel.study.work import Problem
-
-GIB = 2**30
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,25 +91,7 @@ def plan_study(name: str, dataset: Dataset, settings: Settings) -> Plan:
             raise InputError(
                 f"Too few patients of one class to fill {settings.test_sets} test sets."
             )
-    if settings.address is None:
-        _check_memory(problem, settings)
     return Plan(name, dataset, settings, problem)
-
-
-def _check_memory(problem: Problem, settings: Settings) -> None:
-    n, d = problem.X.shape
-    train = n if settings.resampling == "bootstrap" else n * settings.train_size
-    workers = 1 if settings.backend == "serial" else settings.workers or usable_cores()
-    # A worker holds a few copies of its training rows, and a few matrices of distances.
-    each = 8 * (4 * train * d + 8 * train**2)
-    records = settings.trials * len(problem.candidates) * (600 + 40 * n * (1 - settings.train_size))
-    needed = 2 * problem.X.nbytes + workers * each + records
-    if needed > (free := psutil.virtual_memory().available):
-        raise InputError(
-            f"This study needs about {needed / GIB:.1f} GB of memory ({each / GIB:.1f} GB for each "
-            f"of {workers} workers), and {free / GIB:.1f} GB is free. Use fewer --workers, "
-            "--trials, rows or columns, or a larger machine."
-        )
 
 
 def _file_name(source: str) -> str:
