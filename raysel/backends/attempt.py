@@ -5,15 +5,18 @@ from time import perf_counter
 from typing import Any
 
 from raysel.backends.base import Outcome
+from raysel.backends.faults import one_line, raise_if_machine_fault
 
 FAILURES = (Exception, SystemExit)
 
 
 def attempt(run: Callable[[Any], Any], unit: Any, time_limit: float | None) -> Outcome:
+    """Raises MachineError for a failure that is not the unit's own."""
     start = perf_counter()
     try:
         value = run(unit)
     except FAILURES as error:
+        raise_if_machine_fault(error)
         return Outcome(unit, "error", one_line(error), perf_counter() - start)
     seconds = perf_counter() - start
     if time_limit is not None and seconds > time_limit:
@@ -36,7 +39,3 @@ def prepared(prepare: Callable[[], Callable[[Any], Any]]) -> Callable[[Any], Any
 
 def timed_out(unit: Any, time_limit: float) -> Outcome:
     return Outcome(unit, "timeout", f"over the time limit of {time_limit:g} s", time_limit)
-
-
-def one_line(error: BaseException) -> str:
-    return " ".join(f"{type(error).__name__}: {error}".split()).removesuffix(":")

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple, Self
 
-# Called once a pack with the shared value. What it returns runs the pack's units in order, so it
+# Called once a batch with the shared value. What it returns runs the batch's units in order, so it
 # may keep what they have in common.
 Prepare = Callable[[Any], Callable[[Any], Any]]
 
@@ -35,6 +35,9 @@ class Backend(ABC):
 
         A family is a run of units that share work, such as the methods of one trial. Families
         are drawn only as workers need them. `time_limit` is in seconds, for each unit.
+
+        If a machine runs out of memory or disk, what has finished is yielded, and then
+        MachineError is raised.
         """
 
     @abstractmethod

@@ -6,18 +6,18 @@ from collections.abc import Sequence
 from typing import Any
 from weakref import WeakSet, finalize
 
-from raysel.backends.frozen import freeze
+from raysel.backends.batch import Death, Request
 from raysel.backends.local_pool import Pool, Task
 from raysel.backends.machine import code_edited_since, usable_cores
-from raysel.backends.pack import Death, Pack
+from raysel.backends.pickling import pickled_parts
 from raysel.backends.pooled import PooledBackend
-from raysel.backends.scratch import SharedScratch
+from raysel.backends.scratch import SharedScratch, remove_closed_files
 
 _warm: list[Pool] = []
 
 
 class LocalBackend(PooledBackend):
-    pack_seconds = 0.1
+    batch_seconds = 0.1
 
     def __init__(self, workers: int | None, preload: Sequence[str]) -> None:
         super().__init__()
@@ -27,7 +27,7 @@ class LocalBackend(PooledBackend):
         self._end_pool = finalize(self, self._pool.close)  # if nobody closes the back end
 
     def share(self, value: Any) -> SharedScratch:
-        shared = SharedScratch(freeze(value))
+        shared = SharedScratch(pickled_parts(value))
         self._shared.add(shared)
         return shared
 
@@ -39,10 +39,10 @@ class LocalBackend(PooledBackend):
             _close_warm_pools()
             _warm.append(self._pool)
 
-    def _start(self, pack: Pack, shared: SharedScratch) -> Task:
+    def _start(self, request: Request, shared: SharedScratch) -> Task:
         if not self._end_pool.alive:
             raise RuntimeError("The back end was closed.")
-        return self._pool.submit((pack, shared.mapped, os.getcwd()))
+        return self._pool.submit((request, shared.mapped, os.getcwd()))
 
     def _reply(self, task: Task) -> bytes | Death:
         return task.result()
@@ -64,3 +64,4 @@ def _warm_pool(size: int) -> Pool | None:
 def _close_warm_pools() -> None:
     while _warm:
         _warm.pop().close()
+    remove_closed_files()

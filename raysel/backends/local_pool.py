@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import threading
@@ -12,8 +13,9 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any
 
+from raysel.backends.batch import Death, import_path
 from raysel.backends.local_worker import READY
-from raysel.backends.pack import Death, import_path
+from raysel.backends.machine import address_space_limit
 from raysel.backends.scratch import Scratch
 from raysel.backends.threads import ONE_THREAD
 
@@ -23,6 +25,7 @@ BOOT = (
     "from raysel.backends.local_worker import main;"
     "main(int(sys.argv[1]), sys.argv[2], sys.argv[3].split())"
 )
+EXIT_SECONDS = 10  # for a worker that has closed its pipes
 Task = Future[bytes | Death]
 Process = subprocess.Popen[bytes]
 
@@ -58,16 +61,19 @@ class Pool:
                 process.kill()
             for _ in range(self.size):
                 self._waiting.put(None)
+            ending = list(self._processes)
+        for process in ending:  # Windows cannot remove a file that one of them has open
+            process.wait()
 
     def _tend(self) -> None:
         # Linux ends a worker with the thread that started it, so this thread starts its own.
         try:
             while not self._closed:
-                trail = Scratch()
-                process = self._spawn(trail)
+                progress = Scratch()
+                process = self._spawn(progress)
                 with suppress(BrokenPipeError), process:
                     try:
-                        self._serve(process, trail)
+                        self._serve(process, progress)
                     finally:
                         process.kill()
                 with self._lock:
@@ -77,8 +83,8 @@ class Pool:
                 if item[0].set_running_or_notify_cancel():
                     item[0].set_exception(error)
 
-    def _spawn(self, trail: Scratch) -> Process:
-        arguments = [str(self.driver), trail.path, self._preload, *import_path()]
+    def _spawn(self, progress: Scratch) -> Process:
+        arguments = [str(self.driver), progress.path, self._preload, *import_path()]
         process = subprocess.Popen(
             [sys.executable, "-c", BOOT, *arguments],
             stdin=subprocess.PIPE,
@@ -95,7 +101,7 @@ class Pool:
                 process.kill()
         return process
 
-    def _serve(self, process: Process, trail: Scratch) -> None:
+    def _serve(self, process: Process, progress: Scratch) -> None:
         """Return when the process is of no more use."""
         assert process.stdout
         if not any(line.endswith(READY) for line in process.stdout):
@@ -112,12 +118,26 @@ class Pool:
             with self._lock:
                 stopped = self._running.pop(task, None) is None
             if reply is None:
-                trail.file.seek(0)
-                task.set_result(Death.from_trail(trail.file.read()))
+                fault = _machine_fault(process)
+                progress.file.seek(0)
+                task.set_result(Death.from_progress(progress.file.read(), fault))
                 return
             task.set_result(reply)
             if stopped:
                 return
+
+
+def _machine_fault(process: Process) -> str | None:
+    """What ended a worker, if that was not the code that it ran."""
+    try:
+        status = process.wait(EXIT_SECONDS)
+    except subprocess.TimeoutExpired:
+        return None
+    if sys.platform != "win32" and status == -signal.SIGKILL:
+        return "a worker was killed from outside, as when memory runs out"
+    if address_space_limit() is not None:  # native code ends its process when it gets no memory
+        return "a worker died under a limit on address space (ulimit -v)"
+    return None
 
 
 def _exchange(process: Process, request: Any) -> bytes | None:

@@ -1,4 +1,4 @@
-"""A local worker process: packs come in on standard input, and replies leave on standard output."""
+"""A local worker process: requests come in on standard input, and replies leave on its output."""
 
 import ctypes
 import importlib
@@ -14,8 +14,8 @@ from functools import lru_cache, partial
 from queue import Empty, SimpleQueue
 from typing import Any, BinaryIO
 
-from raysel.backends.frozen import thaw
-from raysel.backends.pack import run_pack
+from raysel.backends.batch import run_batch
+from raysel.backends.pickling import from_parts
 from raysel.backends.scratch import Mapped, open_scratch, remove_left_by
 
 READY = b"raysel worker ready\n"
@@ -23,50 +23,50 @@ IDLE_SECONDS = 2  # after which the shared data is let go
 PR_SET_PDEATHSIG = 1
 
 
-def main(driver: int, trail_path: str, preload: list[str]) -> None:
-    if trail_path.startswith("/proc/"):  # no file to clear away, so the kernel may simply end us
+def main(driver: int, progress_path: str, preload: list[str]) -> None:
+    if progress_path.startswith("/proc/"):  # no file to clear away, so the kernel may simply end us
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
     requests, replies = open(os.dup(0), "rb"), open(os.dup(1), "wb")  # noqa: SIM115
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # what units print must not end up among the replies
     logging.getLogger("raysel").setLevel(logging.ERROR)  # the driver tells the user of compiling
     inbox: SimpleQueue[Any] = SimpleQueue()
-    leave = partial(_leave, driver, trail_path)
+    leave = partial(_leave, driver, progress_path)
     threading.Thread(target=_listen, args=(requests, inbox, leave), daemon=True).start()
     with suppress(OSError):  # the driver is gone
-        trail = open_scratch(trail_path, os.O_WRONLY | os.O_APPEND)
+        progress = open_scratch(progress_path, os.O_WRONLY | os.O_APPEND)
         replies.write(READY)
         replies.flush()
         for module in preload:
             with suppress(Exception):  # the unit that needs the module will say what is wrong
                 importlib.import_module(module)
         while True:
-            reply = _answer(inbox, trail)
+            reply = _answer(inbox, progress)
             replies.write(len(reply).to_bytes(8) + reply)
             replies.flush()
     leave()
 
 
-def _answer(inbox: SimpleQueue[Any], trail: int) -> bytes:
+def _answer(inbox: SimpleQueue[Any], progress: int) -> bytes:
     try:
-        pack, mapped, folder = inbox.get(timeout=IDLE_SECONDS)
+        request, mapped, folder = inbox.get(timeout=IDLE_SECONDS)
     except Empty:
         _shared.cache_clear()
-        pack, mapped, folder = inbox.get()
-    if sys.path != pack.import_path:
-        sys.path[:] = pack.import_path
+        request, mapped, folder = inbox.get()
+    if sys.path != request.import_path:
+        sys.path[:] = request.import_path
         importlib.invalidate_caches()
     with suppress(OSError):
         os.chdir(folder)
-    reply = run_pack(pack, partial(_shared, mapped), trail)
-    os.ftruncate(trail, 0)
+    reply = run_batch(request, partial(_shared, mapped), progress)
+    os.ftruncate(progress, 0)
     sys.stdout.flush()
     return reply
 
 
 @lru_cache(maxsize=1)
 def _shared(mapped: Mapped) -> Any:
-    return thaw(mapped.parts())
+    return from_parts(mapped.parts())
 
 
 def _listen(requests: BinaryIO, inbox: SimpleQueue[Any], leave: Callable[[], None]) -> None:
@@ -77,7 +77,7 @@ def _listen(requests: BinaryIO, inbox: SimpleQueue[Any], leave: Callable[[], Non
     leave()
 
 
-def _leave(driver: int, trail_path: str) -> None:
+def _leave(driver: int, progress_path: str) -> None:
     with suppress(OSError):  # the folder may have gone with the driver
-        remove_left_by(driver, trail_path)
+        remove_left_by(driver, progress_path)
     os._exit(0)

@@ -7,6 +7,7 @@ import sysconfig
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 OWN_CGROUPS, CGROUP_ROOT = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 # For cgroup v2 and v1: the limit, what is in use, and the file cache that the kernel can drop.
@@ -18,6 +19,15 @@ MEMORY_FILES = (
         ("total_inactive_file", "total_active_file"),
     ),
 )
+
+
+class Node(NamedTuple):
+    """One machine of a cluster."""
+
+    name: str
+    cores: int
+    memory: int  # bytes for its processes
+    has_driver: bool
 
 
 def usable_cores() -> int:
@@ -35,12 +45,26 @@ def usable_memory() -> int:
     import psutil
 
     rooms = [psutil.virtual_memory().available, *_room_in_cgroups()]
-    if sys.platform == "linux":
-        process = psutil.Process()
-        address_space, _ = process.rlimit(psutil.RLIMIT_AS)
-        if address_space != psutil.RLIM_INFINITY:
-            rooms.append(address_space - process.memory_info().vms)
+    if (limit := address_space_limit()) is not None:
+        rooms.append(limit - psutil.Process().memory_info().vms)
     return max(0, int(min(rooms)))
+
+
+def address_space_limit() -> int | None:
+    if sys.platform != "linux":  # no other system enforces it
+        return None
+    import resource
+
+    limit, _ = resource.getrlimit(resource.RLIMIT_AS)
+    return None if limit == resource.RLIM_INFINITY else limit
+
+
+def out_of_memory_kills() -> int:
+    """How many processes Linux has ended for lack of memory since it started."""
+    with suppress(OSError):
+        counts = dict(line.split() for line in Path("/proc/vmstat").read_text().splitlines())
+        return int(counts.get("oom_kill", 0))
+    return 0
 
 
 def _room_in_cgroups() -> Iterator[int]:

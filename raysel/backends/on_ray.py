@@ -1,6 +1,8 @@
-"""Packs as Ray tasks, and shared data in Ray's object store."""
+"""Batches as Ray tasks, and shared data in Ray's object store."""
 
 import hashlib
+import logging
+import math
 import time
 import uuid
 from concurrent.futures import Future
@@ -11,24 +13,32 @@ from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import numpy as np
 
-from raysel.backends import ray_session  # isort: skip - sets what Ray reads on import
+from raysel.backends import ray_connection  # isort: skip - sets what Ray reads on import
 
 import ray
 from ray import exceptions
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from raysel.backends import ray_worker
-from raysel.backends.frozen import freeze
-from raysel.backends.pack import Death, Pack
+from raysel.backends.batch import Death, Request
+from raysel.backends.faults import MachineError
+from raysel.backends.machine import Node
+from raysel.backends.pickling import pickled_parts
 from raysel.backends.pooled import PooledBackend
 from raysel.errors import InputError
 
 RECOUNT_SECONDS = 2  # clusters grow and shrink
-TRAIL_SECONDS = 30  # the longest wait for a node to tell how its worker died
+REMAINS_SECONDS = 30  # the longest wait for a node to tell how its worker died
+REMINDER_SECONDS = 60
+NO_CORES = "The cluster has no CPUs. Waiting for a worker to join ..."
+NODE_LOST = "a node of the cluster was lost"
+OUT_OF_MEMORY = "a worker was ended because its node ran out of memory"
 
-# Ray would retry a whole pack blindly; the packer knows which unit to blame.
+log = logging.getLogger("raysel")
+
+# Ray would retry a whole batch blindly; the scheduler knows which unit to blame.
 _run: Any = ray.remote(num_cpus=1, max_retries=0)(ray_worker.run)
-_take_trail: Any = ray.remote(num_cpus=0, max_retries=0)(ray_worker.take_trail)
+_take_remains: Any = ray.remote(num_cpus=0, max_retries=0)(ray_worker.take_remains)
 _DatasetStore: Any = ray.remote(num_cpus=0, max_restarts=-1)(ray_worker.DatasetStore)
 
 
@@ -42,15 +52,31 @@ class Stored:
 class RayBackend(PooledBackend):
     def __init__(self, workers: int | None, address: str | None) -> None:
         super().__init__()
-        ray_session.connect(self, workers, address)
+        shared_with_others = ray_connection.joins_cluster(address)
+        ray_connection.connect(self, workers, address)
         self._wanted = workers
+        self._cores, self._reminded = _cluster_cores(), -math.inf
         self._count_workers()
+        if shared_with_others and self._cores and not ray.available_resources().get("CPU"):
+            log.warning("All of the cluster's CPUs are in use. Waiting for a turn ...")
         self.store = _DatasetStore.options(name=f"raysel-datasets-{uuid.uuid4().hex}").remote()
         self._stored: WeakValueDictionary[bytes, Stored] = WeakValueDictionary()
         self._tasks: WeakKeyDictionary[Future[Any], tuple[Any, str]] = WeakKeyDictionary()
 
+    def nodes(self) -> list[Node]:
+        own = ray.get_runtime_context().get_node_id()
+        return [
+            Node(
+                node["NodeManagerHostname"],
+                int(node["Resources"].get("CPU", 0)),
+                int(node["Resources"].get("memory", 0)),
+                has_driver=node["NodeID"] == own,
+            )
+            for node in _live_nodes()
+        ]
+
     def share(self, value: Any) -> list[Stored]:
-        shared = [self._store(part) for part in freeze(value)]
+        shared = [self._store(part) for part in pickled_parts(value)]
         self._hold()
         return shared
 
@@ -61,12 +87,15 @@ class RayBackend(PooledBackend):
         self.store = None
         for stored in self._stored.values():
             stored.reference = None
-        ray_session.release(self)
+        ray_connection.release(self)
 
     def _store(self, part: memoryview) -> Stored:
         """By content, so that studies of one table hold it once."""
         key = hashlib.sha256(part).digest()
-        stored = self._stored.get(key) or Stored(ray.put(np.frombuffer(part, np.uint8)))
+        try:
+            stored = self._stored.get(key) or Stored(ray.put(np.frombuffer(part, np.uint8)))
+        except (exceptions.ObjectStoreFullError, exceptions.OutOfDiskError) as error:
+            raise MachineError("Ray's object store has no room for the table") from error
         self._stored[key] = stored
         return stored
 
@@ -74,10 +103,16 @@ class RayBackend(PooledBackend):
         self.store.hold.remote([stored.reference for stored in self._stored.values()])
 
     def _count_workers(self) -> None:
-        self._cores = max(1, int(ray.cluster_resources().get("CPU", 0)))
-        self.workers = min(self._wanted or self._cores, self._cores)
-        # Larger clusters get larger packs, since the driver spends a millisecond on each.
-        self.pack_seconds = min(max(0.25, self.workers / 50), 2)
+        before, self._cores = self._cores, _cluster_cores()
+        if not self._cores and (before or time.monotonic() - self._reminded > REMINDER_SECONDS):
+            self._reminded = time.monotonic()
+            log.warning(NO_CORES)
+        elif self._cores != before:
+            log.warning(f"CPUs in the cluster: {self._cores}.")
+        # Work is queued even for no cores, since that is what makes an autoscaler add some.
+        self.workers = max(1, min(self._wanted or self._cores, self._cores))
+        # Larger clusters get larger batches, since the driver spends a millisecond on each.
+        self.batch_seconds = min(max(0.25, self.workers / 50), 2)
         self._counted = time.monotonic()
 
     def _most_in_flight(self) -> int:
@@ -89,9 +124,9 @@ class RayBackend(PooledBackend):
         # Tasks that wait would run at once on the cores that the user asked to leave free.
         return self.workers if self.workers < self._cores else super()._most_in_flight()
 
-    def _start(self, pack: Pack, shared: list[Stored]) -> Future[Any]:
+    def _start(self, request: Request, shared: list[Stored]) -> Future[Any]:
         token = uuid.uuid4().hex
-        reference = _run.remote(pack, token, *(stored.reference for stored in shared))
+        reference = _run.remote(request, token, *(stored.reference for stored in shared))
         task: Future[Any] = reference.future()
         self._tasks[task] = reference, token
         return task
@@ -100,15 +135,21 @@ class RayBackend(PooledBackend):
         _, token = self._tasks.pop(task)
         try:
             reply: bytes = task.result()
-        except (exceptions.WorkerCrashedError, exceptions.OutOfMemoryError):
-            return Death.from_trail(_find_trail(token))
+        except exceptions.OutOfMemoryError:  # Ray's own monitor
+            return _death(token)._replace(fault=OUT_OF_MEMORY)
+        except exceptions.WorkerCrashedError:
+            return _death(token)
+        except (exceptions.ObjectStoreFullError, exceptions.OutOfDiskError) as error:
+            raise MachineError("a node of the cluster ran out of memory or disk") from error
         except (
             exceptions.NodeDiedError,
             exceptions.LocalRayletDiedError,
             exceptions.ObjectLostError,
         ):
-            return Death(None, timeout=False)
+            return Death(None, timeout=False, fault=NODE_LOST)
         except exceptions.RayTaskError as error:
+            if isinstance(error.cause, MachineError):
+                raise error.cause from None
             if "ModuleNotFoundError" not in str(error):
                 raise
             reason = str(error).strip().splitlines()[-1]
@@ -121,20 +162,29 @@ class RayBackend(PooledBackend):
             ray.cancel(reference, force=True)
 
 
-def _find_trail(token: str) -> bytes:
+def _cluster_cores() -> int:
+    return int(ray.cluster_resources().get("CPU", 0))
+
+
+def _live_nodes() -> list[dict[str, Any]]:
+    return [node for node in ray.nodes() if node["Alive"]]  # type: ignore[no-untyped-call]
+
+
+def _death(token: str) -> Death:
     """Ray does not say where a task died, so every node is asked."""
     asked = [
-        _take_trail.options(
+        _take_remains.options(
             scheduling_strategy=NodeAffinitySchedulingStrategy(node["NodeID"], soft=False)
         ).remote(token)
-        for node in ray.nodes()  # type: ignore[no-untyped-call]
-        if node["Alive"] and node["Resources"].get("CPU")
+        for node in _live_nodes()
+        if node["Resources"].get("CPU")
     ]
     while asked:
-        answered, asked = ray.wait(asked, timeout=TRAIL_SECONDS)
+        answered, asked = ray.wait(asked, timeout=REMAINS_SECONDS)
         if not answered:
             break
         with suppress(exceptions.RayError):
-            if trail := ray.get(answered[0]):
-                return bytes(trail)
-    return b""
+            if remains := ray.get(answered[0]):
+                fault = OUT_OF_MEMORY if remains.out_of_memory else None
+                return Death.from_progress(remains.progress, fault)
+    return Death(None, timeout=False, fault=NODE_LOST)

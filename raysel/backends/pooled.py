@@ -4,27 +4,29 @@ import pickle
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any
 
 import cloudpickle
 
 from raysel.backends.base import Backend, Outcome, Prepare
-from raysel.backends.frozen import unsendable
-from raysel.backends.pack import Death, Pack, import_path
-from raysel.backends.packing import Batch, Packer
+from raysel.backends.batch import Death, Reply, Request, import_path
+from raysel.backends.faults import MachineError
+from raysel.backends.pickling import unsendable
+from raysel.backends.scheduler import Batch, Scheduler
 
-PACKS_A_WORKER = 3  # one runs, and two wait in case the driver is busy
+BATCHES_A_WORKER = 3  # one runs, and two wait in case the driver is busy
+LOOK_SECONDS = 1  # while nothing arrives, how often to look for workers that have joined
 
 
 class PooledBackend(Backend):
-    pack_seconds: float  # long enough to hide what it costs to send a pack
+    batch_seconds: float  # long enough to hide what it costs to send a batch
 
     def __init__(self) -> None:
         self._in_flight: set[Future[Any]] = set()
 
     @abstractmethod
-    def _start(self, pack: Pack, shared: Any) -> Future[Any]: ...
+    def _start(self, request: Request, shared: Any) -> Future[Any]: ...
 
     @abstractmethod
     def _reply(self, task: Future[Any]) -> bytes | Death: ...
@@ -33,7 +35,7 @@ class PooledBackend(Backend):
     def _stop(self, task: Future[Any]) -> None: ...
 
     def _most_in_flight(self) -> int:
-        return PACKS_A_WORKER * self.workers
+        return BATCHES_A_WORKER * self.workers
 
     def map(
         self,
@@ -42,7 +44,7 @@ class PooledBackend(Backend):
         families: Iterable[Sequence[Any]],
         time_limit: float | None = None,
     ) -> Iterator[list[Outcome]]:
-        packer = Packer(families, self.pack_seconds)
+        scheduler = Scheduler(families, self.batch_seconds)
         pickled, path = _pickled(prepare), import_path()
         batches: dict[Future[Any], Batch] = {}
         done: SimpleQueue[Future[Any]] = SimpleQueue()
@@ -50,11 +52,11 @@ class PooledBackend(Backend):
         try:
             while True:
                 while len(batches) < self._most_in_flight() and (
-                    batch := packer.next(self.workers, idle=self.workers - len(batches))
+                    batch := scheduler.next(self.workers, idle=self.workers - len(batches))
                 ):
                     sizes = [len(family) for family in batch.families]
-                    pack = Pack(pickled, _pickled(batch.families), sizes, time_limit, path)
-                    task = self._start(pack, shared)
+                    request = Request(pickled, _pickled(batch.families), sizes, time_limit, path)
+                    task = self._start(request, shared)
                     batches[task] = batch
                     self._in_flight.add(task)
                     task.add_done_callback(done.put)
@@ -63,16 +65,26 @@ class PooledBackend(Backend):
                 if not batches:
                     return
                 outcomes = []
-                for _ in range(max(1, done.qsize())):
-                    task = done.get()
+                fault = None
+                for task in _arrived(done):
                     if task not in self._in_flight:
                         raise RuntimeError("The back end was closed.")
                     self._in_flight.remove(task)
-                    batch, reply = batches.pop(task), self._reply(task)
-                    if not isinstance(reply, Death):
-                        outcomes += packer.finished(batch, pickle.loads(reply))
-                    elif given_up := packer.died(batch, reply, time_limit):
-                        yield given_up  # before more is drawn, which may depend on it
+                    batch = batches.pop(task)
+                    try:
+                        answer = self._reply(task)
+                        if not isinstance(answer, Death):
+                            reply: Reply = pickle.loads(answer)
+                            outcomes += scheduler.finished(batch, reply.results)
+                            fault = fault or reply.fault
+                        elif given_up := scheduler.died(batch, answer, time_limit):
+                            yield given_up  # before more is drawn, which may depend on it
+                    except MachineError as error:
+                        fault = error
+                if fault:
+                    if outcomes:
+                        yield outcomes
+                    raise fault
         finally:
             self._abandon(self._in_flight.intersection(batches))
 
@@ -84,6 +96,14 @@ class PooledBackend(Backend):
         # Waiting tasks go first, or a worker that was just stopped would take one up.
         for task in sorted(tasks, key=Future.running):
             self._stop(task)
+
+
+def _arrived(done: SimpleQueue[Future[Any]]) -> list[Future[Any]]:
+    try:
+        first = done.get(timeout=LOOK_SECONDS)
+    except Empty:
+        return []
+    return [first, *(done.get() for _ in range(done.qsize()))]
 
 
 def _pickled(value: Any) -> bytes:

@@ -1,15 +1,16 @@
 """What runs on a Ray cluster's nodes."""
 
-import os
 import sys
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import ray
 
-from raysel.backends.frozen import thaw
-from raysel.backends.pack import Pack, run_pack
+from raysel.backends.batch import Request, run_batch
+from raysel.backends.faults import raise_if_machine_fault
+from raysel.backends.machine import out_of_memory_kills
+from raysel.backends.pickling import from_parts
 from raysel.backends.threads import one_thread
 
 
@@ -26,28 +27,39 @@ class DatasetStore:
         return sum(part.nbytes for part in self._held)
 
 
-def run(pack: Pack, token: str, *parts: Any) -> bytes:
-    sys.path.extend([folder for folder in pack.import_path if folder not in sys.path])
-    path = _trail(token)
-    trail = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+class Remains(NamedTuple):
+    """What a node knows of a task whose worker died."""
+
+    progress: bytes
+    out_of_memory: bool  # Linux has ended a process here since the task began
+
+
+def run(request: Request, token: str, *parts: Any) -> bytes:
+    sys.path.extend([folder for folder in request.import_path if folder not in sys.path])
+    path = _progress_path(token)
     try:
-        return run_pack(pack, partial(thaw, parts), trail, one_thread)
+        with path.open("xb", buffering=0) as progress:
+            progress.write(b"%d\n" % out_of_memory_kills())
+            return run_batch(request, partial(from_parts, parts), progress.fileno(), one_thread)
+    except OSError as error:
+        raise_if_machine_fault(error)
+        raise
     finally:
-        os.close(trail)
-        path.unlink()
+        path.unlink(missing_ok=True)
 
 
-def take_trail(token: str) -> bytes:
-    """The trail of a task whose worker died, if that was on this node."""
+def take_remains(token: str) -> Remains | None:
+    """None if the task did not run on this node."""
+    path = _progress_path(token)
     try:
-        trail = _trail(token).read_bytes()
-        _trail(token).unlink()
+        kills_before, _, progress = path.read_bytes().partition(b"\n")
     except FileNotFoundError:
-        return b""
-    return trail
+        return None
+    path.unlink()
+    return Remains(progress, out_of_memory_kills() > int(kills_before or 0))
 
 
-def _trail(token: str) -> Path:
-    # In Ray's folder, since a task that is cancelled or loses its node leaves its trail behind.
-    node: Any = ray._private.worker.global_worker.node
-    return Path(node.get_session_dir_path(), f"raysel-{token}")
+def _progress_path(token: str) -> Path:
+    # In Ray's folder, since a task that is cancelled or loses its node leaves the file behind.
+    context = ray.get_runtime_context()
+    return Path(context.get_temp_dir(), context.get_session_name(), f"raysel-{token}")

@@ -7,27 +7,36 @@ import tempfile
 import uuid
 import weakref
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 ALIGNMENT = 64
+PREFIX = "raysel-scratch-"
+_closed: set[Path] = set()  # still to be removed
 
 
 class Scratch:
-    """Memory without a name on Linux; elsewhere a private temporary file."""
+    """Memory without a name on Linux; elsewhere a private temporary file.
+
+    That is a plain file, which only the driver removes. Windows' self-deleting kind can no longer
+    be opened once any process has closed it.
+    """
 
     def __init__(self) -> None:
         if _others_can_open_our_descriptors():
             self.file = os.fdopen(os.memfd_create("raysel"), "w+b")
             self.path = f"{os.path.realpath('/proc/self')}/fd/{self.file.fileno()}"
+            self.close = weakref.finalize(self, self.file.close)
         else:
-            self.file = tempfile.NamedTemporaryFile(prefix=_prefix(os.getpid()))  # type: ignore[assignment]  # noqa: SIM115
-            self.path = self.file.name
-        self.close = weakref.finalize(self, self.file.close)
+            _remove_files_of_dead_drivers(tempfile.gettempdir())
+            descriptor, self.path = tempfile.mkstemp(prefix=f"{PREFIX}{os.getpid()}-")
+            self.file = os.fdopen(descriptor, "w+b")
+            self.close = weakref.finalize(self, _discard, self.file, self.path, os.getpid())
 
 
 class Mapped(NamedTuple):
-    """Where a frozen value's parts lie."""
+    """Where a pickled value's parts lie."""
 
     path: str
     spans: tuple[tuple[int, int], ...]
@@ -52,20 +61,42 @@ class SharedScratch(Scratch):
 
 
 def open_scratch(path: str, flags: int) -> int:
-    # Windows opens a self-deleting file only for those who ask for the same.
-    return os.open(path, flags | getattr(os, "O_TEMPORARY", 0) | getattr(os, "O_BINARY", 0))
+    return os.open(path, flags | getattr(os, "O_BINARY", 0))
+
+
+def remove_closed_files() -> None:
+    """Windows refuses while a worker has the file open, so those are tried again later."""
+    for path in list(_closed):
+        with suppress(PermissionError):
+            path.unlink(missing_ok=True)
+            _closed.discard(path)
 
 
 def remove_left_by(driver: int, one_of_its_files: str) -> None:
     """For workers whose driver was killed before it could remove its files."""
     # Not tempfile.gettempdir(): it writes a trial file, which stays if we are killed meanwhile.
-    for path in Path(one_of_its_files).parent.glob(f"{_prefix(driver)}*"):
+    for path in Path(one_of_its_files).parent.glob(f"{PREFIX}{driver}-*"):
         with suppress(OSError):
             path.unlink()
 
 
-def _prefix(driver: int) -> str:
-    return f"raysel-scratch-{driver}-"
+def _discard(file: IO[bytes], path: str, driver: int) -> None:
+    with suppress(OSError):  # a full disk cannot take what is still buffered
+        file.close()
+    if os.getpid() == driver:  # not in a forked child
+        _closed.add(Path(path))
+        remove_closed_files()
+
+
+@cache
+def _remove_files_of_dead_drivers(folder: str) -> None:
+    """What a driver's workers could not remove, or were killed before removing."""
+    import psutil
+
+    for path in Path(folder).glob(f"{PREFIX}*"):
+        with suppress(OSError, ValueError):
+            if not psutil.pid_exists(int(path.name.removeprefix(PREFIX).partition("-")[0])):
+                path.unlink()
 
 
 def _others_can_open_our_descriptors() -> bool:

@@ -5,7 +5,8 @@ from typing import Any
 
 from raysel.backends.attempt import attempt, prepared
 from raysel.backends.base import Backend, Outcome, Prepare
-from raysel.backends.frozen import freeze, thaw
+from raysel.backends.faults import MachineError
+from raysel.backends.pickling import from_parts, pickled_parts
 from raysel.backends.threads import one_thread
 from raysel.errors import InputError
 
@@ -15,7 +16,7 @@ class SerialBackend(Backend):
 
     def share(self, value: Any) -> Any:
         try:
-            return thaw(freeze(value))
+            return from_parts(pickled_parts(value))
         except InputError:  # what cannot be pickled can still run here
             return value
 
@@ -27,9 +28,16 @@ class SerialBackend(Backend):
         time_limit: float | None = None,
     ) -> Iterator[list[Outcome]]:
         for family in filter(len, families):
-            with one_thread():
-                run = prepared(lambda: prepare(shared))
-                outcomes = [attempt(run, unit, time_limit) for unit in family]
+            outcomes = []
+            try:
+                with one_thread():
+                    run = prepared(lambda: prepare(shared))
+                    for unit in family:
+                        outcomes.append(attempt(run, unit, time_limit))
+            except MachineError:
+                if outcomes:
+                    yield outcomes
+                raise
             yield outcomes
 
     def close(self) -> None:

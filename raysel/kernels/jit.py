@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -32,8 +33,12 @@ def kernel(*argument_types: Any) -> Callable[[Function], Function]:
         dispatcher = numba.njit(function, **OPTIONS)
         with suppress(RuntimeError):  # no folder is writable, so each process compiles
             dispatcher.enable_caching()
-        with _turn_to_compile(dispatcher.stats.cache_path, function):
-            dispatcher.compile(argument_types)
+        try:
+            with _before_compiling(dispatcher, _raise_not_cached):
+                dispatcher.compile(argument_types)
+        except _NotCachedError:
+            with _turn_to_compile(dispatcher), _before_compiling(dispatcher, _announce):
+                dispatcher.compile(argument_types)
         dispatcher.disable_compile()
         return cast(Function, dispatcher)
 
@@ -46,15 +51,34 @@ def part(function: Function) -> Function:
     return cast(Function, numba.njit(function, **OPTIONS, **wrapperless))
 
 
-def _turn_to_compile(folder: str | None, function: Any) -> AbstractContextManager[Any]:
+class _NotCachedError(Exception):
+    pass
+
+
+def _raise_not_cached() -> None:
+    raise _NotCachedError
+
+
+def _before_compiling(dispatcher: Any, action: Callable[[], None]) -> AbstractContextManager[Any]:
+    """Only numba knows whether its cache is fresh. It sends this event when it is not."""
+
+    class CompileListener(event.Listener):  # type: ignore[misc]
+        def on_start(self, started: Any) -> None:
+            if started.data["dispatcher"] is dispatcher:
+                action()
+
+        def on_end(self, _: Any) -> None: ...
+
+    return cast(
+        AbstractContextManager[Any], event.install_listener("numba:compile", CompileListener())
+    )
+
+
+def _turn_to_compile(dispatcher: Any) -> AbstractContextManager[Any]:
     """Workers that start together on a cold cache wait for the first, and load what it made."""
-    cached = Path(folder).glob(f"*.{function.__name__}-*.nbc") if folder else ()
-    written = Path(function.__code__.co_filename).stat().st_mtime
-    if any(file.stat().st_mtime >= written for file in cached):
-        return nullcontext()
     from filelock import FileLock
 
-    _announce()
+    folder = dispatcher.stats.cache_path
     return FileLock(Path(folder) / "compile.lock") if folder else nullcontext()
 
 

@@ -12,6 +12,7 @@ import scipy.linalg
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from raysel.backends import NAMES, open_backend
+from raysel.backends.faults import MachineError
 from raysel.errors import InputError
 from tests.backends.units import in_worker, obey, outcomes, table, tried
 from tests.processes import is_running, wait_until
@@ -26,7 +27,7 @@ def backend(request):
 
 
 def among_cheap_families(unit):
-    """Far enough in for packs to hold many families."""
+    """Far enough in for batches to hold many families."""
     families = [list(range(start, start + 5)) for start in range(0, 1000, 5)]
     families[100].insert(2, unit)
     return families
@@ -109,6 +110,24 @@ def test_an_exception_is_one_line(backend, tmp_path, action, line):
     assert by_unit[unit][1:3] == ("error", line)
     assert len(tried(unit[1])) == 1
     assert_others_are_fine(by_unit, unit)
+
+
+@pytest.mark.parametrize(
+    ("action", "cause"), [("allocate", "Unable to allocate"), ("fill the disk", "No space left")]
+)
+def test_a_machines_fault_is_raised_after_what_finished(backend, tmp_path, action, cause):
+    families, arrived = among_cheap_families((action, tmp_path / "tries")), []
+    with pytest.raises(MachineError, match=f"unfinished.*{cause}"):
+        for batch in backend.map(obey, backend.share(None), families):
+            arrived += batch
+    assert {outcome.status for outcome in arrived} == {"ok"}
+    assert {500, 501} <= {outcome.unit for outcome in arrived}  # the two before it in its family
+    assert_others_are_fine(outcomes(backend, [[1], [2]]), None)
+
+
+def test_a_machines_fault_while_preparing(backend):
+    with pytest.raises(MachineError):
+        outcomes(backend, [[1, 2]], lambda _: np.ones(2**58))
 
 
 def test_a_failure_to_prepare_fails_each_unit(backend):

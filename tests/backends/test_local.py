@@ -2,12 +2,15 @@ import importlib
 import os
 import signal
 import sys
+import tempfile
 import time
+from pathlib import Path
 
 import psutil
 import pytest
 
-from raysel.backends import open_backend
+from raysel.backends import open_backend, scratch
+from raysel.backends.faults import MachineError
 from tests.backends.units import in_worker, outcomes, table, tried
 from tests.processes import background, family, is_running, wait_until
 
@@ -53,6 +56,59 @@ def test_a_worker_killed_while_idle_is_replaced():
     first = worker_id()
     os.kill(first, signal.SIGKILL)
     assert worker_id() != first
+
+
+def test_the_out_of_memory_killer_is_the_machines_fault(tmp_path):
+    with open_backend("local", workers=1) as backend, pytest.raises(MachineError, match="killed"):
+        outcomes(backend, [[("killed", tmp_path / "tries")]])
+
+
+def test_so_is_a_death_under_a_limit_on_address_space(tmp_path, monkeypatch):
+    monkeypatch.setattr("raysel.backends.local_pool.address_space_limit", lambda: 2**30)
+    with open_backend("local", workers=1) as backend, pytest.raises(MachineError, match="ulimit"):
+        outcomes(backend, [[("crash", tmp_path / "tries")]])
+
+
+@pytest.fixture
+def as_on_windows(tmp_path, monkeypatch):
+    """Named files in the folder that this gives. Opening one as self-deleting is an error."""
+    temporary, real_open = 1 << 30, os.open
+
+    def checked_open(path, flags, *rest, **options):
+        assert not flags & temporary
+        return real_open(path, flags, *rest, **options)
+
+    (folder := tmp_path / "temporary").mkdir()
+    monkeypatch.setattr(os, "O_TEMPORARY", temporary, raising=False)
+    monkeypatch.setattr(os, "open", checked_open)
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    monkeypatch.setattr(scratch, "_others_can_open_our_descriptors", lambda: False)
+    return folder
+
+
+def test_named_files_outlast_a_worker_that_timed_out(as_on_windows, tmp_path):
+    stuck = ("hang", tmp_path / "tries")
+    with open_backend("local", workers=1) as backend:
+        assert bytes(backend.share(1).mapped.parts()[0])
+        by_unit = outcomes(backend, [[1, stuck, 2]], shared=table(), time_limit=0.5)
+    assert [by_unit[unit].status for unit in (1, stuck, 2)] == ["ok", "timeout", "ok"]
+    assert all(path.stat().st_size < 1000 for path in as_on_windows.iterdir())  # not the table
+
+
+def test_a_named_file_that_is_in_use_or_was_left_behind_is_removed_later(
+    as_on_windows, monkeypatch
+):
+    def in_use(*_, **__):
+        raise PermissionError
+
+    (as_on_windows / f"{scratch.PREFIX}{2**30}-of-a-dead-driver").touch()
+    shared = scratch.SharedScratch([b"table"])
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "unlink", in_use)
+        shared.close()
+    assert list(as_on_windows.iterdir()) == [Path(shared.path)]
+    scratch.remove_closed_files()
+    assert not list(as_on_windows.iterdir())
 
 
 def test_warm_workers_see_edited_code(tmp_path, monkeypatch):

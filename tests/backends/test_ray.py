@@ -1,12 +1,15 @@
 import os
+import re
+from pathlib import Path
 
 import psutil
 import pytest
 import ray
 
-from raysel.backends import open_backend
+from raysel.backends import open_backend, ray_internals
+from raysel.backends.faults import MachineError
 from raysel.errors import InputError
-from tests.backends.units import in_worker, table
+from tests.backends.units import in_worker, outcomes, table
 from tests.processes import free_ports, wait_until
 
 
@@ -46,8 +49,32 @@ def test_the_actor_holds_a_table_once_and_again_after_its_death(backend):
     assert held_bytes(backend) > X.nbytes
 
 
+def test_a_death_while_linux_kills_for_memory_is_the_machines_fault(backend):
+    def die_after_a_kill(_):
+        context = ray.get_runtime_context()
+        for path in Path(context.get_temp_dir(), context.get_session_name()).glob("raysel-*"):
+            path.write_bytes(b"-1\n.")  # as if the count of kills had been lower at the start
+        os._exit(1)
+
+    with pytest.raises(MachineError, match="ran out of memory"):
+        outcomes(backend, [[0]], lambda _: die_after_a_kill)
+
+
+def test_rays_private_names_are_in_one_module_that_fails_clearly(pytestconfig, monkeypatch):
+    root = pytestconfig.rootpath
+    files = [*root.glob("raysel/**/*.py"), root / "cluster" / "start.sh"]
+    private = re.compile(r"ray\._|ray\.scripts|_ray_pkg_|RAY_JOB_CONFIG")
+    assert [file.name for file in files if private.search(file.read_text())] == ["ray_internals.py"]
+    monkeypatch.delattr("ray._private.node.Node.start_api_server")
+    with (
+        pytest.raises(OSError, match=f"not work with Ray {ray.__version__}.*start_api_server"),
+        ray_internals.without_api_server(),
+    ):
+        pass
+
+
 def test_the_users_own_ray_is_used_and_left_running(backend, monkeypatch):
-    monkeypatch.setattr("raysel.backends.ray_session._session", None)
+    monkeypatch.setattr("raysel.backends.ray_connection._connection", None)
     node = ray.get_runtime_context().get_node_id()
     with open_backend("ray", workers=1) as other:
         assert other.workers == 1

@@ -1,7 +1,9 @@
 """Units that misbehave on request, importable by workers."""
 
 import ctypes
+import errno
 import os
+import signal
 import sys
 import time
 from dataclasses import dataclass
@@ -33,6 +35,12 @@ def obey(shared):
             print(os.getpid(), file=file)
         if action == "crash" or (action == "crash once" and len(tried(tries)) == 1):
             os._exit(1)
+        if action == "killed":
+            os.kill(os.getpid(), signal.SIGKILL)
+        if action == "allocate":
+            np.ones(2**58)
+        if action == "fill the disk":
+            raise RuntimeError("a library's own words") from OSError(errno.ENOSPC, "No space left")
         if action == "hang":
             ctypes.PyDLL(None).sleep(3600)  # native code that keeps the GIL
         if action == "nap":

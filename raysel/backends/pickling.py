@@ -8,6 +8,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
+from raysel.backends.faults import raise_if_machine_fault
 from raysel.errors import InputError
 
 
@@ -19,7 +20,7 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         return super().reducer_override(value)
 
 
-def freeze(value: Any) -> list[memoryview]:
+def pickled_parts(value: Any) -> list[memoryview]:
     """The pickle, then each array's own memory."""
     file = io.BytesIO()
     arrays: list[pickle.PickleBuffer] = []
@@ -30,10 +31,11 @@ def freeze(value: Any) -> list[memoryview]:
     return [file.getbuffer(), *(array.raw() for array in arrays)]
 
 
-def thaw(parts: Iterable[Any]) -> Any:
+def from_parts(parts: Iterable[Any]) -> Any:
     pickled, *arrays = (memoryview(part).toreadonly() for part in parts)
     return pickle.loads(pickled, buffers=arrays)
 
 
 def unsendable(error: Exception) -> InputError:
+    raise_if_machine_fault(error)
     return InputError(f"This cannot be sent to workers ({error}). Use the serial back end.")

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 from raysel.backends.attempt import timed_out
 from raysel.backends.base import Outcome
-from raysel.backends.pack import Death
+from raysel.backends.batch import Death
+from raysel.backends.faults import MachineError
 
-MOST_FAMILIES = 256  # in one pack, however cheap they are
+MOST_FAMILIES = 256  # in one batch, however cheap they are
 TRIES = 3  # before a unit counts as the cause of its workers' deaths
 
 
@@ -28,21 +29,21 @@ class Batch(NamedTuple):
         return [family for family in left if family]
 
 
-class Packer:
-    def __init__(self, families: Iterable[Sequence[Any]], pack_seconds: float) -> None:
+class Scheduler:
+    def __init__(self, families: Iterable[Sequence[Any]], batch_seconds: float) -> None:
         self._source = filter(len, families)
-        self._pack_seconds = pack_seconds
-        self._per_pack = 0  # not known until a pack has come back
+        self._batch_seconds = batch_seconds
+        self._per_batch = 0  # not known until a batch has come back
         self._drawn: deque[Sequence[Any]] = deque()
         self._ready: deque[Batch] = deque()
 
     def next(self, workers: int, idle: int) -> Batch | None:
         if self._ready:
             return self._ready.popleft()
-        # Two packs a worker are drawn ahead, so packs shrink as the families run out.
+        # Two batches a worker are drawn ahead, so batches shrink as the families run out.
         shares = 2 * workers
         # At first only idle workers get one: a caller may drop what turns out never to end.
-        ahead = shares * self._per_pack or idle
+        ahead = shares * self._per_batch or idle
         self._drawn.extend(islice(self._source, max(0, ahead - len(self._drawn))))
         if not self._drawn or ahead <= 0:
             return None
@@ -50,18 +51,18 @@ class Packer:
             pieces = -(-idle // len(self._drawn))
             self._ready.extend(Batch([piece]) for piece in _split(self._drawn.popleft(), pieces))
             return self._ready.popleft()
-        count = min(self._per_pack or 1, -(-len(self._drawn) // shares))
+        count = min(self._per_batch or 1, -(-len(self._drawn) // shares))
         return Batch([self._drawn.popleft() for _ in range(count)])
 
-    def finished(self, batch: Batch, results: Sequence[tuple[Any, Any, float]]) -> list[Outcome]:
+    def finished(self, batch: Batch, results: Sequence[tuple[Any, ...]]) -> list[Outcome]:
         units = batch.units
         outcomes = [Outcome(unit, *result) for unit, result in zip(units, results, strict=False)]
         if len(outcomes) < len(units):
             self._drawn.extendleft(reversed(batch.without(range(len(outcomes)))))
         families_run = len(batch.families) * len(outcomes) / len(units)
         seconds = max(sum(outcome.seconds for outcome in outcomes), 1e-9)
-        affordable = int(self._pack_seconds * families_run / seconds)
-        self._per_pack = max(1, min(affordable, MOST_FAMILIES))
+        affordable = int(self._batch_seconds * families_run / seconds)
+        self._per_batch = max(1, min(affordable, MOST_FAMILIES))
         return outcomes
 
     def died(self, batch: Batch, death: Death, time_limit: float | None) -> list[Outcome]:
@@ -77,6 +78,8 @@ class Packer:
         if death.timeout and time_limit is not None:
             return [timed_out(units[place], time_limit)]
         if batch.deaths + 1 == TRIES:
+            if death.fault:
+                raise MachineError(f"{death.fault}, and two earlier tries were lost too")
             return [Outcome(units[place], "crashed", f"its worker died {TRIES} times", 0.0)]
         self._ready.append(Batch([[units[place]]], batch.deaths + 1))
         return []

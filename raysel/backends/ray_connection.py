@@ -6,13 +6,13 @@ import socket
 import threading
 import time
 from concurrent.futures import Future
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any
-from unittest import mock
 from urllib.parse import urlsplit
 from weakref import WeakSet
 
+from raysel.backends import ray_internals
 from raysel.backends.machine import code_edited_since, usable_cores
 from raysel.backends.ray_agents import end_with_driver
 from raysel.backends.threads import ONE_THREAD
@@ -32,7 +32,7 @@ CONNECT_SECONDS = 5
 
 
 @dataclass
-class Session:
+class Connection:
     """A connection that raysel made. It stays open for the next study."""
 
     wanted: str | int  # an address, or the cores of a private Ray
@@ -41,22 +41,22 @@ class Session:
     users: WeakSet[Any] = field(default_factory=WeakSet)
 
 
-_session: Session | None = None
+_connection: Connection | None = None
 
 
 def connect(user: object, workers: int | None, address: str | None) -> None:
-    global _session
-    if not address and "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ:  # inside a Ray job
+    global _connection
+    if not address and ray_internals.in_job():
         address = os.environ.get("RAY_ADDRESS")
     wanted = address or workers or usable_cores()
     if ray.is_initialized():
-        if not _session or _session.node != _node():
+        if not _connection or _connection.node != _node():
             return  # the user's own
-        if not _session.users and (
-            _session.wanted != wanted or code_edited_since(_session.started)
+        if not _connection.users and (
+            _connection.wanted != wanted or code_edited_since(_connection.started)
         ):
             ray.shutdown()
-        elif address and address != _session.wanted:
+        elif address and address != _connection.wanted:
             raise InputError(f"Cannot use {address} while a study runs on another Ray cluster.")
     if not ray.is_initialized():
         started = time.time()
@@ -64,14 +64,20 @@ def connect(user: object, workers: int | None, address: str | None) -> None:
             _join(wanted)
         else:
             _start_in_lasting_thread(wanted)
-        _session = Session(wanted, _node(), started)
-    if _session:
-        _session.users.add(user)
+        _connection = Connection(wanted, _node(), started)
+    if _connection:
+        _connection.users.add(user)
+
+
+def joins_cluster(address: str | None) -> bool:
+    """Whether `connect` would use a Ray that is not raysel's private one."""
+    users_own = ray.is_initialized() and (not _connection or _connection.node != _node())
+    return bool(address or users_own or ray_internals.in_job())
 
 
 def release(user: object) -> None:
-    if _session:
-        _session.users.discard(user)
+    if _connection:
+        _connection.users.discard(user)
 
 
 def _node() -> str:
@@ -90,16 +96,12 @@ def _join(address: str) -> None:
             if not url.hostname or not url.port:
                 raise ValueError("the address must be HOST:PORT or auto")
             socket.create_connection((url.hostname, url.port), CONNECT_SECONDS).close()
-        with _on_loopback() if url.hostname in {"localhost", "127.0.0.1"} else nullcontext():
+        here = url.hostname in {"localhost", "127.0.0.1"}
+        with ray_internals.on_loopback() if here else nullcontext():
             ray.init(address, logging_level=logging.ERROR)
     except (OSError, ValueError, RuntimeError, ray.exceptions.AuthenticationError) as error:
         reason = " ".join(str(error).split())
         raise InputError(f"Cannot join the Ray cluster at {address}: {reason}") from None
-
-
-def _on_loopback() -> AbstractContextManager[Any]:
-    """Ray otherwise swaps 127.0.0.1 for this machine's network address."""
-    return mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False)
 
 
 def _start_in_lasting_thread(cores: int) -> None:
@@ -127,11 +129,7 @@ def _start(cores: int) -> None:
     before = {name: os.environ.get(name) for name in PRIVATE}
     os.environ.update(PRIVATE)
     try:
-        with (
-            _on_loopback(),
-            # Even without a dashboard and usage reports, this process asks cloud metadata hosts.
-            mock.patch("ray._private.node.Node.start_api_server"),
-        ):
+        with ray_internals.on_loopback(), ray_internals.without_api_server():
             ray.init(
                 "local",
                 num_cpus=cores,
@@ -139,8 +137,7 @@ def _start(cores: int) -> None:
                 include_dashboard=False,
                 logging_level=logging.ERROR,
             )
-        node: Any = ray._private.worker.global_worker.node
-        end_with_driver(node.all_processes["raylet"][0].process.pid)
+        end_with_driver(ray_internals.raylet_pid())
     finally:
         for name, value in before.items():
             if value is None:
