@@ -14,7 +14,7 @@ start.sh worker HEAD:PORT   join a head
   --port N            head: the port that workers join (default: 6379)
   --dashboard-port N  head: the port for raysel submit (default: 8265)
   --mlflow-port N     head: MLflow's port (default: 5000)
-  --expose            head: let other machines reach the dashboard and MLflow, which has no login
+  --expose            head: let other machines reach the dashboard and MLflow
 TEXT
 }
 
@@ -25,6 +25,7 @@ refuse() {
 
 role=head head='' ip='' cpus='' expose='' dir=$HOME/raysel-cluster
 port=6379 dashboard_port=8265 mlflow_port=5000
+rejoin_seconds=600
 while (($#)); do
   case $1 in
     head) shift && continue ;;
@@ -59,16 +60,14 @@ export MLFLOW_DISABLE_TELEMETRY=true MLFLOW_MODEL_CATALOG_URI=''
 unset RAY_ADDRESS
 ray=(ray)
 ray_options=(--block --disable-usage-stats --dashboard-agent-listen-port=0)
-ray_options+=(${cpus:+"--num-cpus=$cpus"} ${ip:+"--node-ip-address=$ip"})
+# Ray itself would not see the limit of a Slurm job.
+memory=$(python -P -c 'from raysel.backends.machine import usable_memory; print(usable_memory())')
+ray_options+=("--memory=$memory" ${cpus:+"--num-cpus=$cpus"} ${ip:+"--node-ip-address=$ip"})
 if [[ $role == head && -z $ip ]] || [[ ${head:-$ip} =~ ^(127\.|localhost) ]]; then
   # Loopback only, on Linux too, and on ports that other nodes here do not use.
   export RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER=0
   ray_options+=(--min-worker-port=0 --max-worker-port=0)
-  # `ray start` reads the same setting as "one node only". Its nodes work well on loopback.
-  ray=(python -P -c 'from ray.scripts import scripts; from types import SimpleNamespace
-constants = vars(scripts.ray_constants) | {"ENABLE_RAY_CLUSTER": True}
-scripts.ray_constants = SimpleNamespace(**constants)
-scripts.main()')
+  ray=(python -P -m raysel.backends.ray_internals)
 else
   export RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER=1
 fi
@@ -82,13 +81,17 @@ else
   listens "${head%:*}" "${head##*:}" || refuse "no head answers at $head"
 fi
 
+new_token() {
+  (umask 077 && python -c 'import secrets; print(secrets.token_hex(32), end="")' >"$1")
+}
+
 token="RAY_AUTH_TOKEN"
 if [[ -z ${RAY_AUTH_TOKEN-} ]]; then
   token=${RAY_AUTH_TOKEN_PATH:-$HOME/.ray/auth_token}
   if [[ ! -s $token ]]; then
     [[ $role == head ]] || refuse "copy the head's token to $token, or set RAY_AUTH_TOKEN"
     (umask 077 && mkdir -p "$(dirname "$token")")
-    (umask 077 && python -c 'import secrets; print(secrets.token_hex(32), end="")' >"$token")
+    new_token "$token"
   fi
   export RAY_AUTH_TOKEN_PATH=$token
 fi
@@ -102,6 +105,7 @@ stop() {
   trap '' INT TERM HUP
   exec 2>/dev/null
   set +e
+  rm -rf "$scratch"/session_*/runtime_resources # first, since a scheduler's SIGKILL may be near
   for group in ${groups[@]+"${groups[@]}"}; do kill -TERM "$group"; done
   for _ in {1..50}; do
     [[ -z $(jobs -r) ]] && break
@@ -141,30 +145,62 @@ for entry in "$HOME"/* "$HOME"/.[!.]*; do
 done
 ray_start=(env HOME="$scratch/home" RAY_TMPDIR="$scratch" "${ray[@]}" start --temp-dir="$scratch")
 
-if [[ $role == head ]]; then
+start_ray() {
+  rm -f "$scratch/ray.log"
+  launch ray "${ray_start[@]}" "${ray_options[@]}" "$@"
+  until grep -qs "Ray runtime started" "$scratch/ray.log"; do pause_or_fail 0.2; done
+}
+
+run_head() {
   (umask 077 && mkdir -p "$dir")
   dir=$(cd "$dir" && pwd)
-  bind=127.0.0.1 shown=127.0.0.1
+  local bind=127.0.0.1 shown=127.0.0.1 mlflow_token
   if [[ -n $expose ]]; then bind=0.0.0.0 shown=$ip; fi
-  hosts="localhost:*,127.0.0.1:*,$shown:*,$(hostname):*"
-  launch mlflow env MLFLOW_SERVER_ENABLE_JOB_EXECUTION=false mlflow server --workers=1 \
-    --host="$bind" --port="$mlflow_port" --allowed-hosts="$hosts" \
-    --cors-allowed-origins="http://$shown:$mlflow_port,http://$(hostname):$mlflow_port" \
-    --backend-store-uri="sqlite:///$dir/mlflow.db" --artifacts-destination="$dir/artifacts"
-  export MLFLOW_TRACKING_URI=http://127.0.0.1:$mlflow_port RAYSEL_JOBS=$dir/jobs
-  launch ray "${ray_start[@]}" "${ray_options[@]}" --head --port="$port" \
+  [[ -s $dir/mlflow-token ]] || new_token "$dir/mlflow-token"
+  mlflow_token=$(<"$dir/mlflow-token")
+  launch mlflow env MLFLOW_SERVER_ALLOWED_HOSTS="localhost:*,127.0.0.1:*,$shown:*,$(hostname):*" \
+    MLFLOW_SERVER_CORS_ALLOWED_ORIGINS="http://$shown:$mlflow_port,http://$(hostname):$mlflow_port" \
+    python -P -m raysel.tracking.server "$dir" "$bind" "$mlflow_port"
+  export MLFLOW_TRACKING_URI=http://raysel:$mlflow_token@127.0.0.1:$mlflow_port RAYSEL_JOBS=$dir/jobs
+  start_ray --head --port="$port" \
     --include-dashboard=true --dashboard-host="$bind" --dashboard-port="$dashboard_port"
-else
-  launch ray "${ray_start[@]}" "${ray_options[@]}" --address="$head"
-fi
-
-until grep -qs "Ray runtime started" "$scratch/ray.log"; do pause_or_fail 0.2; done
-if [[ $role == head ]]; then
   until listens 127.0.0.1 "$mlflow_port"; do pause_or_fail 0.3; done
+
   echo "Submit:  raysel submit JOB.toml --address http://$shown:$dashboard_port"
-  echo "MLflow:  http://$shown:$mlflow_port"
+  if [[ -t 1 ]]; then
+    echo "MLflow:  http://$shown:$mlflow_port/?token=$mlflow_token"
+  else # others may be able to read a log
+    echo "MLflow:  http://$shown:$mlflow_port (any user name; the password is in $dir/mlflow-token)"
+  fi
   echo "Workers: start.sh worker ${ip:-127.0.0.1}:$port"
+  if [[ $ip =~ ^(127\.|localhost) ]]; then echo "         $ip is loopback: no other machine can join."; fi
   echo "Token:   in $token"
-fi
-echo "Ready. Ctrl-C stops this node."
-while true; do pause_or_fail 1; done
+  echo "Ready. Ctrl-C stops this node."
+  while true; do pause_or_fail 1; done
+}
+
+# Ray ends a node that was cut off, or whose head has restarted. It then joins as a new one.
+run_worker() {
+  local status deadline
+  while true; do
+    start_ray --address="$head"
+    echo "Ready. Ctrl-C stops this node."
+    status=0
+    wait "${groups[0]}" || status=$?
+    ((status <= 128)) || exit 1 # somebody killed it
+    kill -KILL -- "-${groups[0]}" 2>/dev/null || true
+    groups=()
+    rm -rf "$scratch"/session_*
+    echo "This node has left the cluster. Joining again once $head answers ..."
+    deadline=$((SECONDS + rejoin_seconds))
+    until listens "${head%:*}" "${head##*:}"; do
+      if ((SECONDS > deadline)); then
+        echo "start.sh: no head has answered at $head for $rejoin_seconds s" >&2
+        exit 1
+      fi
+      sleep 1
+    done
+  done
+}
+
+if [[ $role == head ]]; then run_head; else run_worker; fi

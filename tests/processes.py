@@ -30,13 +30,13 @@ def is_up(url):
     return False
 
 
-def wait_until(condition, process=None):
+def wait_until(condition, process=None, pause=0.05):
     """The condition's first true value. Fails early if the background `process` ends."""
     deadline = time.monotonic() + PATIENCE
     while not (value := condition()):
         if time.monotonic() > deadline or (process and process.poll() is not None):
             raise AssertionError(process.log.read_text() if process else "It never came about.")
-        time.sleep(0.05)
+        time.sleep(pause)
     return value
 
 

@@ -5,6 +5,15 @@ kind: RayCluster
 metadata:
   name: raysel
 spec:
+  # Adds workers, up to maxReplicas, while a study has work waiting, and removes idle ones.
+  enableInTreeAutoscaling: true
+  autoscalerOptions:
+    idleTimeoutSeconds: 120
+    env:
+      - &token
+        name: RAY_AUTH_TOKEN
+        valueFrom:
+          secretKeyRef: { name: raysel-token, key: auth_token }
   headGroupSpec:
     serviceType: ClusterIP
     rayStartParams:
@@ -12,7 +21,7 @@ spec:
       dashboard-host: 127.0.0.1 # kubectl port-forward reaches it; other pods do not
     template:
       spec:
-        automountServiceAccountToken: false
+        # The autoscaler runs in this pod, and needs the service account that KubeRay makes for it.
         securityContext: &user
           runAsNonRoot: true
           runAsUser: 1000
@@ -21,10 +30,7 @@ spec:
           - name: ray
             image: &image raysel:0.1.0
             env:
-              - &token
-                name: RAY_AUTH_TOKEN
-                valueFrom:
-                  secretKeyRef: { name: raysel-token, key: auth_token }
+              - *token
               - { name: MLFLOW_TRACKING_URI, value: "http://127.0.0.1:5000" }
               - { name: RAYSEL_JOBS, value: /data/jobs }
             ports:
@@ -34,7 +40,7 @@ spec:
               limits: { memory: 8Gi }
             volumeMounts: &data
               - { name: data, mountPath: /data }
-          # In the head's pod, since only drivers log and MLflow has no login.
+          # In the head's pod, on loopback: only drivers and kubectl port-forward reach it.
           - name: mlflow
             image: *image
             command:
@@ -56,7 +62,7 @@ spec:
             persistentVolumeClaim: { claimName: raysel-data }
   workerGroupSpecs:
     - groupName: workers
-      replicas: 2
+      replicas: 1
       minReplicas: 1
       maxReplicas: 64
       rayStartParams: {}

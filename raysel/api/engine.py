@@ -9,11 +9,11 @@ from tempfile import TemporaryDirectory
 from threading import Thread
 from typing import TYPE_CHECKING, Self
 
-from raysel.backends import open_backend
+from raysel.backends import open_backend, runs_on_cluster
 from raysel.backends.base import Backend
 from raysel.backends.threads import one_thread
 from raysel.study.settings import Settings
-from raysel.tracking.tracker import Tracker
+from raysel.tracking.tracker import MODEL_WITHHELD, Tracker
 
 if TYPE_CHECKING:
     from raysel.api.results import Result, Results
@@ -51,13 +51,15 @@ class Session:
         self.where_tracked: str | None = None
 
     def __enter__(self) -> Self:
-        if self.execution.backend == "local" and not self.execution.address:
-            _ = self.backend
-        if self.execution.tracking:
-            tracker = Tracker(
-                self.execution.tracking_uri, self.execution.experiment, self._untracked
-            )
-            self.tracker = self.resources.enter_context(tracker)
+        try:
+            if self.execution.backend == "local" and not self.execution.address:
+                _ = self.backend
+            if self.execution.tracking:
+                tracker = Tracker(self.execution, self._untracked)
+                self.tracker = self.resources.enter_context(tracker)
+        except BaseException:  # Ctrl-C, after which __exit__ would not be called
+            self.resources.close()
+            raise
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -73,11 +75,8 @@ class Session:
 
     def run(self, name: str, plans: Sequence["Plan"], folder: Path | None) -> "Results":
         from raysel.api.results import Results
-        from raysel.study.memory import check_memory
 
-        if self.execution.address is None:
-            for plan in plans:
-                check_memory(plan)
+        self._check_memory(plans)
         if folder is None and self.tracker:  # MLflow takes its files from a folder
             folder = Path(self.resources.enter_context(TemporaryDirectory()))
         if folder is None:
@@ -87,7 +86,21 @@ class Session:
         else:
             results = self._several(name, plans, folder)
         self.where_tracked = self.tracker.wait() if self.tracker else None
+        if self.tracker and self.tracker.withheld_a_model:
+            self.listener.warn(MODEL_WITHHELD)
         return results
+
+    def _check_memory(self, plans: Sequence["Plan"]) -> None:
+        from raysel.api.capacity import check_cluster_memory
+        from raysel.study.memory import check_memory
+
+        on_cluster = runs_on_cluster(self.execution.backend, self.execution.address)
+        nodes = self.backend.nodes() if on_cluster else []
+        for plan in plans:
+            if on_cluster:
+                check_cluster_memory(plan, nodes)
+            else:
+                check_memory(plan)
 
     def _several(self, name: str, plans: Sequence["Plan"], folder: Path) -> "Results":
         from raysel.api.layout import study_folders, tracking_key

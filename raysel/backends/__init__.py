@@ -27,3 +27,12 @@ def open_backend(
     from raysel.backends.serial import SerialBackend
 
     return SerialBackend()
+
+
+def runs_on_cluster(name: str, address: str | None) -> bool:
+    """Whether that back end would use a running Ray, rather than start workers here."""
+    if not address and name != "ray":
+        return False
+    from raysel.backends.ray_connection import joins_cluster
+
+    return joins_cluster(address)

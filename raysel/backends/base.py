@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple, Self
 
+from raysel.backends.machine import Node
+
 # Called once a batch with the shared value. What it returns runs the batch's units in order, so it
 # may keep what they have in common.
 Prepare = Callable[[Any], Callable[[Any], Any]]
@@ -43,6 +45,10 @@ class Backend(ABC):
     @abstractmethod
     def close(self) -> None:
         """Let go of shared data and of any work in flight."""
+
+    def nodes(self) -> list[Node]:
+        """The machines of its cluster, if it has one."""
+        return []
 
     def __enter__(self) -> Self:
         return self

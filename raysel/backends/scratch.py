@@ -7,7 +7,7 @@ import tempfile
 import uuid
 import weakref
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -27,12 +27,13 @@ class Scratch:
         if _others_can_open_our_descriptors():
             self.file = os.fdopen(os.memfd_create("raysel"), "w+b")
             self.path = f"{os.path.realpath('/proc/self')}/fd/{self.file.fileno()}"
-            self.close = weakref.finalize(self, self.file.close)
+            release = self.file.close
         else:
             _remove_files_of_dead_drivers(tempfile.gettempdir())
             descriptor, self.path = tempfile.mkstemp(prefix=f"{PREFIX}{os.getpid()}-")
             self.file = os.fdopen(descriptor, "w+b")
-            self.close = weakref.finalize(self, _discard, self.file, self.path, os.getpid())
+            release = partial(_discard, self.file, self.path, os.getpid())
+        self.close = weakref.finalize(self, release)
 
 
 class Mapped(NamedTuple):

@@ -11,6 +11,7 @@ from types import ModuleType
 from typing import NoReturn
 
 from raysel import __version__
+from raysel.cli.interrupts import exit_on_signals
 from raysel.errors import InputError
 
 # Each name is a module here, with add_arguments(parser) and run(arguments).
@@ -28,6 +29,7 @@ COMMANDS = {
     "job": "status, logs, stop or fetch for a submitted job",
     "ui": "open the MLflow UI on this folder's runs",
 }
+STUDY_COMMANDS = {"demo", "compare", "search", "run"}
 
 
 class Parser(argparse.ArgumentParser):
@@ -37,6 +39,8 @@ class Parser(argparse.ArgumentParser):
 
 def program() -> None:
     """The process. Most objects come from imports and stay, so collecting garbage only costs."""
+    if STUDY_COMMANDS.intersection(sys.argv[1:2]):
+        exit_on_signals()
     gc.set_threshold(200_000)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin as it loads
     status = main()
@@ -54,6 +58,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
         print(f"raysel: {printable(str(error))}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
+    except MemoryError:
+        print("raysel: out of memory. Run it again with more, or fewer --workers.", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         print("raysel: interrupted", file=sys.stderr)
         return 1

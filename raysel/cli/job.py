@@ -3,9 +3,9 @@
 import argparse
 import time
 
-from raysel.cli.remote import submission
-from raysel.cli.remote.client import ADDRESS_HELP, FINISHED, Cluster
 from raysel.cli.terminal import say
+from raysel.remote import submission
+from raysel.remote.client import ADDRESS_HELP, FINISHED, Cluster
 from raysel.study.execution import RUNS_FOLDER
 
 
@@ -20,9 +20,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     cluster, job_id = Cluster(arguments.address), arguments.id
     if arguments.action == "fetch":
-        submission.fetch(cluster, job_id, arguments.out)
+        say(f"Results are in {submission.fetch(cluster, job_id, arguments.out)}")
     elif arguments.action == "logs":
-        submission.show_log(cluster, job_id, arguments.follow)
+        submission.read_log(cluster, job_id, arguments.follow, say)
     else:
         if arguments.action == "stop":
             cluster.stop(job_id)

@@ -1,16 +1,16 @@
 """What the commands that run studies share."""
 
-import signal
 import sys
-import threading
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from raysel.api.engine import Session
 from raysel.api.plans import check_job, study_name
+from raysel.cli.interrupts import exit_now
 from raysel.cli.progress import Terminal
 from raysel.cli.terminal import say
+from raysel.remote.owners import when_cluster_ends
 from raysel.study.jobs import Job
 from raysel.study.settings import Settings, validated
 
@@ -24,8 +24,7 @@ def run_job(job: Job, home: Path) -> None:
     """`home` is where a user's own selector may lie, uninstalled."""
     if job.packages:
         sys.path.append(str(home.absolute()))
-    if threading.current_thread() is threading.main_thread():
-        signal.signal(signal.SIGTERM, signal.default_int_handler)  # a stopped job cleans up too
+    when_cluster_ends(lambda: exit_now("the cluster has stopped. Submit the job again to go on."))
     with Terminal() as terminal, Session(job.execution, terminal) as session:
         plans = check_job(job)
         from raysel.api.layout import default_folder

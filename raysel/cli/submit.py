@@ -1,18 +1,18 @@
 """raysel submit: a job file on a Ray cluster, and its results back here."""
 
 import argparse
-import os
 from dataclasses import replace
 from pathlib import Path
 
 from raysel.cli.flags import add_settings, typed_settings
-from raysel.cli.remote import submission
-from raysel.cli.remote.bundle import Bundle, bundle, sources
-from raysel.cli.remote.client import ADDRESS_HELP, Cluster
-from raysel.cli.remote.errands import Errand, entrypoint
 from raysel.cli.terminal import say
+from raysel.remote import submission
+from raysel.remote.bundle import Bundle, bundle, sources
+from raysel.remote.calls import HeadCall, entrypoint
+from raysel.remote.client import ADDRESS_HELP, Cluster
 from raysel.study.execution import Execution
 from raysel.study.jobs import Job, load_job
+from raysel.tracking.location import without_password
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,25 +29,19 @@ def run(arguments: argparse.Namespace) -> int:
     bundled = bundle(job, arguments.job.name)
     submission.destination(bundled.key, job.execution.out)
     job_id = submission.next_id(cluster, bundled.key)
-    tracking_uri = _check(cluster, job, bundled)
+    _check(cluster, job, bundled)
     for path, size in bundled.left_out.items():
         why = "is not on this machine" if size is None else "is over Ray's upload limit"
         say(f"{path} {why}, so the cluster reads its own copy.")
 
-    command = entrypoint(
-        "run",
-        job_file=bundled.job_file,
-        key=bundled.key,
-        tracking_uri=tracking_uri,
-        fresh=arguments.fresh,
-    )
+    command = entrypoint("run", job_file=bundled.job_file, key=bundled.key, fresh=arguments.fresh)
     cluster.submit(job_id, command, cluster.upload(bundled.archive))
     say(f"Submitted {job_id}")
     if arguments.no_wait:
         _say_what_next(cluster, job_id, job.execution.out)
         return 0
     try:
-        details = submission.show_log(cluster, job_id, follow=True)
+        details = submission.read_log(cluster, job_id, follow=True, show=say)
     except (KeyboardInterrupt, OSError):
         _say_what_next(cluster, job_id, job.execution.out)
         raise
@@ -57,35 +51,36 @@ def run(arguments: argparse.Namespace) -> int:
         say(f"{job_id} {details['status'].lower()}.")
         say("Submitting it again goes on from its journal; with --fresh it starts over.")
         return 2 if details.get("driver_exit_code") == 2 else 1
-    submission.fetch(cluster, job_id, job.execution.out)
+    say(f"Results are in {submission.fetch(cluster, job_id, job.execution.out)}")
     return 0
 
 
-def _check(cluster: Cluster, job: Job, bundled: Bundle) -> str | None:
-    """Check the job here while the cluster checks itself. Gives the tracking server."""
-    here = os.environ.get("MLFLOW_TRACKING_URI", "")
-    errand = Errand(
+def _check(cluster: Cluster, job: Job, bundled: Bundle) -> None:
+    """Check the job here while the cluster checks itself."""
+    tracking = {name: uri and without_password(uri) for name, uri in bundled.tracking.items()}
+    call = HeadCall(
         cluster,
         "check",
         files=bundled.left_out,
         modules=job.packages,
-        tracking=job.execution.tracking,
-        named_uri=job.execution.tracking_uri,
-        fallback_uri=here if here.startswith(("http://", "https://")) else None,
+        tracking=tracking if job.execution.tracking else None,
     )
-    from raysel.api.plans import check_job  # slow to import, so after the errand has left
+    # Slow to import, so after the call has left.
+    from raysel.api.capacity import check_cluster_memory
+    from raysel.api.plans import check_job
 
-    # What only the cluster can read is checked there, as the job starts.
-    elsewhere = {path for path, size in bundled.left_out.items() if size is None}
-    readable = tuple(
+    # What the cluster reads itself may be too large for this machine, and is checked there.
+    uploaded = tuple(
         study
         for study in job.studies
-        if not any("://" in source or source in elsewhere for source in sources(study))
+        if not any("://" in source or source in bundled.left_out for source in sources(study))
     )
-    if readable:
-        check_job(replace(job, studies=readable))
-    uri: str | None = errand.answer()
-    return uri
+    nodes = cluster.nodes()
+    for plan in check_job(replace(job, studies=uploaded)) if uploaded else ():
+        check_cluster_memory(plan, nodes)
+    call.answer()
+    if not any(node.cores for node in nodes):
+        say("The cluster has no CPUs now. The job will wait for a worker to join.")
 
 
 def _say_what_next(cluster: Cluster, job_id: str, out: str | None) -> None:

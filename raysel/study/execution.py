@@ -19,3 +19,6 @@ class Execution(BaseModel):
     tracking: bool = Field(True, description="log to MLflow")
     tracking_uri: str | None = Field(None, description="an MLflow server or database")
     experiment: str = Field("raysel", description="the MLflow experiment")
+    track_training_rows: bool = Field(
+        False, description="send a tracking server even a model that consists of training rows"
+    )

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from raysel.study.execution import RUNS_FOLDER
 
-SQLITE = "sqlite:///"
 QUIET = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
     "MLFLOW_MODEL_CATALOG_URI": "",
@@ -15,21 +14,25 @@ QUIET = {
 }
 
 
-def tracking_uri(given: str | None) -> str:
-    uri = given or os.environ.get("MLFLOW_TRACKING_URI") or f"{RUNS_FOLDER}/mlflow.db"
-    if uri.endswith(".db") and "://" not in uri:
-        return SQLITE + str(Path(uri).expanduser().absolute())
-    return uri
+def tracking_location(given: str | None) -> str:
+    """A URI, or the absolute path of a SQLite file, in which no character is special."""
+    location = given or os.environ.get("MLFLOW_TRACKING_URI") or f"{RUNS_FOLDER}/mlflow.db"
+    return str(Path(location).expanduser().absolute()) if is_path(location) else location
 
 
-def database_of(uri: str) -> Path | None:
-    return Path(uri.removeprefix(SQLITE).partition("?")[0]) if uri.startswith(SQLITE) else None
+def is_path(location: str) -> bool:
+    return location.endswith(".db") and "://" not in location
+
+
+def is_server(location: str) -> bool:
+    return location.startswith(("http://", "https://"))
 
 
 def without_password(text: str) -> str:
-    return re.sub(r"://[^/@\s]+@", "://", text)
+    return re.sub(r"://[^/\s]+@", "://", text)
 
 
-def runs_link(server: str, experiment_id: str) -> str:
-    page = f"/#/experiments/{experiment_id}/runs?workflowType=machine_learning"
+def runs_link(server: str, experiment_id: str, token: str | None = None) -> str:
+    query = f"?token={token}" if token else ""
+    page = f"/{query}#/experiments/{experiment_id}/runs?workflowType=machine_learning"
     return without_password(server).rstrip("/") + page

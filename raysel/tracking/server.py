@@ -1,66 +1,72 @@
-"""A light MLflow server on this machine alone."""
+"""MLflow's server in this process, behind a token.
+
+`python -m raysel.tracking.server FOLDER HOST PORT` serves a cluster's head.
+"""
 
 import os
 import socket
-import subprocess
 import sys
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from tempfile import TemporaryFile
-
-import psutil
+from importlib import import_module
+from pathlib import Path
+from typing import Any
 
 from raysel.errors import InputError
-from raysel.tracking.location import QUIET, without_password
+from raysel.tracking.location import QUIET
 
-HOST, USUAL_PORT = "127.0.0.1", 5000
+os.environ.update(QUIET, MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false")  # read on import
+
+import uvicorn
+
+from raysel.tracking.login import TokenLogin
+from raysel.tracking.store import prepare_store, uri_of
+
+LOOPBACK, USUAL_PORT = "127.0.0.1", 5000
+TOKEN_FILE = "mlflow-token"
 
 
-@contextmanager
-def serving(uri: str, port: int | None) -> Iterator[tuple[str, subprocess.Popen[bytes]]]:
-    """The server's address once it answers, and its process."""
-    if port and _listening(port):
-        raise InputError(f"Port {port} is in use. Choose another with --port.")
-    port = port or next(p for p in range(USUAL_PORT, 2**16) if not _listening(p))
-    command = [sys.executable, "-P", "-m", "mlflow", "server", "--host", HOST, "--port", str(port)]
-    settings = {
-        "MLFLOW_BACKEND_STORE_URI": uri,  # not an argument, where others could read a password
-        "MLFLOW_WORKERS": "1",
-        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
-    }
-    with TemporaryFile() as log:
-        server = subprocess.Popen(
-            command, env=os.environ | QUIET | settings, stdout=log, stderr=log
-        )
+def application(uri: str, artifacts: Path, token: str) -> TokenLogin:
+    """`artifacts` takes the files of clients that upload them through the server."""
+    server: Any = import_module("mlflow.server")
+    os.environ.update(
+        {
+            server.BACKEND_STORE_URI_ENV_VAR: uri,
+            server.REGISTRY_STORE_URI_ENV_VAR: uri,
+            server.ARTIFACT_ROOT_ENV_VAR: "mlflow-artifacts:/",
+            server.SERVE_ARTIFACTS_ENV_VAR: "true",
+            server.ARTIFACTS_DESTINATION_ENV_VAR: artifacts.absolute().as_uri(),
+        }
+    )
+    server.handlers.initialize_backend_stores(uri, uri, "mlflow-artifacts:/")
+    from mlflow.server.fastapi_app import app
+
+    return TokenLogin(app, token)
+
+
+def listen(host: str, port: int | None) -> socket.socket:
+    """On `port`, or else on the first free one from MLflow's usual."""
+    for candidate in [port] if port else range(USUAL_PORT, 2**16):
         try:
-            while not _serves(server.pid, port):
-                if server.poll() is not None:
-                    log.seek(0)
-                    said = without_password(log.read()[-500:].decode(errors="replace"))
-                    raise OSError(f"The MLflow server stopped: {said}")
-                time.sleep(0.1)
-            yield f"http://{HOST}:{port}", server
-        finally:
-            with suppress(psutil.NoSuchProcess):
-                for child in psutil.Process(server.pid).children(recursive=True):
-                    child.terminate()
-            server.terminate()
-            server.wait()
+            return socket.create_server((host, candidate))
+        except (OSError, OverflowError):
+            continue
+    raise InputError(f"Port {port} is in use or not allowed. Choose another with --port.")
 
 
-def _serves(pid: int, port: int) -> bool:
-    """Another server, started at the same moment, may be the one that got the port."""
-    with suppress(psutil.NoSuchProcess):
-        server = psutil.Process(pid)
-        return _listening(port) and any(
-            connection.status == psutil.CONN_LISTEN
-            for process in (server, *server.children(recursive=True))
-            for connection in process.net_connections()
-        )
-    return False
+def serve(app: Any, listener: socket.socket) -> None:
+    """Until a signal ends it. No request is logged, since a link holds the token."""
+    config = uvicorn.Config(app, log_level="error", access_log=False, timeout_graceful_shutdown=2)
+    uvicorn.Server(config).run([listener])
 
 
-def _listening(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex((HOST, port)) == 0
+def _serve_head(folder: Path, host: str, port: int) -> None:
+    uri = uri_of(str(folder / "mlflow.db"))
+    prepare_store(uri)
+    app = application(uri, folder / "artifacts", (folder / TOKEN_FILE).read_text().strip())
+    serve(app, listen(host, port))
+
+
+if __name__ == "__main__":
+    try:
+        _serve_head(Path(sys.argv[1]), sys.argv[2], int(sys.argv[3]))
+    except InputError as error:
+        sys.exit(f"Cannot serve {sys.argv[1]}/mlflow.db. {error}")

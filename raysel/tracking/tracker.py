@@ -2,27 +2,43 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from queue import SimpleQueue
+from threading import Thread
 from typing import Any, Self
 
 from raysel.backends.threads import ONE_THREAD
-from raysel.tracking.location import QUIET, runs_link, tracking_uri, without_password
+from raysel.study.execution import Execution
+from raysel.tracking.location import (
+    QUIET,
+    is_server,
+    runs_link,
+    tracking_location,
+    without_password,
+)
 
 # Collecting garbage would take a fifth of the time that MLflow needs to import.
-BOOT = "import gc; gc.set_threshold(10**6); from raysel.tracking.logbook import serve; serve()"
+BOOT = "import gc; gc.set_threshold(10**6); from raysel.tracking.process import serve; serve()"
+MODEL_WITHHELD = (
+    "The model consists of training rows, so it was not sent to MLflow. "
+    "To send it, run again with --track-training-rows."
+)
 
 
 class Tracker:
     """Calls return at once and run in order. When one fails, `warn` is told and the rest lapse."""
 
-    def __init__(self, uri: str | None, experiment: str, warn: Callable[[str], None]) -> None:
-        self.uri, self.experiment, self.warn = tracking_uri(uri), experiment, warn
+    def __init__(self, execution: Execution, warn: Callable[[str], None]) -> None:
+        self.location = tracking_location(execution.tracking_uri)
         self.failure: str | None = None
+        self.withheld_a_model = False
+        self._execution, self._warn = execution, warn
+        self._opened, self._experiment_id = False, ""
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-c", BOOT],
             stdin=subprocess.PIPE,
@@ -33,14 +49,20 @@ class Tracker:
             | ONE_THREAD
             | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
             text=True,
+            # Ctrl-C is for the driver alone.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
-        self._queue = ThreadPoolExecutor(1)
-        self._opened: Future[Any] | None = None
+        # Not an executor: Ctrl-C can leave one of its locks held, and Python waits for its thread.
+        self._calls: SimpleQueue[tuple[str, str] | None] = SimpleQueue()
+        self._sender = Thread(target=self._send_calls, name="raysel tracking", daemon=True)
+        self._sender.start()
 
-    def open(self) -> Future[Any]:
-        """Open the store, which creates it. The future holds the experiment's id, or None."""
-        self._opened = self._opened or self._call("open", self.uri, self.experiment)
-        return self._opened
+    def open(self) -> None:
+        """Open the store, which creates it."""
+        if not self._opened:
+            self._opened, wanted = True, self._execution
+            self._call("open", self.location, wanted.experiment, wanted.track_training_rows)
 
     def begin(self, entry: dict[str, Any], parent: str | None, children: list[Any]) -> None:
         self._call("begin", entry, parent, children)
@@ -50,14 +72,20 @@ class Tracker:
 
     def wait(self) -> str | None:
         """Wait for every call. Returns where to look, or None if tracking failed."""
-        experiment_id = self.open().result()
-        self._queue.shutdown()
+        self.open()
+        self._calls.put(None)
+        while self._sender.is_alive():
+            self._sender.join(0.5)  # Windows delivers Ctrl-C only between waits
         if self.failure:
             return None
-        if self.uri.startswith("http"):
-            return runs_link(self.uri, experiment_id)
-        elsewhere = self.uri != tracking_uri(None)
-        return "raysel ui" + f" --tracking-uri {without_password(self.uri)}" * elsewhere
+        if is_server(self.location):
+            return runs_link(self.location, self._experiment_id)
+        command = ["raysel", "ui"]
+        if self.location != tracking_location(None):
+            command += ["--tracking-uri", without_password(self.location)]
+        if self._execution.experiment != Execution.model_fields["experiment"].default:
+            command += [f"--experiment={self._execution.experiment}"]
+        return subprocess.list2cmdline(command) if os.name == "nt" else shlex.join(command)
 
     def __enter__(self) -> Self:
         return self
@@ -65,27 +93,36 @@ class Tracker:
     def __exit__(self, *_: object) -> None:
         self.failure = self.failure or "closed"
         self._process.kill()
-        self._queue.shutdown(cancel_futures=True)
-        with suppress(OSError), self._process:
-            pass  # leaving the block closes its pipes and reaps it
+        self._calls.put(None)
+        self._process.wait()
 
-    def _call(self, name: str, *arguments: Any) -> Future[Any]:
-        return self._queue.submit(self._exchange, json.dumps([name, arguments]))
+    def _call(self, name: str, *arguments: Any) -> None:
+        self._calls.put((name, json.dumps([name, arguments])))
+
+    def _send_calls(self) -> None:
+        with suppress(OSError), self._process:  # leaving it closes the pipes, so the process ends
+            while (call := self._calls.get()) and not self.failure:
+                name, line = call
+                value = self._exchange(line)
+                if name == "open":
+                    self._experiment_id = value
+                elif name == "finish" and value:
+                    self.withheld_a_model = True
 
     def _exchange(self, line: str) -> Any:
-        if self.failure or not self._process.stdin or not self._process.stdout:
-            return None
+        assert self._process.stdin and self._process.stdout
         try:
             print(line, file=self._process.stdin, flush=True)
             answer = json.loads(self._process.stdout.readline())
         except (OSError, ValueError):
             answer = {"error": "the MLflow client stopped"}
         if "error" in answer and not self.failure:
-            cause = " ".join(answer["error"].split())
+            cause = without_password(" ".join(answer["error"].split()))
             if "Max retries exceeded" in cause:
                 cause = "the server does not answer"
-            self.failure = without_password(
-                f"Cannot use MLflow at {self.uri}: {cause[:300].rstrip('.')}."
+            self.failure = (
+                f"Cannot use MLflow at {without_password(self.location)}: "
+                f"{cause[:600].rstrip('.')}."
             )
-            self.warn(self.failure)
+            self._warn(self.failure)
         return answer.get("value")

@@ -89,7 +89,8 @@ def as_on_windows(tmp_path, monkeypatch):
 def test_named_files_outlast_a_worker_that_timed_out(as_on_windows, tmp_path):
     stuck = ("hang", tmp_path / "tries")
     with open_backend("local", workers=1) as backend:
-        assert bytes(backend.share(1).mapped.parts()[0])
+        shared = backend.share(1)
+        assert shared.mapped.parts()  # as a worker opens it
         by_unit = outcomes(backend, [[1, stuck, 2]], shared=table(), time_limit=0.5)
     assert [by_unit[unit].status for unit in (1, stuck, 2)] == ["ok", "timeout", "ok"]
     assert all(path.stat().st_size < 1000 for path in as_on_windows.iterdir())  # not the table

@@ -1,6 +1,5 @@
 """Jobs on a real cluster end with the numbers of an undisturbed local run."""
 
-import json
 import re
 import subprocess
 import sys
@@ -13,7 +12,9 @@ import pytest
 import requests
 
 from raysel.cli import main
+from raysel.study.memory import MemoryNeed
 from tests.cluster.gated import FREE_FITS
+from tests.cluster.numbers import numbers
 from tests.processes import family, free_ports, is_running, kill, wait_until
 
 TRIALS = 16
@@ -74,17 +75,6 @@ def gate(cluster):
     (cluster.gate / "closed").unlink(missing_ok=True)
 
 
-def numbers(folder):
-    result = json.loads((folder / "result.json").read_text())
-    summary = pd.read_csv(folder / "summary.csv")
-    assert set(summary.status) == {"ok"}
-    return (
-        [result[key] for key in ("best", "features", "auc", "stability")],
-        summary[["method", "auc", "stability", "score"]].to_dict(),
-        (folder / "features.csv").read_text(),
-    )
-
-
 def held_up(gate):
     """The workers that wait at the gate, once both do."""
     wait_until(lambda: len(list(gate.glob("waiting-*"))) == 2)
@@ -102,7 +92,7 @@ def test_a_private_cluster_listens_on_loopback_only(cluster):
 
 
 def test_a_job_is_submitted_stopped_resumed_tracked_and_fetched(
-    raysel, job, undisturbed, cluster, gate
+    raysel, job, undisturbed, cluster, gate, monkeypatch
 ):
     first = re.search(r"Submitted (\S+)", raysel("submit", job, "--no-wait", "--no-tracking"))[1]
     waiting = held_up(gate)
@@ -111,21 +101,28 @@ def test_a_job_is_submitted_stopped_resumed_tracked_and_fetched(
     assert "still running" in raysel("job", "fetch", first, status=2)
     assert raysel("job", "stop", first) == f"{first} stopped\n"
     assert "60 patients" in raysel("job", "logs", first)
+    assert "finished no study" in raysel("job", "fetch", first, status=1)
 
     wait_until(lambda: not any(map(is_running, waiting)))
     (gate / "closed").unlink()
-    assert "Resuming" in raysel("submit", job, "--out", "results")
+    with monkeypatch.context() as patch:
+        patch.setattr("raysel.study.memory.usable_memory", lambda: 0)  # a small laptop
+        printed = raysel("submit", job, "--out", "results")
+    token = (cluster.folder / "state" / "mlflow-token").read_text()
+    assert "Resuming" in printed
+    assert token not in printed + cluster.head.log.read_text()
     assert numbers(Path("results")) == undisturbed
     assert len(list(gate.glob("fit-*"))) < TRIALS + FREE_FITS
-    raysel("job", "fetch", first, "--out", "later")
-    assert numbers(Path("later")) == undisturbed
-    Path("later/result.json").write_text('{"data_hash": "of an earlier table"}')
-    assert "on other data" in raysel("job", "fetch", first, "--out", "later", status=2)
+    Path("results/result.json").write_text('{"data_hash": "of an earlier table"}')
+    assert "on other data" in raysel("job", "fetch", first, "--out", "results", status=2)
 
     api = f"{cluster.mlflow}/api/2.0/mlflow"
-    found = requests.get(f"{api}/experiments/get-by-name?experiment_name=raysel").json()
+    asked = f"{api}/experiments/get-by-name?experiment_name=raysel"
+    assert requests.get(asked).status_code == 401
+    assert requests.get(asked, auth=("me", "a guess")).status_code == 401
+    found = requests.get(asked, headers={"Authorization": f"Bearer {token}"}).json()
     query = {"experiment_ids": [found["experiment"]["experiment_id"]]}
-    runs = requests.post(f"{api}/runs/search", json=query).json()["runs"]
+    runs = requests.post(f"{api}/runs/search", json=query, auth=("me", token)).json()["runs"]
     assert [run["info"]["status"] for run in runs] == ["FINISHED"] * 3
     assert list((cluster.folder / "state" / "artifacts").rglob("summary.csv"))
 
@@ -176,15 +173,20 @@ def test_an_unreachable_tracking_server(raysel, job):
 
 
 def test_another_version(raysel, job, monkeypatch):
-    monkeypatch.setattr("raysel.cli.remote.errands.__version__", "0.0.1")
+    monkeypatch.setattr("raysel.remote.calls.__version__", "0.0.1")
     assert re.search(r"needs raysel 0\.0\.1 .* Found raysel \d", raysel("submit", job, status=2))
 
 
 def test_a_bad_job_is_not_uploaded(raysel, job, monkeypatch):
-    monkeypatch.delattr("raysel.cli.remote.client.Cluster.upload")
+    monkeypatch.delattr("raysel.remote.client.Cluster.upload")
     bad = job.with_name("bad.toml")
     bad.write_text(JOB.replace('"outcome"', '"outcom"'))
     assert "outcom" in raysel("submit", bad, status=2)
+
+
+def test_memory_is_judged_by_the_clusters_nodes(raysel, job, monkeypatch):
+    monkeypatch.setattr("raysel.api.capacity.memory_needed", lambda _: MemoryNeed(0, 2**50))
+    assert "on the cluster's node" in raysel("submit", job, status=2)
 
 
 def test_other_results_are_never_overwritten(raysel, job):

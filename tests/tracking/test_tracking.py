@@ -1,16 +1,20 @@
 import json
+import shlex
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
-from urllib.request import urlopen
 
 import mlflow
 import numpy as np
 import pandas as pd
 import pytest
+import requests
 
 import raysel
 from raysel.cli import main
+from raysel.tracking.store import uri_of
 from tests.processes import free_ports
 from tests.tables import frame
 
@@ -37,8 +41,14 @@ def test_a_failed_tracking_is_made_up_for_once(tmp_path, capsys):
     assert "Tracking failed" in warning and "hush" not in warning
     result = raysel.load("run")
 
-    assert main(STUDY) == main(STUDY) == 0
+    assert main(STUDY) == 0
     uri = f"sqlite:///{tmp_path}/raysel-runs/mlflow.db"
+    with closing(sqlite3.connect("raysel-runs/mlflow.db")) as colleague:
+        colleague.execute("PRAGMA journal_mode = WAL")
+        colleague.execute("SELECT * FROM sqlite_master").fetchall()
+        assert main(STUDY) == 0
+        assert "Tracking failed" not in capsys.readouterr().err
+        assert colleague.execute("PRAGMA journal_mode").fetchone() == ("wal",)
     client, runs = runs_in(uri)
     (parent,) = [run for run in runs if PARENT not in run.data.tags]
     children = {run.info.run_name: run for run in runs if run is not parent}
@@ -67,10 +77,16 @@ def test_a_failed_tracking_is_made_up_for_once(tmp_path, capsys):
         [sys.executable, "-m", "raysel", "ui", f"--port={port}"], stdout=subprocess.PIPE, text=True
     ) as ui:
         try:
-            server, page = ui.stdout.readline().split()[1].split("/#")
+            link, page = ui.stdout.readline().split()[1].split("#")
             assert page.startswith(f"/experiments/{parent.info.experiment_id}/runs")
-            asked = f"{server}/api/2.0/mlflow/runs/get?run_id={parent.info.run_id}"
-            assert json.load(urlopen(asked, timeout=60))["run"]["info"]["run_name"] == "table"
+            server, run_id = link.partition("/?")[0], parent.info.run_id
+            asked = f"{server}/api/2.0/mlflow/runs/get?run_id={run_id}"
+            file = f"{server}/get-artifact?run_uuid={run_id}&path=summary.csv"
+            browser = requests.Session()
+            assert [browser.get(url).status_code for url in (server, asked, file)] == [401] * 3
+            assert browser.get(link).ok
+            assert browser.get(asked).json()["run"]["info"]["run_name"] == "table"
+            assert browser.get(file).content == Path("run/summary.csv").read_bytes()
         finally:
             ui.terminate()
     assert ui.returncode == 0
@@ -90,15 +106,40 @@ def test_pairs_of_classes_nest_under_one_run_on_a_server(mlflow_server, monkeypa
     assert len(pd.read_csv("run/studies.csv")) == 3
 
 
-def test_files_follow_a_moved_project_and_an_emptied_folder_is_a_new_run(tmp_path, monkeypatch):
-    (old := tmp_path / "old").mkdir()
+def test_a_model_of_training_rows_goes_to_a_server_only_when_asked(mlflow_server, capsys):
+    def sent():
+        client, runs = runs_in(mlflow_server, "rows")
+        (study,) = [run for run in runs if PARENT not in run.data.tags]
+        assert study.info.run_name == "n" * 250
+        files = [file.path for file in client.list_artifacts(study.info.run_id)]
+        assert "summary.csv" in files
+        return "model.json" in files, len(client.search_logged_models([study.info.experiment_id]))
+
+    words = [*STUDY, "--classifier=svm", f"--tracking-uri={mlflow_server}", "--experiment=rows"]
+    words += ["--name", "n" * 300]
+    assert main(words) == 0
+    assert "--track-training-rows" in capsys.readouterr().err
+    assert sent() == (False, 0)
+    assert main([*words, "--track-training-rows"]) == 0
+    assert sent() == (True, 1)
+
+
+def test_files_follow_a_moved_project_and_an_emptied_folder_is_a_new_run(
+    tmp_path, monkeypatch, capsys
+):
+    words = [*STUDY, "--classifier=svm", "--tracking-uri=my runs.db"]
+    (old := tmp_path / "My%20Study").mkdir()
     Path("table.csv").rename(old / "table.csv")
     monkeypatch.chdir(old)
-    assert main(STUDY) == 0
-    monkeypatch.chdir(new := old.rename(tmp_path / "new"))
+    assert main(words) == 0
+    printed = capsys.readouterr().out.partition("MLflow:")[2]
+    assert shlex.split(printed) == ["raysel", "ui", "--tracking-uri", str(old / "my runs.db")]
+    monkeypatch.chdir(new := old.rename(tmp_path / "it's 100%25 new"))
     subprocess.run("rm -r run/*", shell=True, check=True)
-    assert main([*STUDY, "--seed", "1"]) == 0
-    client, runs = runs_in(f"sqlite:///{new}/raysel-runs/mlflow.db")
-    studies = [run for run in runs if PARENT not in run.data.tags]
-    assert len(studies) == 2 and not old.exists()
-    assert all(client.list_artifacts(run.info.run_id) for run in studies)
+    assert main([*words, "--seed", "1"]) == 0
+    assert list(tmp_path.iterdir()) == [new]
+    client, runs = runs_in(uri_of(str(new / "my runs.db")))
+    studies = [run.info.run_id for run in runs if PARENT not in run.data.tags]
+    assert len(studies) == 2
+    for run_id in studies:  # on this machine, even a model of training rows
+        assert "model.json" in [file.path for file in client.list_artifacts(run_id)]

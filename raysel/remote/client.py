@@ -12,11 +12,14 @@ from urllib.parse import quote, urlsplit
 
 import requests
 
+from raysel.backends.machine import Node
+from raysel.backends.ray_internals import PACKAGE_PREFIX
 from raysel.errors import InputError
 
 FINISHED = {"SUCCEEDED", "FAILED", "STOPPED"}
 FIRST_ANSWER_SECONDS = 5
 ANSWER_SECONDS = 300
+MOST_NODES = 10_000  # the most that Ray lists
 LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 ADDRESS_HELP = "the cluster's dashboard, such as http://127.0.0.1:8265"
 
@@ -39,7 +42,7 @@ class Cluster:
             ) from None
 
     def upload(self, package: bytes) -> str:
-        name = f"_ray_pkg_{hashlib.sha256(package).hexdigest()[:32]}.zip"
+        name = f"{PACKAGE_PREFIX}{hashlib.sha256(package).hexdigest()[:32]}.zip"
         if not self._call("GET", f"packages/gcs/{name}", may_be_missing=True).ok:
             self._call("PUT", f"packages/gcs/{name}", data=package)
         return f"gcs://{name}"
@@ -52,6 +55,24 @@ class Cluster:
     def jobs(self) -> list[dict[str, Any]]:
         """Those that came through the Jobs API."""
         return [job for job in self._call("GET", "jobs/").json() if job.get("submission_id")]
+
+    def nodes(self) -> list[Node]:
+        listed = self._call("GET", "v0/nodes", params={"limit": MOST_NODES}).json()
+        return [
+            Node(
+                node["node_name"],
+                int(node["resources_total"].get("CPU", 0)),
+                int(node["resources_total"].get("memory", 0)),
+                has_driver=node["is_head_node"],
+            )
+            for node in listed["data"]["result"]["result"]
+            if node["state"] == "ALIVE"
+        ]
+
+    def download(self, node_id: str, name: str, target: Path) -> None:
+        """A file from a node's log folder."""
+        query = {"node_id": node_id, "filename": name, "lines": -1, "timeout": ANSWER_SECONDS}
+        target.write_bytes(self._call("GET", "v0/logs/file", params=query).content)
 
     def details(self, job_id: str) -> dict[str, Any]:
         return dict(self._about(job_id, "GET"))
@@ -81,7 +102,8 @@ class Cluster:
             response = self._http.request(method, f"{self.address}/api/{path}", **options)
         except requests.RequestException:
             raise ConnectionError(f"Lost the connection to {self.address}.") from None
-        if response.status_code in {401, 403}:
+        is_mlflow = 'realm="raysel"' in response.headers.get("WWW-Authenticate", "")
+        if response.status_code in {401, 403} and not is_mlflow:
             problem = "refused your token" if self._http.auth else "needs a token"
             raise InputError(
                 f"The cluster at {self.address} {problem}. Put the head's ~/.ray/auth_token in the"

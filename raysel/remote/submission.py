@@ -1,20 +1,17 @@
 """A submitted job: its id, its log, and its results."""
 
-import base64
-import io
 import json
 import re
 import shlex
 import tempfile
 import time
-import zipfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from raysel.cli.remote.client import FINISHED, Cluster
-from raysel.cli.remote.errands import Errand
-from raysel.cli.terminal import say
 from raysel.errors import InputError
+from raysel.remote.calls import HeadCall
+from raysel.remote.client import FINISHED, Cluster
 from raysel.study.execution import RUNS_FOLDER
 
 # A job's id is its bundle's key and a count, so results can be found after the cluster restarts.
@@ -38,8 +35,10 @@ def command(cluster: Cluster, action: str, job_id: str, *flags: str) -> str:
     return shlex.join(["raysel", "job", action, job_id, "--address", cluster.address, *flags])
 
 
-def show_log(cluster: Cluster, job_id: str, follow: bool) -> dict[str, Any]:
-    """Print the log, to the job's end if `follow`, and give the job's details."""
+def read_log(
+    cluster: Cluster, job_id: str, follow: bool, show: Callable[[str], None]
+) -> dict[str, Any]:
+    """Show the log's lines, to the job's end if `follow`, and give the job's details."""
     shown = 0
     while True:
         details = cluster.details(job_id)
@@ -47,7 +46,7 @@ def show_log(cluster: Cluster, job_id: str, follow: bool) -> dict[str, Any]:
         log = cluster.logs(job_id)
         lines = (log if ended else log[: log.rfind("\n") + 1]).splitlines()
         for line in lines[shown:]:
-            say(re.sub(r"\x1b\[[\d;]*m", "", line))  # Ray colours its messages even in a file
+            show(re.sub(r"\x1b\[[\d;]*m", "", line))  # Ray colours its messages even in a file
         shown = max(shown, len(lines))
         if ended or not follow:
             return details
@@ -63,18 +62,24 @@ def destination(key: str, out: str | None) -> Path:
     return folder
 
 
-def fetch(cluster: Cluster, job_id: str, out: str | None) -> None:
+def fetch(cluster: Cluster, job_id: str, out: str | None) -> Path:
     match = JOB_ID.fullmatch(job_id)
     if not match:
         raise InputError(f"{job_id!r} is not the id of a job from raysel submit.")
     folder = destination(match["key"], out)
-    if any(j["submission_id"] == job_id and j["status"] not in FINISHED for j in cluster.jobs()):
+    status = next((job["status"] for job in cluster.jobs() if job["submission_id"] == job_id), None)
+    if status and status not in FINISHED:
         raise InputError(f"{job_id} is still running.")
-    packed = base64.b64decode(Errand(cluster, "fetch", key=match["key"]).answer())
+    call = HeadCall(cluster, "offer", key=match["key"])
+    offer = call.answer()
+    if not offer and not status:
+        raise InputError(f"The cluster at {cluster.address} has no job {job_id!r}.")
+    if not offer or not any(Path(name).name == "result.json" for name in offer["sizes"]):
+        raise OSError(f"{job_id} finished no study. Submit it again to go on where it stopped.")
     folder.mkdir(parents=True, exist_ok=True)
     (folder / MARK).write_text(match["key"])
     with tempfile.TemporaryDirectory(dir=folder, prefix=".") as unpacked:
-        zipfile.ZipFile(io.BytesIO(packed)).extractall(unpacked)
+        _download(cluster, call.node_id, offer, Path(unpacked).resolve())
         for new in Path(unpacked).rglob("result.json"):
             old = folder / new.relative_to(unpacked)
             # A table that the cluster reads itself can change under the same job.
@@ -95,7 +100,18 @@ def fetch(cluster: Cluster, job_id: str, out: str | None) -> None:
             f"{job_id} did not finish: {folder} has only some of its studies. "
             "Submit it again to go on where it stopped."
         )
-    say(f"Results are in {folder}")
+    return folder
+
+
+def _download(cluster: Cluster, node_id: str, offer: dict[str, Any], folder: Path) -> None:
+    for name, size in offer["sizes"].items():
+        target = (folder / name).resolve()
+        if not target.is_relative_to(folder):
+            raise OSError(f"The cluster offered {name!r}, which is not in the job's folder.")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        cluster.download(node_id, f"{offer['link']}/{name}", target)
+        if target.stat().st_size != size:
+            raise OSError(f"{name} did not arrive whole. Fetch the job again.")
 
 
 def _data_hash(result: Path) -> str:

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import json
 import os
 import re
 import shutil
@@ -15,9 +16,11 @@ import tomli_w
 
 from raysel.data.reading import FILE_SETTINGS, listed
 from raysel.errors import InputError
+from raysel.remote.head import TRACKING_FILE
 from raysel.study.execution import Execution
 from raysel.study.jobs import Job, is_local_path
 from raysel.study.settings import Settings
+from raysel.tracking.location import is_server
 
 UPLOAD_LIMIT = 99 * 2**20  # Ray refuses 100 MiB, and the archive has a little of its own
 BEST_COMPRESSION = 20  # what is larger than this many limits is not worth trying
@@ -29,6 +32,7 @@ class Bundle:
     job_file: str  # its name in the archive
     key: str  # the same for the same studies of the same data: names the folder on the cluster
     left_out: dict[str, int | None]  # paths that the cluster must have, with their size here
+    tracking: dict[str, str | None]  # the URI that the job names, and one to fall back on
 
 
 def sources(study: Settings) -> Iterator[str]:
@@ -49,20 +53,24 @@ def bundle(job: Job, job_file: str) -> Bundle:
     alone = len(studies) == 1 and job.studies[0].name == job.execution.name
     design = studies[0] if alone else {"name": job.name, "studies": studies}
     execution = job.execution.model_dump(
-        include={"workers", "tracking", "experiment"}, exclude_none=True
+        include={"workers", "tracking", "experiment", "track_training_rows"}, exclude_none=True
     )
+    here = os.environ.get("MLFLOW_TRACKING_URI", "")
+    tracking = {"named": job.execution.tracking_uri, "fallback": here if is_server(here) else None}
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w") as archive:
         for path, place in inside.items():
             _add(archive, path, place)
         digest = hashlib.sha256(file.getvalue())
         archive.writestr(zipfile.ZipInfo(job_file), tomli_w.dumps(design | execution))
+        archive.writestr(zipfile.ZipInfo(TRACKING_FILE), json.dumps(tracking))
 
     left_out = {path: size for path, size in sizes.items() if path not in inside}
     changed = [os.path.getmtime(path) for path, size in left_out.items() if size]
     digest.update(repr((design, left_out, changed)).encode())
     name = re.sub(r"[^A-Za-z0-9]+", "_", job.name).strip("_")[:40] or "job"
-    return Bundle(file.getvalue(), job_file, f"{name}-{digest.hexdigest()[:12]}", left_out)
+    key = f"{name}-{digest.hexdigest()[:12]}"
+    return Bundle(file.getvalue(), job_file, key, left_out, tracking)
 
 
 def _values(study: Settings, inside: dict[str, str]) -> dict[str, Any]:

@@ -8,10 +8,14 @@ from types import SimpleNamespace
 
 import pytest
 
-from raysel.cli.remote import on_cluster, submission
-from raysel.cli.remote.bundle import bundle
+from raysel.api.capacity import check_cluster_memory
+from raysel.api.plans import check_job
+from raysel.backends.machine import Node
 from raysel.errors import InputError
+from raysel.remote import head, submission
+from raysel.remote.bundle import bundle
 from raysel.study.jobs import load_job
+from raysel.study.memory import memory_needed
 
 
 @pytest.fixture
@@ -29,14 +33,14 @@ def job_from(folder, text):
 
 
 def check(files=None, modules=()):
-    return on_cluster.check(files or {}, list(modules), False, None, None)
+    return head.check(files or {}, list(modules), None)
 
 
 def test_the_cluster_gets_the_same_studies_and_only_their_files(folder):
     text = 'each = "*/t.csv"\nlabels = "labels.csv"\nout = "here"\ntime_limit = "2m"\n'
     job = job_from(folder, text + "[[studies]]\nseed = 1\n[[studies]]\nseed = 2")
     archive = zipfile.ZipFile(io.BytesIO(bundle(job, "job.toml").archive))
-    assert len(archive.namelist()) == 4
+    assert len(archive.namelist()) == 5
     archive.extractall(folder / "cluster")
 
     def seen(study):
@@ -60,7 +64,7 @@ def test_the_key_follows_data_and_design_alone(folder):
 
 
 def test_data_over_the_limit_is_read_on_the_cluster(folder, monkeypatch):
-    monkeypatch.setattr("raysel.cli.remote.bundle.UPLOAD_LIMIT", 1000)
+    monkeypatch.setattr("raysel.remote.bundle.UPLOAD_LIMIT", 1000)
     large = folder / "large.csv"
     large.write_bytes(os.urandom(2000))
     (folder / "a/t.csv").write_text("0," * 2000)  # fits once compressed
@@ -82,13 +86,37 @@ def test_a_users_own_selector_must_be_installed(folder):
         check(modules=["my_lab"])
 
 
-def test_a_job_that_stopped_between_studies_is_not_fetched_as_done(tmp_path, monkeypatch):
-    key = "job-0123456789ab"
-    monkeypatch.setenv("RAYSEL_JOBS", str(tmp_path))
-    (tmp_path / key / "01-a").mkdir(parents=True)
-    (tmp_path / key / "01-a/result.json").write_text("{}")
-    here = SimpleNamespace(answer=lambda: on_cluster.fetch(key))
-    monkeypatch.setattr(submission, "Errand", lambda *_, **__: here)
-    with pytest.raises(OSError, match="did not finish"):
-        submission.fetch(SimpleNamespace(jobs=list), f"{key}-1", str(tmp_path / "out"))
-    assert (tmp_path / "out/01-a/result.json").exists()
+def test_the_heads_own_server_gets_its_token_and_no_other_does(monkeypatch):
+    own = "http://raysel:token@127.0.0.1:5000"
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", own)
+    assert head.tracking_uri(None, "http://mine") == own
+    assert head.tracking_uri("http://127.0.0.1:5000/", None) == own
+    assert head.tracking_uri("http://other", None) == "http://other"
+
+
+def test_each_node_is_judged_by_what_it_runs(folder):
+    text = 'tables = "example:breast_cancer"\nmethods = "t_score"\nn_features = 3\ntrials = 4'
+    (plan,) = check_job(job_from(folder, text))
+    driver, worker = memory_needed(plan)
+    driving, working = Node("head", 0, driver, True), Node("worker", 8, 8 * worker, False)
+    check_cluster_memory(plan, [driving, working])
+    for small in (driving._replace(cores=1), working._replace(cores=9)):
+        with pytest.raises(InputError, match=f"on the cluster's node {small.name}"):
+            check_cluster_memory(plan, [driving, working, small])
+
+
+@pytest.mark.parametrize(
+    ("sizes", "message", "kept"),
+    [
+        ({"01-a/result.json": 2}, "did not finish", True),
+        ({"01-a/result.json": 3}, "did not arrive whole", False),
+        ({"../../result.json": 2}, "not in the job's folder", False),
+    ],
+)
+def test_a_partial_fetch_is_not_called_done(sizes, message, kept, tmp_path, monkeypatch):
+    call = SimpleNamespace(answer=lambda: {"link": "link", "sizes": sizes}, node_id="head")
+    monkeypatch.setattr(submission, "HeadCall", lambda *_, **__: call)
+    cluster = SimpleNamespace(jobs=list, download=lambda _, __, target: target.write_text("{}"))
+    with pytest.raises(OSError, match=message):
+        submission.fetch(cluster, "job-0123456789ab-1", str(tmp_path / "out"))
+    assert list(tmp_path.rglob("result.json")) == [tmp_path / "out/01-a/result.json"] * kept

@@ -7,9 +7,9 @@ import uuid
 from typing import Any
 
 from raysel import __version__
-from raysel.cli.remote.client import FINISHED, Cluster
-from raysel.cli.remote.on_cluster import ANSWER
 from raysel.errors import InputError
+from raysel.remote.client import FINISHED, Cluster
+from raysel.remote.head import ANSWER
 
 START_SECONDS = 60
 POLL_SECONDS = 0.1
@@ -19,7 +19,7 @@ ENTRY = (
     "found = find_spec('raysel') and getattr(__import__('raysel'), '__version__', None); "
     "found == sys.argv[1] or sys.exit('Found %s in %s.' % "
     "('raysel %s' % found if found else 'no raysel', sys.executable)); "
-    "from raysel.cli.remote.on_cluster import main; sys.exit(main(sys.argv[2]))"
+    "from raysel.cli.on_head import main; sys.exit(main(sys.argv[2]))"
 )
 
 
@@ -28,11 +28,12 @@ def entrypoint(action: str, **arguments: Any) -> str:
     return shlex.join(["python", "-c", ENTRY, __version__, request])
 
 
-class Errand:
+class HeadCall:
     """A short job. It starts at once, so the caller can do other work before asking its answer."""
 
     def __init__(self, cluster: Cluster, action: str, **arguments: Any) -> None:
         self._cluster = cluster
+        self.node_id = ""  # of the head, once it has answered
         self._id = f"raysel_{action}_{uuid.uuid4().hex}"
         cluster.submit(self._id, entrypoint(action, **arguments))
 
@@ -43,6 +44,7 @@ class Errand:
                 self._cluster.stop(self._id)
                 raise OSError(f"The cluster started no job in {START_SECONDS} s.")
             time.sleep(POLL_SECONDS)
+        self.node_id = details.get("driver_node_id") or ""
         log = self._cluster.logs(self._id)
         self._cluster.forget(self._id)
         _, answered, text = log.partition(ANSWER)
