@@ -2,7 +2,8 @@
 
 import argparse
 from collections.abc import Collection
-from typing import Any, Literal, get_args, get_origin
+from types import NoneType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin
 
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
@@ -19,15 +20,16 @@ def add_settings(
             continue
         options: dict[str, Any] = {"default": argparse.SUPPRESS, "help": _help(field)}
         flags = ["-k"] * (name == "n_features") + ["--" + name.replace("_", "-")]
+        kind = _without_none(field.annotation)
         if name == "tables":
             flags, options = [name], options | {"nargs": "*", "metavar": "TABLE"}
-        elif field.annotation is bool:
+        elif kind is bool:
             options["action"] = argparse.BooleanOptionalAction
-        elif get_origin(field.annotation) is Literal:
-            options["choices"] = get_args(field.annotation)
+        elif get_origin(kind) is Literal:
+            options["choices"] = get_args(kind)
         elif name in FILE_LISTS:
             options |= {"action": "extend", "nargs": "+", "metavar": "FILE"}
-        elif get_origin(field.annotation) is tuple:
+        elif get_origin(kind) is tuple:
             options["action"] = "append"
         parser.add_argument(*flags, **options)
 
@@ -38,6 +40,14 @@ def typed_settings(arguments: argparse.Namespace, model: type[BaseModel]) -> dic
         for name, value in vars(arguments).items()
         if name in model.model_fields and value != []
     }
+
+
+def _without_none(annotation: Any) -> Any:
+    """bool for `bool | None`: a setting that is inferred unless it is typed."""
+    if get_origin(annotation) not in (Union, UnionType):
+        return annotation
+    others = [kind for kind in get_args(annotation) if kind is not NoneType]
+    return others[0] if len(others) == 1 else annotation
 
 
 def _help(field: FieldInfo) -> str:

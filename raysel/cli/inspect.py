@@ -1,6 +1,7 @@
 """raysel inspect: what a study would use, and what is set aside."""
 
 import argparse
+import json
 
 import numpy as np
 
@@ -8,15 +9,17 @@ from raysel.cli.flags import add_settings, typed_settings
 from raysel.cli.terminal import say
 from raysel.data.dataset import Dataset
 from raysel.data.reading import Reading
-from raysel.data.wording import counted, some
+from raysel.data.wording import counted, set_aside_lines, some
 from raysel.study.settings import validated
 
 NAMES_SHOWN = 4
+COVARIATES = ("clinical", "adjusted for")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_settings(parser, Reading)
     parser.add_argument("--all", action="store_true", help="name every column, however many")
+    parser.add_argument("--json", action="store_true", help="print the schema as a run stores it")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -24,12 +27,17 @@ def run(arguments: argparse.Namespace) -> None:
 
     reading = with_example_target(validated(Reading, typed_settings(arguments, Reading)))
     datasets = load_datasets(reading) if reading.target else [load_unlabelled(reading)]
+    if arguments.json:
+        print(json.dumps([dataset.schema for dataset in datasets], indent=1))
+        return
     for number, dataset in enumerate(datasets):
         most = dataset.columns_read + len(dataset.features) if arguments.all else 2 * NAMES_SHOWN
         if number:
             say()
         describe(dataset, most)
         say(f"Features: {some(dataset.features, most)}")
+        for check in dataset.checks:
+            say(f"Check: {check}")
     if not reading.target:
         say("Name the outcome with --target to see its classes.")
 
@@ -47,19 +55,30 @@ def describe(dataset: Dataset, most: int = NAMES_SHOWN) -> None:
         counted(missing, "missing value") + share,
     ]
     say(", ".join(sizes), style="bold")
-    if any(dataset.classes):
-        negative, positive = dataset.classes
-        cases = int(dataset.y.sum())
-        say(
-            f"Outcome {dataset.target}: {positive} (positive, {counted(cases, 'row')}) "
-            f"against {negative} ({counted(rows - cases, 'row')})"
-        )
+    if dataset.classes or dataset.kind != "classes":
+        say(f"Outcome {dataset.target}: {_outcome(dataset)}")
+    for title, covariates in (("Clinical", dataset.clinical), ("Adjusted for", dataset.adjust)):
+        if covariates:
+            say(f"{title}: {some(covariates.names, most)}")
     if dataset.indicators:
         say(f"Indicators made from text: {some(dataset.indicators, most)}")
-    by_reason: dict[str, list[str]] = {}
-    for name, reason in dataset.set_aside.items():
-        by_reason.setdefault(reason, []).append(name)
-    for reason, names in by_reason.items():
-        say(f"Set aside, {reason} ({len(names):,}): {some(names, most)}")
-    for note in dataset.notes + dataset.private_notes:
-        say(note)
+    unused = {name: why for name, why in dataset.set_aside.items() if why not in COVARIATES}
+    for line in (*set_aside_lines(unused, most), *dataset.notes, *dataset.private_notes):
+        say(line)
+
+
+def _outcome(dataset: Dataset) -> str:
+    y = dataset.y
+    if dataset.event is not None:
+        marks = " or ".join(value for value, is_event in dataset.event_coding.items() if is_event)
+        return (
+            f"survival, from {y.min():g} to {y.max():g}, with "
+            f"{counted(int(dataset.event.sum()), 'event')} ({dataset.event_column} is {marks})"
+        )
+    if not dataset.classes:
+        return f"continuous, from {y.min():g} to {y.max():g}, median {np.median(y):g}"
+    sizes = [counted(int(size), "row") for size in np.bincount(y)]
+    if dataset.kind == "multiclass":
+        return ", ".join(f"{name} ({n})" for name, n in zip(dataset.classes, sizes, strict=True))
+    negative, positive = dataset.classes
+    return f"{positive} (positive, {sizes[1]}) against {negative} ({sizes[0]})"

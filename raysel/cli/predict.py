@@ -17,11 +17,21 @@ if TYPE_CHECKING:
     from raysel.metrics.validation import Validation
 
 HEADER = b"id,probability,class"
+SETTLED_IN_TRAINING = {
+    "outcome",
+    "classes",
+    "clinical",
+    "adjust",
+    "feature",
+    "drop",
+    "retest",
+    "min_icc",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("run", type=Path, metavar="RUN", help="a run folder")
-    add_settings(parser, Reading, skip={"positive", "classes", "site", "drop", "retest", "min_icc"})
+    add_settings(parser, Reading, skip=SETTLED_IN_TRAINING)
     parser.add_argument("--out", type=Path, help="a CSV file for the predictions; else they print")
 
 

@@ -30,6 +30,8 @@ class Dataset:
     kind: Kind = "classes"
     event: Flags | None = None  # for survival: true if the time is an event's
     event_column: str | None = None
+    # Each value of the event column -> whether it is an event, so a new cohort is read alike.
+    event_coding: Mapping[str, bool] = field(default_factory=dict)
     sites: tuple[str, ...] | None = None  # each row's site
     site_column: str | None = None
     # Column -> each row's value, for columns that name a centre or scanner when no site was given.
@@ -40,6 +42,9 @@ class Dataset:
     indicators: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     # Text column -> every value that it held, by which a new cohort's coding is checked.
     levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # Column -> the codes that were read as missing in it, and the unit that its numbers had.
+    missing_codes: Mapping[str, tuple[float | str, ...]] = field(default_factory=dict)
+    units: Mapping[str, str] = field(default_factory=dict)
     # Column -> why it is no feature, in a few words that columns of a kind share.
     set_aside: Mapping[str, str] = field(default_factory=dict)
     schema: Mapping[str, Any] = field(default_factory=dict)  # as JSON, for the run folder

@@ -1,6 +1,6 @@
 """The settings that say what to read. Each is a flag, a job file's key and a Python keyword."""
 
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
@@ -34,15 +34,26 @@ class Sheet(NamedTuple):
 class Reading(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
-    tables: Files = Field((), description="feature tables; several are joined on the patient id")
-    target: Text | None = Field(None, description="the outcome column")
+    tables: Files = Field((), description="feature tables; several are joined or stacked")
+    target: Text | None = Field(None, description="the outcome column; for survival, the time")
+    event: Text | None = Field(None, description="for survival, the column that marks events")
+    outcome: Literal["classes", "multiclass", "continuous", "survival"] | None = Field(
+        None, description="the kind of outcome, if it is not plain; multiclass fits one model"
+    )
     labels: Text | None = Field(None, description="a file that holds the outcome")
-    positive: Text | None = Field(None, description="the positive class")
+    positive: Text | None = Field(None, description="the positive class, or the event's value")
     classes: Names = Field((), description="the classes to compare, such as AD,HC")
     id: Text | None = Field(None, description="the patient id column, if it is not found")
     group: Text | None = Field(None, description="rows with one value here are never split up")
     site: Text | None = Field(None, description="the site column, for leave-one-site-out results")
+    clinical: Names = Field((), description="columns that are in every model, such as age,sex")
+    adjust: Names = Field((), description="columns to regress out of the features")
+    feature: Names = Field((), description="columns to use though they would be set aside")
     drop: Names = Field((), description="columns to leave out: names, or patterns such as 'age*'")
+    missing: Names = Field((), description="codes for a missing value: 999, or iq=999, or none")
+    encoding: Text | None = Field(None, description="the text files' encoding, such as gbk")
+    transpose: bool | None = Field(None, description="whether features are in rows")
+    stack: bool | None = Field(None, description="whether the tables hold different rows")
     sheet: Text | None = Field(None, description="the sheet of an Excel file")
     retest: Files = Field((), description="repeat readings; features with a low ICC are dropped")
     min_icc: float = Field(0.75, ge=0, le=1, description="the ICC that a feature must reach")

@@ -53,11 +53,10 @@ class Model:
 
     def read(self, source: Any, reading: "Reading") -> "Cohort":
         """The model's columns, by name, from a DataFrame or else from the reading's files."""
-        from raysel.data.cohort import load_cohort
+        from raysel.data.cohort import Needs, load_cohort
 
-        cohort = load_cohort(
-            source, reading, self.features, self.indicators, self.classes, self.levels
-        )
+        needs = Needs(self.features, (), self.indicators, self.levels, self.classes)
+        cohort = load_cohort(source, reading, needs)
         same = ["These are the rows that the model was trained on: any AUC is optimistic."]
         notes = same if self.was_trained_on(cohort) else self._shifts(cohort.X)
         return replace(cohort, notes=(*cohort.notes, *notes))

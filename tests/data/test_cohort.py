@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from raysel.data.cohort import load_cohort
+from raysel.data.cohort import Needs, load_cohort
 from raysel.data.reading import Reading
 from raysel.errors import InputError
 
@@ -10,7 +10,9 @@ from raysel.errors import InputError
 def read(source, **settings):
     indicators, levels = {"sex=M": ("sex", "M")}, {"sex": ("F", "M")}
     features = ["voxels", "sex=M", "skew"]
-    return load_cohort(source, Reading(**settings), features, indicators, ("HC", "AD"), levels)
+    return load_cohort(
+        source, Reading(**settings), Needs(features, (), indicators, levels, ("HC", "AD"))
+    )
 
 
 @pytest.fixture
@@ -36,7 +38,7 @@ def test_rows_without_ids_are_numbered(new):
 
 
 def test_an_array():
-    result = load_cohort(np.eye(3), Reading(), ["x2", "x0"], {}, ("0", "1"))
+    result = load_cohort(np.eye(3), Reading(), Needs(["x2", "x0"]))
     assert_array_equal(result.X, np.eye(3)[:, [2, 0]])
 
 
@@ -62,5 +64,5 @@ def test_refusals(change, message, new):
 
 
 def test_a_dash_stays_the_negative_grade_in_a_cohort_without_pluses(new):
-    model = ["HER2=-"], {"HER2=-": ("HER2", "-")}, ("HC", "AD"), {"HER2": ("-", "1+", "2+")}
-    assert load_cohort(new[:1].assign(HER2="-"), Reading(), *model).X.tolist() == [[1]]
+    needs = Needs(["HER2=-"], (), {"HER2=-": ("HER2", "-")}, {"HER2": ("-", "1+", "2+")})
+    assert load_cohort(new[:1].assign(HER2="-"), Reading(), needs).X.tolist() == [[1]]

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from raysel.data import delimited, sources, table
+from raysel.data.io import delimited, sources, table
 from raysel.errors import InputError
 from tests.tables import frame as simulated
 

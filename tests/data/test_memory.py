@@ -34,7 +34,8 @@ def test_an_array_is_copied_once_and_guarded():
     X[:, 1], X[0, 0] = y, np.inf
     X.flags.writeable = False
     tracemalloc.start()
-    (dataset,) = datasets_from_memory(X, y, np.arange(1000) // 4, Reading(), sites=y + 1)
+    groups, sites = np.arange(1000) // 4, np.arange(1000) % 3 + 1
+    (dataset,) = datasets_from_memory(X, y, groups, Reading(), sites=sites)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 1.5 * X.nbytes

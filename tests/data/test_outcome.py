@@ -38,9 +38,9 @@ def test_the_user_chooses_it(cohort, load):
 def test_more_classes(cohort, load, save):
     path = save(cohort.assign(diagnosis=["AD", "HC", "MCI"] * 8))
     datasets = load_datasets(Reading(tables=path, target="diagnosis"))
-    assert [d.classes for d in datasets] == [("HC", "AD"), ("HC", "MCI"), ("AD", "MCI")]
-    assert_array_equal(datasets[1].X[:, 1], cohort["skew"][cohort.index % 3 > 0])
-    assert_array_equal(load(path, classes="MCI,HC").X, datasets[1].X)
+    assert [d.classes for d in datasets] == [("HC", "MCI"), ("HC", "AD"), ("MCI", "AD")]
+    assert_array_equal(datasets[0].X[:, 1], cohort["skew"][cohort.index % 3 > 0])
+    assert_array_equal(load(path, classes="MCI,HC").X, datasets[0].X)
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,6 @@ def test_more_classes(cohort, load, save):
     [
         (None, {"target": "diagnoses"}, "Did you mean 'diagnosis'"),
         (None, {"target": None}, "--target"),
-        (None, {"target": "skew"}, "continuous"),
         (None, {"positive": "MCI"}, "not among the classes"),
         (None, {"classes": "AD"}, "two or more"),
         ("AD", {}, "only one class"),

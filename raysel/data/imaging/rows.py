@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from raysel.data.delimited import decoded
+from raysel.data.io.delimited import decoded
 from raysel.errors import InputError
 
 COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?])")  # a spreadsheet's #DIV/0! is a cell
@@ -22,10 +22,10 @@ class Row(NamedTuple):
 
 def read_text(path: Path) -> str:
     try:
-        text = decoded(path.read_bytes())
+        text, _ = decoded(path.read_bytes()) or ("\0", "")
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    if text is None or "\0" in text:
+    if "\0" in text:
         raise InputError(f"{path} is not a text file.")
     return text
 

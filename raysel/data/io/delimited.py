@@ -4,6 +4,7 @@ import csv
 import io
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -12,42 +13,72 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from charset_normalizer import from_bytes
 
-from raysel.data.grid import HEAD_ROWS, find_header, table_from_grid, table_from_rows
-from raysel.data.table import Table, check_size
+from raysel.data.io import geo
+from raysel.data.io.grid import table_from_grid, table_from_rows
+from raysel.data.io.header import HEAD_ROWS, read_header
+from raysel.data.io.table import Table, check_size
 from raysel.errors import InputError
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+UNICODE = ["utf_8", "utf_16"]
+CODE_PAGES = ["cp1252", "gb18030", "cp1251", "cp949", "cp932", "big5"]
 DELIMITERS = "\t;,|"
 BLOCK_BYTES = 1 << 29  # Arrow pays for every column in every block, so few blocks are best
 SMALL_BYTES = 1 << 20
 
 
-def decoded(data: bytes) -> str | None:
-    matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False)
-    # Not the library's best guess, which takes some valid UTF-8 for Windows-1252.
-    match = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
-    return None if match is None else str(match)
+def decoded(data: bytes, encoding: str | None = None) -> tuple[str, str] | None:
+    """The text and its encoding, or None if it is not text in the one named or in a usual one."""
+    if encoding:
+        try:
+            return data.decode(encoding).removeprefix("\N{BYTE ORDER MARK}"), encoding
+        except UnicodeError:
+            return None
+        except LookupError:
+            raise InputError(f"--encoding {encoding} is unknown. Try utf-8 or gbk.") from None
+    matches = from_bytes(
+        data, cp_isolation=UNICODE + CODE_PAGES, threshold=10, preemptive_behaviour=False
+    )
+    # The library's best guess takes some valid UTF-8 for a code page.
+    match = min(matches, key=lambda match: match.encoding not in UNICODE, default=None)
+    return None if match is None else (str(match), match.encoding)
 
 
-def read_delimited(data: bytes, source: str, wanted: str | None) -> Table:
-    text = decoded(data)
-    if text is None or "\0" in text[:4096]:
-        raise InputError(f"{source} is not a table in UTF-8, UTF-16 or Windows-1252 text.")
-    data = text.encode()
-    del text
+def read_delimited(data: bytes, source: str, wanted: str | None, encoding: str | None) -> Table:
+    text, used = decoded(data, encoding) or ("\0", "")
+    if "\0" in text[:4096]:
+        raise InputError(
+            f"{source} is not a table in {encoding or 'a usual encoding or format'}. "
+            "If it is text, name its encoding with --encoding."
+        )
+    if text.startswith(geo.START):
+        table = geo.read_series_matrix(text, source, lambda data: _table(data, source, None))
+    else:
+        data = text.encode()
+        del text
+        table = _table(data, source, wanted)
+    if encoding or used in UNICODE:
+        return table
+    note = (
+        f"A file is not Unicode, and was read as {used}. If names or labels look wrong, "
+        "give its encoding with --encoding."
+    )
+    return replace(table, notes=[note, *table.notes])
+
+
+def _table(data: bytes, source: str, wanted: str | None) -> Table:
     delimiter = _delimiter(data)
     head = list(islice(_rows(data, delimiter), HEAD_ROWS))
-    start = find_header(head, source, wanted) + 1
+    header, start = read_header(head, source, wanted)
     widths = Counter(len(row) for row in head[start:] if len(row) > 1)
-    width = widths.most_common(1)[0][0] if widths else len(head[start - 1])
+    width = widths.most_common(1)[0][0] if widths else len(header)
     check_size(source, data.count(b"\n") - HEAD_ROWS, width)
     if len(data) > SMALL_BYTES and (columns := _regular_columns(data, delimiter, start, width)):
-        header = _fitted_header(head[start - 1], head[start:], width)
-        lines = np.arange(len(columns[0])) + start + 1
-        return table_from_grid(header, columns, lines, source)
-    rows = list(_rows(data, delimiter))
-    rows[start - 1] = _fitted_header(rows[start - 1], rows[start:], width)
-    return table_from_rows(_squared(rows, start, delimiter, source), start, source)
+        header = _fitted_header(header, head[start:], width)
+        if len(header) == width:
+            return table_from_grid(header, columns, np.arange(len(columns[0])) + start + 1, source)
+    body = list(islice(_rows(data, delimiter), start, None))
+    header = _fitted_header(header, body, width)
+    return table_from_rows(header, _squared(header, body, start, delimiter, source), start, source)
 
 
 def _rows(data: bytes, delimiter: str) -> Iterator[list[str]]:
@@ -99,13 +130,14 @@ def _fitted_header(header: list[str], body: list[list[str]], width: int) -> list
     return header if any(header[width:]) else (header + [""] * width)[:width]
 
 
-def _squared(rows: list[list[str]], start: int, delimiter: str, source: str) -> list[list[str]]:
+def _squared(
+    header: list[str], body: list[list[str]], start: int, delimiter: str, source: str
+) -> list[list[str]]:
     """Rows of the header's width. A row that may have lost or gained a cell is refused."""
-    header = rows[start - 1]
     width = len(header)
     named = max(at for at, name in enumerate(header) if name.strip()) + 1
-    squared = [[""] * width] * (start - 1) + [header]
-    for line, row in enumerate(rows[start:], start + 1):
+    squared = []
+    for line, row in enumerate(body, start + 1):
         if not row or (len(row) < named and row[0].startswith("#")):
             row = [""]
         if "\n" in row[-1] and row[-1].count(delimiter) >= width - 1:

@@ -5,17 +5,19 @@ from enum import IntEnum
 
 import numpy as np
 
-from raysel.arrays import Flags
-from raysel.data.cells import are_dates
-from raysel.data.table import UNNAMED, Table
+from raysel.arrays import Flags, Floats
+from raysel.data.io.cells import are_dates
+from raysel.data.io.table import MAX_LEVELS, UNNAMED, Table
+from raysel.data.io.units import holds_quantities
+from raysel.data.vocabulary import Words, name_words
 
-MAX_LEVELS = 12  # text with more distinct values is no category
+FILE_NAME = "the file's name"  # why the column that stacking adds is no feature
 LEADING_COLUMNS = 20  # how far to look for a numeric id that has no telling name
-PERSON = r"patient|subject|participant|case|person|individual|animal|donor|subj"
-TAG = r"id|ids|uid|identifier|no|nr|num|number|code|key"
+PERSON, ANIMAL, TAG = (Words("ids", name).pattern for name in ("person", "animal", "tag"))
 PATIENT_ID = re.compile(
-    rf"(\w+ )*(({PERSON}|pat|pt|sub)s? ?({TAG})|mrn)( \d)?|{PERSON}|ptid|rid|iid|eid|pid"
-    rf"|({PERSON}) ?(id .+|idx)|id ?({PERSON})|usubjid"
+    rf"(\w+ )*(({PERSON}|{ANIMAL}|pat|pt|sub)s? ?({TAG})|mrn)( \d)?|{PERSON}|{ANIMAL}"
+    rf"|({PERSON}) ?(id .+|idx)|id ?({PERSON})|(id|n[uú]m[eé]ro|c[oó]digo|номер) (d\w+ )?({PERSON})"
+    rf"|{Words('ids', 'patient').pattern}"
 )
 PATIENT_NAME = re.compile(rf"(info )?({PERSON})s? ?name|(full |last |sur)?name")
 OTHER_ID = re.compile(
@@ -27,8 +29,11 @@ REGION_KEY = re.compile(rf"({REGION})( ({TAG}|name))?")
 ROW = rf"{REGION}|series|visit|session|scan|time ?point|reader"
 ROW_NAME = re.compile(rf"({ROW})( \w+)?")
 ROW_KEY = re.compile(rf"({ROW})( ({TAG}|name))?")
+SITE, BESIDE_SITE = Words("sites", "site"), Words("sites", "beside")
 SHARED = re.compile(r"\b(site|cent(er|re)|scanner|batch|cohort|group|class|label)\b")
-ROW_COUNTER = re.compile(r"index|level 0|row( ?(no|num|number|names?))?|no|nr|")
+ROW_COUNTER = re.compile(
+    rf"level 0|row( ?(no|num|number|names?))?|{Words('ids', 'counter').pattern}|"
+)
 FREESURFER_CORNER = re.compile(r"Measure:\w+|[lr]h\.(aparc|BA)[\w.]+")
 
 
@@ -42,16 +47,12 @@ class Kind(IntEnum):
     UNLABELLED = 4
 
 
-def name_words(name: str) -> str:
-    """'patient id' for PatientID, patient_id and Patient.Id."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).replace("#", " no")
-    return " ".join(re.findall(r"[^\W_]+", spaced.lower()))
-
-
 def id_columns(table: Table) -> dict[int, Kind]:
     """The columns that are ids by their name or their place."""
     found = {}
     for column, name in enumerate(table.names):
+        if table.metadata.get(column) == FILE_NAME:
+            continue
         if table.whole[column] or column in table.words or name[-2:].lower() == "id":
             kind = _kind(table, column)
             if kind is not None:
@@ -69,17 +70,22 @@ def patient_column(table: Table, kinds: dict[int, Kind]) -> int | None:
     return min(ranked)[-1] if ranked else None
 
 
-def may_be_patient(table: Table, column: int) -> bool:
+def may_be_patient(table: Table, column: int, fewest: int = 8) -> bool:
     """Whether an id of no plain kind is mostly filled in, and is no site or the like."""
     texts = table.text(column)
     filled = texts[texts != ""]
-    enough = len(set(filled)) >= min(8, len(table) / 2) and len(filled) > len(table) / 2
+    enough = len(set(filled)) >= min(fewest, len(table) / 2) and len(filled) > len(table) / 2
     words = name_words(table.names[column])
     # A hospital number may be the patient's or the site's.
-    is_site = SHARED.search(words) or (
-        "hospital" in words and len(set(filled)) < max(30, len(filled) / 8)
-    )
-    return enough and not is_site
+    is_hospital = "hospital" in words or names_site(table.names[column])
+    few = len(set(filled)) < max(30, len(filled) / 8)
+    return enough and not (SHARED.search(words) or (is_hospital and few))
+
+
+def names_site(name: str) -> bool:
+    """Whether a name plainly is a centre's or a scanner's: SITE_ID is, and tumor_site is not."""
+    words = name_words(name).split()
+    return SITE.among(words) and all(word in SITE or word in BESIDE_SITE for word in words)
 
 
 def is_varied(table: Table, column: int) -> bool:
@@ -108,11 +114,14 @@ def row_numbers(table: Table) -> Flags:
     for column in columns[rising]:
         values = table.numbers[:, column].astype(float)
         values = values[np.isfinite(values)]
-        steps = np.diff(values)
-        counts[column] = len(values) >= 8 and (
-            (steps > 0).all() or (steps == 1).mean() > 0.8 or (np.diff(np.sort(values)) == 1).all()
-        )
+        counts[column] = len(values) >= 8 and ((np.diff(values) > 0).all() or counts_rows(values))
     return counts
+
+
+def counts_rows(values: Floats) -> bool:
+    """Whether whole numbers nearly always rise by one, or are a shuffled count."""
+    values = values[np.isfinite(values)]
+    return bool((np.diff(values) == 1).mean() > 0.8 or (np.diff(np.sort(values)) == 1).all())
 
 
 def _kind(table: Table, column: int) -> Kind | None:
@@ -123,8 +132,10 @@ def _kind(table: Table, column: int) -> Kind | None:
         values = table.numbers[:, column]
         return Kind.ID if table.whole[column] or is_text or (values > 1).all() else None
     if PATIENT_ID.fullmatch(words):
-        is_flag = re.fullmatch(PERSON, words) and len(set(table.text(column))) <= 2 < len(table)
-        is_gene = len(words) == 3 and not (is_text or table.whole[column])
+        # A column `case` may say yes or no, and one called `dog` may count pets.
+        most = 2 if re.fullmatch(PERSON, words) else 5 if re.fullmatch(ANIMAL, words) else 0
+        is_flag = len(set(table.text(column))) <= most < len(table)
+        is_gene = len(words) == 3 and words.isascii() and not (is_text or table.whole[column])
         return None if is_flag or is_gene else Kind.PATIENT
     if not (is_text or table.whole[column]):
         return None
@@ -139,11 +150,18 @@ def _kind(table: Table, column: int) -> Kind | None:
     )
     is_label = leads and (is_text or _counts_patients(table, column))
     if is_label and (UNNAMED.fullmatch(name) or is_varied(table, column)):
-        return None if are_dates(table.text(column)) else Kind.UNLABELLED
+        texts = table.text(column)
+        return None if are_dates(texts) or holds_quantities(texts) else Kind.UNLABELLED
     return None
 
 
 def _counts_patients(table: Table, column: int) -> bool:
-    """1, 1, 2, 2, 2, 5 and so on: runs of equal whole numbers, in order."""
-    steps = np.diff(table.numbers[:, column].astype(float))
-    return bool((steps >= 0).all() and (steps == 0).any() and (steps > 0).sum() >= MAX_LEVELS)
+    """1, 1, 2, 2, 2, 3 and so on. A table sorted by age or by a count has gaps or long runs."""
+    values = table.numbers[:, column].astype(float)
+    steps = np.diff(values)
+    if not ((steps >= 0).all() and (steps == 0).any() and (steps > 0).sum() >= MAX_LEVELS):
+        return False
+    if column in table.index_columns or is_index_name(table.names[column]):
+        return True
+    runs = np.unique(values, return_counts=True)[1]
+    return bool(values[0] % 100 == 1 and steps.max() == 1 and runs.max() <= 3 * np.median(runs))

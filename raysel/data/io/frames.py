@@ -1,6 +1,7 @@
 """Tables whose columns already have types: arrays, DataFrames, Parquet and Feather."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,8 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from raysel.data.cells import parse_numbers
-from raysel.data.table import Table, check_size, clean_names, words_by_column
+from raysel.data.io.cells import parse_numbers
+from raysel.data.io.table import Table, check_size, clean_names, words_by_column
 from raysel.errors import InputError
 
 NUMERIC_KINDS = "biuf"
@@ -20,6 +21,8 @@ def table_from_memory(X: Any, source: str = "X") -> Table:
         return _from_frame(X, source)
     if isinstance(X, pa.Table) or hasattr(X, "to_arrow"):
         return table_from_arrow(pa.table(X), source)
+    if len(getattr(X, "shape", ())) == 2:  # before a sparse matrix is made dense
+        check_size(source, *X.shape)
     if np.ma.isMaskedArray(X):
         X = np.ma.filled(X.astype(float), np.nan)
     try:
@@ -32,7 +35,8 @@ def table_from_memory(X: Any, source: str = "X") -> Table:
     names = [f"x{column}" for column in range(array.shape[1])]
     if array.dtype.kind not in NUMERIC_KINDS:
         return _from_frame(pd.DataFrame(array, columns=names), source)
-    return _typed(source, names, array, [], lambda column: array[:, column].tolist())
+    table = _typed(source, names, array, [], lambda column: array[:, column].tolist())
+    return replace(table, transposed=lambda: table_from_memory(array.T, source))
 
 
 def table_from_arrow(data: pa.Table, source: str) -> Table:
@@ -92,4 +96,19 @@ def _typed(
         parsed = parse_numbers(columns)
         numbers[:, others] = parsed.numbers
         words = words_by_column(parsed.words, others)
-    return Table(source, names, numbers, words, cells, lines, index)
+    table = Table(source, names, numbers, words, cells, lines, index)
+    return replace(table, transposed=lambda: _turned(table))
+
+
+def _turned(table: Table) -> Table:
+    name_column, patients = table.sideways_columns()
+    frame = pd.DataFrame(table.numbers[:, patients].T)
+    # Such as a row of class labels.
+    worded = [at for at in patients if at in table.words]
+    if rows := sorted({row for at in worded for row in np.flatnonzero(table.words[at]).tolist()}):
+        written = [np.array(list(table.cells(at)), dtype=object)[rows] for at in patients]
+        for row, cells in zip(rows, zip(*written, strict=True), strict=True):
+            frame[row] = list(cells)
+    frame.columns = pd.Index(table.text(name_column))
+    frame.insert(0, "ID", [table.names[at] for at in patients], allow_duplicates=True)
+    return replace(_from_frame(frame, table.source), transposed=None)

@@ -5,10 +5,11 @@ from contextlib import nullcontext, suppress
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-from raysel.data.cells import folded
-from raysel.data.grid import HEAD_ROWS, NoHeader, find_header, table_from_rows
+from raysel.data.io.cells import folded
+from raysel.data.io.grid import NoHeader, table_from_rows
+from raysel.data.io.header import HEAD_ROWS, read_header
+from raysel.data.io.table import Table, check_size
 from raysel.data.reading import Sheet
-from raysel.data.table import Table, check_size
 from raysel.errors import InputError
 
 
@@ -43,8 +44,8 @@ def _tables(
     for name in names:
         if rows := _rows(book, name, source):
             with suppress(NoHeader) if len(names) > 1 else nullcontext():  # a sheet of scribbles
-                start = find_header(rows[:HEAD_ROWS], source, wanted) + 1
-                tables.append(table_from_rows(rows, start, source))
+                header, start = read_header(rows[:HEAD_ROWS], source, wanted)
+                tables.append(table_from_rows(header, rows[start:], start, source))
     if len(tables) > 1:
         tables = [table for table in tables if len(table) and len(table.names) > 1]
     if len(tables) > 1 and wanted:

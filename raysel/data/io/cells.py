@@ -31,6 +31,8 @@ RESPELLINGS = (
     (r"^'", ""),
     (r"^\(?([^()]+?)[+-](?:0|0\.0|[\d.]+e-\d\d+)j\)?$", r"\1"),  # PyRadiomics' complex numbers
     (r"^(?:np\.float\d+|array)\((.+)\)$", r"\1"),
+    (r"^\[+\s*([^\[\]\s,]+)\s*\]+$", r"\1"),  # a list or an array of one number
+    (r"^(?:tensor\(([^(),]+)\)|\(([^(),]+),\))$", r"\1\2"),
     (r"^true$", "1"),
     (r"^false$", "0"),
     (r"[\s\x{a0}\x{202f}]*%$", "e-2"),
@@ -38,6 +40,12 @@ RESPELLINGS = (
 SPACERS = r" '\x{a0}\x{202f}\x{2009}\x{2019}"
 AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 PERCENTAGE = re.compile(r"[+-]?[\d.,]+\s*%")
+BRACKETED = re.compile(r"\(\s*[\d.,]+\s*\)")  # an accountant's negative number, or not
+QUANTITY = re.compile(
+    r"(?P<before>[$€£]?)\s*(?P<number>[+\N{MINUS SIGN}-]?[.,]?\d[\d.,]*(?:[eE][+-]?\d+)?)"
+    r"(?P<space>\s*)(?P<unit>(?:[^\W\d_]|[°$€£])[\w/^°.]*)?"
+)
+LABEL_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.I)
 PLUSES = re.compile(r"\d?\++")  # beside these, a dash is the negative grade
 MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 DATE = re.compile(
@@ -110,6 +118,24 @@ def as_levels(texts: Texts) -> Texts:
         commonest.setdefault(folded(text), " ".join(text.split()))
     spelling = {text: commonest[folded(text)] for text in counts}
     return np.array([spelling[text] for text in texts], dtype=object)
+
+
+def as_labels(texts: Texts) -> Texts:
+    """One spelling for each class: 1.0 is 1, and ' ad' is 'AD'."""
+    numbers = {text: label_number(text) for text in set(texts) if text.lower() not in NO_NUMBER}
+    if len(numbers) < 2 or None in numbers.values():
+        return as_levels(texts)
+    spelling = {text: f"{number:.15g}" for text, number in numbers.items()}
+    return np.array([spelling.get(text, "") for text in texts], dtype=object)
+
+
+def label_number(label: str) -> float | None:
+    return float(label.replace(",", ".")) + 0.0 if LABEL_NUMBER.fullmatch(label) else None
+
+
+def same_label(label: str, other: str) -> bool:
+    number = label_number(label)
+    return folded(label) == folded(other) or (number is not None and number == label_number(other))
 
 
 def _parse(columns: Sequence[pa.ChunkedArray], decimal: str, thousands: str) -> Parsed:

@@ -5,20 +5,22 @@ from itertools import product
 
 import numpy as np
 
-from raysel.data import ids
-from raysel.data.cells import Texts, are_dates, folded
-from raysel.data.part import Part
+from raysel.data.combine import ids
+from raysel.data.combine.part import TablePart
+from raysel.data.io.cells import Texts, are_dates, folded
+from raysel.data.io.table import MAX_LEVELS
+from raysel.data.vocabulary import name_words
 from raysel.data.wording import some
 from raysel.errors import InputError
 
 
-def matching_keys(first: Part, second: Part, named: str | None) -> tuple[int, int]:
+def matching_keys(first: TablePart, second: TablePart, named: str | None) -> tuple[int, int]:
     """The column of each table by which to join them."""
     lefts, rights = _key_candidates(first, named), _key_candidates(second, named)
     scores = {}
     for (a, left), (b, right) in product(lefts.items(), rights.items()):
         kinds = first.kinds.get(a, ids.Kind.UNLABELLED), second.kinds.get(b, ids.Kind.UNLABELLED)
-        same_name = ids.name_words(first.table.names[a]) == ids.name_words(second.table.names[b])
+        same_name = name_words(first.table.names[a]) == name_words(second.table.names[b])
         plain = max(kinds) <= ids.Kind.ID or (named and len(lefts) == len(rights) == 1)
         overlap = len(left & right)
         mostly = overlap > min(len(left), len(right)) / 2
@@ -45,7 +47,8 @@ def matching_keys(first: Part, second: Part, named: str | None) -> tuple[int, in
         )
         raise InputError(
             f"{files} share no patient id. {seen} Files are matched on ids that are written the "
-            "same, never by row order: name the column with --id."
+            "same, never by row order: name the column with --id. If features are in rows, add "
+            "--transpose; if the files hold different patients, --stack."
         )
     top = max(score for _, score in scores.values())
     best = [pair for pair, (_, score) in scores.items() if score == top]
@@ -56,7 +59,7 @@ def matching_keys(first: Part, second: Part, named: str | None) -> tuple[int, in
     return best[0]
 
 
-def _key_candidates(part: Part, named: str | None) -> dict[int, set[str]]:
+def _key_candidates(part: TablePart, named: str | None) -> dict[int, set[str]]:
     table = part.table
     if named and (column := table.find(named)) is not None:
         return {column: set(part.text(column)) - {""}}
@@ -68,7 +71,7 @@ def _key_candidates(part: Part, named: str | None) -> dict[int, set[str]]:
         texts = table.text(column)
         values = set(texts) - {""}
         if column not in part.kinds and column not in table.words:
-            usable = len(values) == len(table) >= 8 or column == 0 < len(values) - ids.MAX_LEVELS
+            usable = len(values) == len(table) >= 8 or column == 0 < len(values) - MAX_LEVELS
         else:
             usable = column == part.key or ids.is_varied(table, column)
         if usable:
@@ -90,7 +93,7 @@ def rows_by_key(keys: Texts) -> dict[str, list[int]]:
 
 
 def with_row_keys(
-    matched: Sequence[Part], second: Part, left: Texts, right: Texts
+    matched: Sequence[TablePart], second: TablePart, left: Texts, right: Texts
 ) -> tuple[Texts, Texts]:
     """Extend repeated ids by what both sides say of a row, such as its lesion or visit."""
     if not (repeats(left) or repeats(right)):
@@ -98,7 +101,7 @@ def with_row_keys(
     shared = _shared_row_columns(matched, second)
     for first, a, b in sorted(shared, key=lambda columns: second.counters[columns[2]]):
         # A patient's only row serves all the others, unless it says that it is about one of them.
-        is_key = b in second.kinds or ids.ROW_KEY.fullmatch(ids.name_words(second.table.names[b]))
+        is_key = b in second.kinds or ids.ROW_KEY.fullmatch(name_words(second.table.names[b]))
         sides_that_must_repeat = 1 if is_key and not second.counters[b] else 2
         if repeats(left) + repeats(right) < sides_that_must_repeat:
             continue
@@ -106,22 +109,25 @@ def with_row_keys(
         # Not so the paths of the images, or a visit that is the outcome's and not the scan's.
         if len({*longer[0]} & {*longer[1]}) > len({*left} & {*right}) / 2:
             left, right = longer
-            first.roles[a] = second.roles[b] = "id"
+            first.matched_on.add(a)
+            second.matched_on.add(b)
     return left, right
 
 
-def _shared_row_columns(matched: Sequence[Part], second: Part) -> Iterator[tuple[Part, int, int]]:
+def _shared_row_columns(
+    matched: Sequence[TablePart], second: TablePart
+) -> Iterator[tuple[TablePart, int, int]]:
     earlier = {
         words: (part, column) for part in matched[::-1] for words, column in row_columns(part)
     }
     return ((*earlier[words], b) for words, b in row_columns(second) if words in earlier)
 
 
-def row_columns(part: Part) -> Iterator[tuple[str, int]]:
+def row_columns(part: TablePart) -> Iterator[tuple[str, int]]:
     """The columns beside the id that may tell a patient's rows apart, by their names' words."""
     table = part.table
     for column in sorted({*np.flatnonzero(table.whole).tolist(), *table.words} - {part.key}):
-        words = ids.name_words(table.names[column])
+        words = name_words(table.names[column])
         if column in part.kinds or ids.ROW_NAME.fullmatch(words):
             yield words, column
 
@@ -130,7 +136,7 @@ def extended(keys: Texts, by: Texts) -> Texts:
     return np.where(keys == "", "", keys + " / " + by)
 
 
-def check_same_patients(first: Part, key: int, second: Part) -> None:
+def check_same_patients(first: TablePart, key: int, second: TablePart) -> None:
     """Refuse rows that were matched on running numbers, if they name different patients."""
     if first.kinds.get(key) == ids.Kind.PATIENT or not first.row_numbers[key]:
         return

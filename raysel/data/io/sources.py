@@ -6,31 +6,38 @@ import io
 import lzma
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from csv import Error as CsvError
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 import pyarrow as pa
 
-from raysel.data.delimited import read_delimited
-from raysel.data.frames import table_from_arrow, table_from_memory
+from raysel.data.io import statistical
+from raysel.data.io.delimited import DELIMITERS, read_delimited
+from raysel.data.io.examples import read_example
+from raysel.data.io.frames import table_from_arrow
+from raysel.data.io.header import HEAD_ROWS
+from raysel.data.io.table import Table, check_size
 from raysel.data.reading import Sheet
-from raysel.data.table import Table, check_size
 from raysel.errors import InputError, suggestion
 
 MAX_BYTES = 4_000_000_000
-EXAMPLE_TARGETS = {"example:breast_cancer": "diagnosis", "example:wine": "cultivar"}
+HELD_UNMEASURED = 300_000_000
 WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 DAMAGED = (OSError, EOFError, CsvError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 
-def read_table(source: str, sheet: Sheet, wanted: str | None = None) -> Table:
+def read_table(
+    source: str, sheet: Sheet, wanted: str | None = None, encoding: str | None = None
+) -> Table:
     """`wanted` names a column by which to find the right sheet and the header."""
     if source.startswith("example:"):
-        return _example(source)
+        return read_example(source)
     try:
-        table = _parsed(_content(source), source, sheet, wanted)
+        table = _parsed(_content(source), source, sheet, wanted, encoding)
+    except MemoryError:
+        raise InputError(f"{source} does not fit in this machine's memory.") from None
     except (*DAMAGED, pa.ArrowException) as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"Cannot read {source}: {reason}.") from None
@@ -39,7 +46,9 @@ def read_table(source: str, sheet: Sheet, wanted: str | None = None) -> Table:
     return table
 
 
-def _parsed(data: bytes, source: str, sheet: Sheet, wanted: str | None) -> Table:
+def _parsed(
+    data: bytes, source: str, sheet: Sheet, wanted: str | None, encoding: str | None
+) -> Table:
     if data.startswith(b"PAR1"):
         from pyarrow.parquet import ParquetFile
 
@@ -47,12 +56,23 @@ def _parsed(data: bytes, source: str, sheet: Sheet, wanted: str | None) -> Table
         check_size(source, file.metadata.num_rows, file.metadata.num_columns)
         return table_from_arrow(file.read(), source)
     if data.startswith(b"ARROW1"):
+        from pyarrow.dataset import IpcFileFormat
+
+        # Rows are counted from the metadata, so nothing is unpacked before the check.
+        stored = IpcFileFormat().make_fragment(pa.py_buffer(data))
+        check_size(source, stored.count_rows(), len(stored.physical_schema))
         return table_from_arrow(pa.ipc.open_file(data).read_all(), source)
     if data.startswith(WORKBOOK_STARTS):
-        from raysel.data.excel import read_workbook
+        from raysel.data.io.excel import read_workbook
 
         return read_workbook(data, source, sheet, wanted)
-    return read_delimited(data, source, wanted)
+    if data.startswith(b"MATLAB ") and b"MAT-file" in data[:32]:
+        from raysel.data.io.matlab import read_matlab
+
+        return read_matlab(data, source)
+    if kind := statistical.format_of(data, source):
+        return statistical.read_statistical(data, source, kind, encoding)
+    return read_delimited(data, source, wanted, encoding)
 
 
 def _only_member(file: IO[bytes]) -> IO[bytes]:
@@ -74,14 +94,38 @@ UNPACKERS: dict[str, Callable[[Any], Any]] = {
 
 
 def _content(source: str) -> bytes:
-    unpack = UNPACKERS.get(PurePosixPath(source).suffix.lower(), lambda file: file)
+    """A large file is measured before it is held, so that one over a limit costs no memory."""
     content = io.BytesIO()
+    size = lines = width = 0
+    for block in _blocks(source):
+        width = width or _width(block)
+        size += len(block)
+        _check_bytes(source, size)
+        if size <= HELD_UNMEASURED:
+            content.write(block)
+            continue
+        if content.tell():
+            lines, content = content.getvalue().count(b"\n"), io.BytesIO()
+        lines += block.count(b"\n")
+        check_size(source, lines - HEAD_ROWS, width, so_far=True)
+    if size > HELD_UNMEASURED:
+        content.writelines(_blocks(source))
+    return content.getvalue()
+
+
+def _blocks(source: str) -> Iterator[bytes]:
+    unpack = UNPACKERS.get(PurePosixPath(source).suffix.lower(), lambda file: file)
     with _opened(source) as file:
         stream = unpack(file)
         while block := stream.read(1 << 22):
-            content.write(block)
-            _check_bytes(source, content.tell())
-    return content.getvalue()
+            yield block
+
+
+def _width(block: bytes) -> int:
+    """The cells in a typical line of a text file."""
+    lines = block.split(b"\n", HEAD_ROWS)[:HEAD_ROWS]
+    middle = lines[(len(lines) - 1) // 2]
+    return 1 + max(middle.count(mark.encode()) for mark in DELIMITERS)
 
 
 def _opened(source: str) -> Any:
@@ -107,13 +151,3 @@ def _opened(source: str) -> Any:
 def _check_bytes(source: str, size: int) -> None:
     if size > MAX_BYTES:
         raise InputError(f"{source} is over the limit of {MAX_BYTES / 1e9:g} GB, uncompressed.")
-
-
-def _example(source: str) -> Table:
-    if source not in EXAMPLE_TARGETS:
-        raise InputError(f"There is no {source}. The examples are {', '.join(EXAMPLE_TARGETS)}.")
-    from sklearn import datasets
-
-    bunch = getattr(datasets, source.replace("example:", "load_"))(as_frame=True)
-    outcome = {EXAMPLE_TARGETS[source]: bunch.target_names[bunch.target]}
-    return table_from_memory(bunch.data.assign(**outcome), source)

@@ -6,24 +6,30 @@ from collections.abc import Sequence
 import numpy as np
 
 from raysel.arrays import Ints
-from raysel.data import ids
-from raysel.data.columns import Feature
-from raysel.data.keys import extended, row_columns, rows_by_key
-from raysel.data.part import Part, as_part
+from raysel.data.combine import ids
+from raysel.data.combine.keys import extended, row_columns, rows_by_key
+from raysel.data.combine.orientation import upright
+from raysel.data.combine.part import TablePart, as_part
+from raysel.data.io.sources import read_table
+from raysel.data.io.units import with_units_read
 from raysel.data.reading import Reading, Sheet
-from raysel.data.sources import read_table
+from raysel.data.schema.missing import with_gaps
+from raysel.data.schema.schema import Column
+from raysel.data.wording import counted
 from raysel.errors import InputError
 from raysel.metrics.icc import icc
 
 MIN_PATIENTS = 3
 
 
-def retests(reading: Reading, tables: Sequence[Part]) -> list["Retest"]:
+def retests(reading: Reading, tables: Sequence[TablePart]) -> list["Retest"]:
     """Where tables share column names, a reading's file name says which table it repeats."""
     tags = [table.tag for table in tables if table.tag and not table.tag.isdigit()]
-    by_tag: dict[str, list[Part]] = {}
+    by_tag: dict[str, list[TablePart]] = {}
     for file in reading.retest:
-        part = as_part(read_table(file, Sheet(reading.sheet)), reading)
+        table = read_table(file, Sheet(reading.sheet), encoding=reading.encoding)
+        table = upright(table, reading.transpose, tables[0].table.names[-1:])
+        part = with_gaps(as_part(with_units_read(table), reading), reading.missing)
         words = {word.lower() for word in part.file_words}
         own = [tag for tag in tags if words.issuperset(tag.lower().split("_"))]
         by_tag.setdefault(own[0] if len(own) == 1 else "", []).append(part)
@@ -33,10 +39,30 @@ def retests(reading: Reading, tables: Sequence[Part]) -> list["Retest"]:
     return [Retest(parts, tag) for tag, parts in by_tag.items()]
 
 
+def unreliable(
+    features: Sequence[Column], tests: Sequence["Retest"], least: float
+) -> tuple[set[str], list[str]]:
+    """The features whose ICC is under `least`, and notes that count them."""
+    dropped: set[str] = set()
+    notes, untested = [], len(features)
+    for retest in tests:
+        agreement = retest.agreement([own for own in features if own.name not in dropped])
+        low = {name for name, value in agreement.items() if not value >= least}
+        dropped |= low
+        untested -= len(agreement)
+        notes.append(
+            f"In {len(retest.readings)} readings of {retest.patients} cases, {len(low):,} of "
+            f"{counted(len(agreement), 'feature')} had an ICC(2,1) under {least:g}: dropped."
+        )
+    if tests and untested > 0:
+        notes.append(f"Kept untested, as the readings lack them: {counted(untested, 'feature')}.")
+    return dropped, notes
+
+
 class Retest:
     """The readings, with their rows in one order of patients."""
 
-    def __init__(self, parts: list[Part], tag: str) -> None:
+    def __init__(self, parts: list[TablePart], tag: str) -> None:
         self.tag = tag
         rows = _rows_of_repeats(parts[0]) if len(parts) == 1 else _rows_of_files(parts)
         self.readings = [(parts[at % len(parts)].table, own) for at, own in enumerate(rows)]
@@ -47,25 +73,25 @@ class Retest:
                 f"{MIN_PATIENTS}. Check that their ids are written the same."
             )
 
-    def agreement(
-        self, tables: Sequence[Part], chosen: Sequence[list[Feature]]
-    ) -> dict[str, float]:
-        """The ICC of each of the tables' chosen features that every reading holds."""
+    def agreement(self, features: Sequence[Column]) -> dict[str, float]:
+        """The ICC of each of these features that every reading holds."""
         held = set.intersection(*(set(table.names) for table, _ in self.readings))
         names = {}
-        for part, features in zip(tables, chosen, strict=True):
-            for name, column, level, _ in features if self.tag in ("", part.tag) else ():
-                written = part.table.names[column]
-                if name in held:
-                    names[name] = name
-                elif written in held and level is None:
-                    if not self.tag:
-                        raise InputError(
-                            f"Several tables have a column {written!r}, and it is not plain which "
-                            f"one the retest readings repeat. If it is {part.file}, put "
-                            f"{part.tag!r} in the names of their files, or rename it {name!r}."
-                        )
-                    names[name] = written
+        for feature in features:
+            part, name = feature.part, feature.name
+            written = part.table.names[feature.position]
+            if feature.levels or self.tag not in ("", part.tag):
+                continue
+            if name in held:
+                names[name] = name
+            elif written in held:
+                if not self.tag:
+                    raise InputError(
+                        f"Several tables have a column {written!r}, and it is not plain which "
+                        f"one the retest readings repeat. If it is {part.file}, put "
+                        f"{part.tag!r} in the names of their files, or rename it {name!r}."
+                    )
+                names[name] = written
         if not names:
             raise InputError("The retest readings share no feature with the table.")
         blocks = []
@@ -77,7 +103,7 @@ class Retest:
         return dict(zip(names, icc(np.stack(blocks, axis=1)).tolist(), strict=True))
 
 
-def _rows_by_id(parts: list[Part]) -> list[dict[str, list[int]]]:
+def _rows_by_id(parts: list[TablePart]) -> list[dict[str, list[int]]]:
     """Each file's rows by patient and lesion, unless the lesion is what names the reading."""
     keys = [np.array([], object) if part.key is None else part.text(part.key) for part in parts]
     columns = [dict(row_columns(part)) for part in parts]
@@ -91,7 +117,7 @@ def _rows_by_id(parts: list[Part]) -> list[dict[str, list[int]]]:
     return [rows_by_key(own) for own in keys]
 
 
-def _rows_of_repeats(part: Part) -> list[Ints]:
+def _rows_of_repeats(part: TablePart) -> list[Ints]:
     """A patient's first row is the first reading, the next the second, and so on."""
     repeats = [rows for rows in _rows_by_id([part])[0].values() if len(rows) > 1]
     if not repeats:
@@ -103,7 +129,7 @@ def _rows_of_repeats(part: Part) -> list[Ints]:
     return list(np.array([rows[:readings] for rows in repeats if len(rows) >= readings]).T)
 
 
-def _rows_of_files(parts: list[Part]) -> list[Ints]:
+def _rows_of_files(parts: list[TablePart]) -> list[Ints]:
     files = ", ".join(part.table.source for part in parts)
     if all(part.key is None for part in parts):
         if len({len(part.table) for part in parts}) > 1:

@@ -2,53 +2,34 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
 from raysel.arrays import Ints
-from raysel.data.cells import as_texts, folded, parse_numbers
-from raysel.data.table import Table, check_size, clean_names, words_by_column
+from raysel.data.io.cells import as_texts, folded, parse_numbers
+from raysel.data.io.header import NUMBER
+from raysel.data.io.table import Table, check_size, clean_names, words_by_column
 from raysel.errors import InputError
 
-HEAD_ROWS = 30
+SEGMENT = "3D Slicer segment"
 SLICER_HEADER = ["imagetype", "featureclass", "featurename"]
 SUMMARY = re.compile(
     r"(grand )?(totals?|sum|mean|average|median|sd|std|stdev|min|max)( ?\(.*\))?:?", re.I
 )
-NUMBER = re.compile(r"\s*[+-]?[\d.,]+([eE][+-]?\d+)?\s*")
 
 
 class NoHeader(InputError):
     pass
 
 
-def find_header(head: Sequence[Sequence[str]], source: str, wanted: str | None) -> int:
-    """The first well-filled row that names the `wanted` column, or else that is no title."""
-    filled = [sum(map(bool, map(str.strip, row))) for row in head]
-    rows = [at for at, count in enumerate(filled) if count and not _is_comment(head[at], filled)]
-    if not rows:
-        raise InputError(f"{source} is empty.")
-    fullest = max(filled[at] for at in rows)
-    for at in rows:
-        is_full = filled[at] >= max(2, fullest - 1)
-        if wanted and is_full and wanted.lower() in map(str.lower, map(str.strip, head[at])):
-            return at
-    for at, below in pairwise(rows):
-        # pandas and R leave the first name empty.
-        names = filled[at] + (not head[at][0].strip() and (filled[at] > 1 or len(head[at]) == 2))
-        if filled[below] > names and not any(map(NUMBER.fullmatch, head[below])):
-            continue
-        if names > fullest / 2:
-            return at
-    return rows[-1]
-
-
-def table_from_rows(rows: Sequence[Sequence[str]], start: int, source: str) -> Table:
-    """`start` is the first row below the header."""
-    columns = _as_columns(list(zip(*rows, strict=True)), start)
-    return table_from_grid(rows[start - 1], columns, np.arange(start, len(rows)) + 1, source)
+def table_from_rows(
+    header: Sequence[str], body: Sequence[Sequence[str]], start: int, source: str
+) -> Table:
+    """`start` rows of the file come before the body."""
+    columns = _as_columns(list(zip(header, *body, strict=True)), 1)
+    return table_from_grid(header, columns, np.arange(len(body)) + start + 1, source)
 
 
 def table_from_grid(
@@ -58,9 +39,7 @@ def table_from_grid(
     if [folded(name) for name in header[:3]] == SLICER_HEADER:
         parts = zip(*(column.to_pylist() for column in columns[:3]), strict=True)
         features = ["_".join(filter(None, map(str.strip, part))) for part in parts]
-        cells = zip(*(column.to_pylist() for column in columns[3:]), strict=True)
-        columns = _as_columns([header[3:], *cells])
-        header, lines = ["ID", *features], np.arange(1, len(header) - 2)
+        return replace(_turned(features, header[3:], columns[3:], source), metadata={0: SEGMENT})
     names = clean_names(header)
     parsed = parse_numbers(columns)
     if _is_data(header, columns):
@@ -80,7 +59,7 @@ def table_from_grid(
         keep[row] = False
         notes.append(f"Row {lines[row]} is a total or a remark below the table, and is left out.")
     rows = slice(None) if keep.all() else keep
-    return Table(
+    table = Table(
         source,
         names,
         parsed.numbers[rows],
@@ -89,6 +68,30 @@ def table_from_grid(
         lines[rows],
         notes=notes,
     )
+
+    def transposed() -> Table:
+        name_column, patients = table.sideways_columns()
+        features = [name or "" for name in columns[name_column].to_pylist()]
+        cells = [columns[column] for column in patients]
+        return _turned(features, [header[column] for column in patients], cells, source)
+
+    return replace(table, transposed=transposed)
+
+
+def _turned(
+    features: Sequence[str], ids: Sequence[str], columns: list[pa.ChunkedArray], source: str
+) -> Table:
+    """The table in which each of these columns is a row."""
+    if not columns:
+        raise InputError(f"{source} has no column of numbers to turn into a row.")
+    cells = pa.concat_arrays([chunk for column in columns for chunk in column.chunks])
+    cells = cells.take(np.arange(len(cells)).reshape(len(ids), -1).T.ravel())
+    turned = [
+        pa.chunked_array([cells.slice(at, len(ids))]) for at in range(0, len(cells), len(ids))
+    ]
+    lines = np.arange(1, len(ids) + 1)
+    table = table_from_grid(["ID", *features], _as_columns([ids]) + turned, lines, source)
+    return replace(table, transposed=None)
 
 
 def _is_data(header: Sequence[str], columns: list[pa.ChunkedArray]) -> bool:
@@ -102,10 +105,6 @@ def _is_data(header: Sequence[str], columns: list[pa.ChunkedArray]) -> bool:
             return False
     values = parse_numbers(_as_columns([header])).numbers[:, 0]
     return len(set(np.sign(np.diff(values[~np.isnan(values)])))) > 1
-
-
-def _is_comment(row: Sequence[str], filled: Sequence[int]) -> bool:
-    return row[0].startswith(("# ", "##")) and len(row) != max(filled)
 
 
 def _as_columns(columns: Sequence[Sequence[str]], start: int = 0) -> list[pa.ChunkedArray]:

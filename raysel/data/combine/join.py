@@ -2,31 +2,34 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import PurePath
 
 import numpy as np
 
-from raysel.data import ids
-from raysel.data.cells import Texts, folded
-from raysel.data.keys import check_same_patients, matching_keys, repeats, rows_by_key, with_row_keys
-from raysel.data.outcome import as_labels
-from raysel.data.part import Part, as_part
-from raysel.data.reading import Reading, Sheet
-from raysel.data.sources import read_table
-from raysel.data.table import Table
+from raysel.data.combine import ids
+from raysel.data.combine.keys import (
+    check_same_patients,
+    matching_keys,
+    repeats,
+    rows_by_key,
+    with_row_keys,
+)
+from raysel.data.combine.part import TablePart, as_part, file_tags
+from raysel.data.io.cells import Texts, as_labels
+from raysel.data.io.table import Table
+from raysel.data.reading import Reading
 from raysel.data.wording import counted, some
 from raysel.errors import InputError, suggestion
 
 
 @dataclass(eq=False)
 class Joined:
-    parts: list[Part]  # the feature tables
-    labels: Part | None = None
+    parts: list[TablePart]  # the feature tables
+    labels: TablePart | None = None
     notes: list[str] = field(default_factory=list)
     private_notes: list[str] = field(default_factory=list)
 
     @property
-    def all_parts(self) -> list[Part]:
+    def all_parts(self) -> list[TablePart]:
         return [*([self.labels] if self.labels else []), *self.parts]
 
     def __len__(self) -> int:
@@ -39,78 +42,41 @@ class Joined:
         names = lines if first.key is None else first.text(first.key)
         return np.where(names == "", lines, names)
 
-    def column(self, name: str, role: str) -> Texts:
-        """The named column, which stops being a feature. Copies of it must agree."""
-        copies = []
-        for part in self.all_parts:
-            for column in (part.table.find(name), part.table.positions.get(f"{name} (2)")):
-                if column is not None:
-                    part.roles[column] = role
-                    texts = part.text(column)
-                    copies.append((part, as_labels(texts) if role == "outcome" else texts))
-            if copies and part is self.labels:  # it overrules the feature tables
-                self.hide(name, role)
-                break
-        if not copies:
-            raise self.no_column(name, role)
-        values = copies[0][1]
-        for part, other in copies[1:]:
-            for row, pair in enumerate(zip(values, other, strict=True)):
-                if all(pair) and folded(pair[0]) != folded(pair[1]):
-                    raise InputError(
-                        f"Two columns {name!r} disagree: {self.row_names()[row]} is {pair[0]!r} in "
-                        f"{copies[0][0].table.source} and {pair[1]!r} in {part.table.source}."
-                    )
-            values = np.where(values == "", other, values)
-        return values
-
     def no_column(self, name: str, role: str) -> InputError:
         known = dict.fromkeys(known for part in self.all_parts for known in part.table.names)
         hint = suggestion(name, known) or f" The columns are {some(known)}."
         files = ", ".join(part.table.source for part in self.all_parts)
         return InputError(f"There is no {role} column {name!r} in {files}.{hint}")
 
-    def hide(self, name: str, role: str) -> None:
-        for part in self.parts:
-            if (column := part.table.find(name)) is not None:
-                part.roles[column] = role
 
-
-def read_tables(reading: Reading) -> list[Table]:
-    if not reading.tables:
-        raise InputError("Give a feature table to read.")
-    if len(set(reading.tables)) < len(reading.tables):
-        raise InputError("The same table is given twice.")
-    wanted = None if reading.labels else reading.target
-    return [read_table(source, Sheet(reading.sheet), wanted) for source in reading.tables]
-
-
-def join(tables: Sequence[Table], reading: Reading) -> Joined:
+def join(
+    tables: Sequence[Table], labels: Table | None, reading: Reading, keep_unlabelled: bool = False
+) -> Joined:
     """The rows that every table has, in the order of the first."""
     joined = Joined([as_part(table, reading) for table in tables])
-    if reading.labels:
-        labels = read_table(reading.labels, Sheet(reading.sheet, binding=False), reading.target)
-        joined.labels = as_part(labels, reading)
+    joined.labels = None if labels is None else as_part(labels, reading)
     if reading.id and all(part.table.find(reading.id) is None for part in joined.all_parts):
         raise joined.no_column(reading.id, "id")
     matched = joined.parts[:1]
     for part in [*joined.parts[1:], *([joined.labels] if joined.labels else [])]:
-        _attach(joined, matched, part, reading)
+        _attach(joined, matched, part, reading, keep_unlabelled and part is joined.labels)
         matched.append(part)
     for part in joined.all_parts:
-        joined.notes += part.table.notes
+        joined.notes += [note for note in part.table.notes if note not in joined.notes]
         if part.key is not None:
-            part.roles[part.key] = "id"
+            part.matched_on.add(part.key)
     _tell_apart(joined.parts)
     return joined
 
 
-def _attach(joined: Joined, matched: list[Part], part: Part, reading: Reading) -> None:
-    """Match a table's rows to those joined so far."""
+def _attach(
+    joined: Joined, matched: list[TablePart], part: TablePart, reading: Reading, keep_all: bool
+) -> None:
+    """Match a table's rows to those joined so far. With `keep_all`, the rest get an empty row."""
     first = matched[0]
     first_key, key_column = matching_keys(first, part, reading.id)
     part.key = key_column
-    first.roles[first_key] = "id"
+    first.matched_on.add(first_key)
     if first.key is None or first.kinds.get(first.key, 0) > ids.Kind.ID:
         first.key = first_key
     left, right = first.text(first_key), part.text(key_column)
@@ -134,8 +100,11 @@ def _attach(joined: Joined, matched: list[Part], part: Part, reading: Reading) -
                 f"{counted(len(lost), 'row')} of {here.file} had no match in {there.file}."
             )
             joined.private_notes.append(f"Only in {here.file}: {some(dict.fromkeys(lost))}.")
-    pairs = np.array([(at, row) for at, key in enumerate(left) for row in rows_of.get(key, ())])
-    if not len(pairs):
+    unmatched = [len(part.table)] if keep_all else []
+    pairs = np.array([(at, r) for at, key in enumerate(left) for r in rows_of.get(key, unmatched)])
+    if keep_all:
+        part.table = part.table.take(np.array([*range(len(part.table)), -1]))
+    if not shared:
         raise InputError(f"No row of {first.table.source} matches one of {part.table.source}.")
     for earlier in matched:
         earlier.rows = earlier.rows[pairs[:, 0]]
@@ -146,34 +115,26 @@ def _attach(joined: Joined, matched: list[Part], part: Part, reading: Reading) -
     joined.notes.append(f"{first.file} and {part.file} are matched on {names}.")
 
 
-def _drop_agreeing_rows(labels: Part, rows_of: dict[str, list[int]], reading: Reading) -> None:
+def _drop_agreeing_rows(labels: TablePart, rows_of: dict[str, list[int]], reading: Reading) -> None:
     """A labels file may repeat a patient, so long as it says the same of them."""
-    found = [labels.table.find(n) for n in (reading.target, reading.group, reading.site) if n]
-    columns = [as_labels(labels.text(column)) for column in found if column is not None]
+    names = (reading.target, reading.event, reading.group, reading.site)
+    used = [labels.table.find(name) for name in names if name]
+    used += [at for name in (*reading.clinical, *reading.adjust) for at in labels.matching(name)]
+    columns = [as_labels(labels.text(column)) for column in used if column is not None]
     for key, rows in rows_of.items():
-        said = {tuple(column[row] for column in columns): row for row in rows}
-        complete = [row for values, row in said.items() if all(values)]
-        rows_of[key] = complete or rows[:1]
+        if all(len({*column[rows]} - {""}) <= 1 for column in columns):
+            rows_of[key] = [max(rows, key=lambda row: sum(bool(own[row]) for own in columns))]
 
 
-def _tell_apart(parts: list[Part]) -> None:
+def _tell_apart(parts: list[TablePart]) -> None:
     """Prefix a name that several tables have with what is particular to each file's name."""
     if len(parts) < 2:
         return
-    paths = [PurePath(part.table.source) for part in parts]
-    words = [part.file_words for part in parts]
-    common = set.intersection(*map(set, words))
-    choices = (
-        ["_".join(word for word in own if word not in common) for own in words],
-        ["_".join(own) for own in words],
-        [path.parent.name for path in paths],
-        [f"table{number}" for number in range(1, len(paths) + 1)],
-    )
-    tags = next(tags for tags in choices if all(tags) and len(set(tags)) == len(tags))
+    tags = file_tags([part.table.source for part in parts])
     for part, tag in zip(parts, tags, strict=True):
         others = {name for other in parts if other is not part for name in other.table.names}
         part.names = [
-            f"{tag}:{name}" if name in others and column not in part.roles else name
+            f"{tag}:{name}" if name in others and column not in part.matched_on else name
             for column, name in enumerate(part.table.names)
         ]
         part.tag = tag if part.names != part.table.names else ""

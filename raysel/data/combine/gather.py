@@ -1,0 +1,59 @@
+"""All that the settings name, read and put into one set of rows."""
+
+from collections.abc import Sequence
+
+from raysel.data.combine.join import Joined, join
+from raysel.data.combine.orientation import upright
+from raysel.data.combine.redcap import with_events_combined
+from raysel.data.combine.stack import stacked
+from raysel.data.io.sources import read_table
+from raysel.data.io.table import Table
+from raysel.data.io.units import with_units_read
+from raysel.data.reading import Reading, Sheet
+from raysel.errors import InputError
+
+
+def gather(
+    reading: Reading,
+    in_memory: Table | None = None,
+    needed: Sequence[str] = (),
+    keep_rows: bool = False,
+) -> Joined:
+    """The files' rows, or those of a table in memory.
+
+    `needed` are a frozen model's columns, which show how its new patients' tables lie; then no
+    row is lost for lack of an outcome. With `keep_rows`, REDCap's rows stay one for one.
+    """
+    wanted = [reading.target] if reading.target and not reading.labels else []
+    wanted += [*needed[:1], *needed[-1:]]
+    tables = _read(reading, next(iter(wanted), None)) if in_memory is None else [in_memory]
+    labels = None
+    if reading.labels:
+        sheet = Sheet(reading.sheet, binding=False)
+        labels = read_table(reading.labels, sheet, reading.target, reading.encoding)
+        labels = with_units_read(with_events_combined(labels))
+    # Only the first and last tables are compared with the others, as there may be hundreds.
+    others = [table for table in (labels, tables[0], tables[-1]) if table is not None]
+    tables = [
+        upright(table, reading.transpose, wanted, [other for other in others if other is not table])
+        for table in tables
+    ]
+    if reading.stack or not _were_joined(needed, tables[0]):
+        tables = stacked(tables, reading)
+    tables = [with_units_read(with_events_combined(table, keep_rows)) for table in tables]
+    return join(tables, labels, reading, keep_unlabelled=bool(needed))
+
+
+def _read(reading: Reading, wanted: str | None) -> list[Table]:
+    if not reading.tables:
+        raise InputError("Give a feature table to read.")
+    if len(set(reading.tables)) < len(reading.tables):
+        raise InputError("The same table is given twice.")
+    sheet = Sheet(reading.sheet)
+    return [read_table(source, sheet, wanted, reading.encoding) for source in reading.tables]
+
+
+def _were_joined(needed: Sequence[str], table: Table) -> bool:
+    """Whether the model knows a column by its file, as in ct:Volume."""
+    known = table.positions
+    return any(name not in known and name.partition(":")[2] in known for name in needed)

@@ -1,0 +1,49 @@
+"""Whether a table has its features in rows, as expression matrices do."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from raysel.data.combine import ids
+from raysel.data.io.cells import folded
+from raysel.data.io.table import Table
+from raysel.data.vocabulary import Words, name_words
+
+FEATURE_CORNER, LABEL_ROW = Words("layouts", "feature_corner"), Words("layouts", "label_row")
+TURNED = "A table had its features in rows, and was turned; --no-transpose leaves it as it is."
+
+
+def upright(
+    table: Table, asked: bool | None, wanted: Sequence[str], others: Sequence[Table] = ()
+) -> Table:
+    """The table with a row for each patient. `wanted` are columns that one table must have."""
+    if table.transposed is None or asked is False:
+        return table
+    has_wanted = any(table.find(name) is not None for name in wanted)
+    if asked:  # but not the clinical table beside the matrix
+        turn = not (has_wanted and others)
+    else:
+        turn = not has_wanted and _lies_sideways(table, wanted, others)
+    if not turn:
+        return table
+    turned = table.transposed()
+    return replace(turned, notes=[*table.notes, *turned.notes, *([] if asked else [TURNED])])
+
+
+def _lies_sideways(table: Table, wanted: Sequence[str], others: Sequence[Table]) -> bool:
+    column, patients = table.sideways_columns()
+    if not patients:
+        return False
+    header = {table.names[at] for at in patients}
+    for other in others:
+        for candidate in {*ids.id_columns(other), *other.words, 0}:
+            known = set(other.text(candidate))
+            if len(header & known) > max(3, min(len(header), len(known)) / 2):
+                return True
+    if not table.is_text(column):
+        return False
+    names = table.text(column)
+    if len(set(names)) < len(names) / 2:  # a category, which may share a word with the outcome
+        return False
+    has_corner = name_words(table.names[column]).replace(" ", "") in FEATURE_CORNER
+    has_wanted = not set(map(folded, names)).isdisjoint(map(folded, wanted))
+    return has_corner or has_wanted or names[0].lower() in LABEL_ROW

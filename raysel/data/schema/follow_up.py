@@ -1,0 +1,74 @@
+"""Columns that are known only after follow-up, told by their names."""
+
+from collections.abc import Iterator, Sequence
+
+from raysel.data.vocabulary import Words, name_words
+
+ENDPOINT, ALONE, TIME, STATUS, FILLER, COMPOUND_TIME, COMPOUND_STATUS = (
+    Words("follow_up", name)
+    for name in (
+        "endpoint",
+        "alone",
+        "time",
+        "status",
+        "filler",
+        "compound_time",
+        "compound_status",
+    )
+)
+
+
+def names_time(name: str) -> bool:
+    """Such as OS_months or days_to_death."""
+    words = name_words(name).split()
+    return (ENDPOINT.among(words) and TIME.among(words)) or COMPOUND_TIME.among(words)
+
+
+def names_status(name: str) -> bool:
+    """Such as OS_event, status or death. ER_status is none."""
+    words = name_words(name).split()
+    if COMPOUND_STATUS.among(words):
+        return True
+    is_only_that = all(word in ENDPOINT or word in STATUS or word in FILLER for word in words)
+    return is_only_that and (ENDPOINT.among(words) or STATUS.among(words))
+
+
+def is_bare_time(name: str) -> bool:
+    """Such as time, or time_days."""
+    words = name_words(name).split()
+    return words not in ([], ["t"], ["year"], ["length"]) and all(word in TIME for word in words)
+
+
+def has_time_word(name: str) -> bool:
+    return TIME.among(word for word in name_words(name).split() if word not in ("t", "length"))
+
+
+def follow_up_columns(names: Sequence[str], outcome_names: Sequence[str]) -> Iterator[int]:
+    """The times to an endpoint, and the columns that say whether one was reached."""
+    outcome_words = {word for name in outcome_names for word in name_words(name).split()}
+    is_endpoint = any(names_status(name) or names_time(name) for name in outcome_names)
+    stems = {
+        word for word in outcome_words if not (word in TIME or word in STATUS or word in FILLER)
+    }
+    stems = {stem for stem in stems if len(stem) > 2 and not stem.isdigit()}
+    statuses, timed = {}, set(outcome_words)
+    for column, name in enumerate(names):
+        words = name_words(name).split()
+        if not any(word in ENDPOINT or word in TIME or word in STATUS for word in words):
+            if COMPOUND_TIME.among(words) or COMPOUND_STATUS.among(words):
+                yield column
+            continue
+        rest = {word for word in words if not (word in TIME or word in FILLER)}
+        # Such as conversion_months beside the outcome conversion.
+        times_outcome = bool(rest) and rest <= stems and has_time_word(name)
+        if names_time(name) or times_outcome or (is_endpoint and is_bare_time(name)):
+            timed |= rest
+            yield column
+        elif names_status(name):
+            statuses[column] = words
+    for column, words in statuses.items():
+        endpoints = [word for word in words if word in ENDPOINT]
+        is_plain = ALONE.among(words) or (len(words) > 1 and STATUS.among(words) and endpoints)
+        has_time = not timed.isdisjoint(endpoints) or (not endpoints and is_endpoint)
+        if is_plain or has_time:
+            yield column

@@ -1,0 +1,221 @@
+"""From joined tables to one schema for each problem."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from raysel.arrays import Flags, Ints
+from raysel.data.combine.join import Joined
+from raysel.data.combine.part import TablePart
+from raysel.data.matrix import matrix, terms
+from raysel.data.reading import Reading
+from raysel.data.schema import sites
+from raysel.data.schema.checks import column_checks, covariate_checks
+from raysel.data.schema.columns import SITE, judge_columns, usable_levels
+from raysel.data.schema.groups import linked, numbered, repeated_rows
+from raysel.data.schema.missing import value_notes, with_gaps
+from raysel.data.schema.named import Named, Place, find_named
+from raysel.data.schema.outcome import check_enough, find_outcomes
+from raysel.data.schema.patients import Patients, find_patients
+from raysel.data.schema.retest import Retest, retests, unreliable
+from raysel.data.schema.schema import Column, Outcome, Role, Schema
+from raysel.data.schema.view import View
+from raysel.data.wording import counted, some
+from raysel.errors import InputError
+
+IN_USE = (Role.FEATURE, Role.COVARIATE, Role.OUTCOME, Role.EVENT)
+FIRST_LOOK = 16  # columns
+
+
+def infer(joined: Joined, reading: Reading, given: Mapping[Role, TablePart]) -> list[Schema]:
+    """A schema for each outcome, or one with none. `given` are a Python caller's own values."""
+    joined, given = _with_gaps(joined, reading, given)
+    named = find_named(joined, reading, given)
+    outcomes: Sequence[Outcome | None] = [None]
+    if target := named.variables.get(Role.OUTCOME):
+        names = [name for part in joined.all_parts for name in part.table.names]
+        outcomes = find_outcomes(target, named.variables.get(Role.EVENT), reading, names)
+    patients = find_patients(joined, reading, named)
+    shared = Inference(joined, reading, named, patients, retests(reading, joined.parts))
+    return [shared.schema(outcome) for outcome in outcomes]
+
+
+def _with_gaps(
+    joined: Joined, reading: Reading, given: Mapping[Role, TablePart]
+) -> tuple[Joined, dict[Role, TablePart]]:
+    """Missing codes are read wherever a value is measured: not in ids, sites or unread columns."""
+    for name, _, _ in (item.rpartition("=") for item in reading.missing):
+        if name not in ("", "<", ">") and not any(part.matching(name) for part in joined.all_parts):
+            raise joined.no_column(name, "--missing")
+    named = find_named(joined, reading, given).columns
+
+    def read(part: TablePart) -> TablePart:
+        roles = {at: column.role for (own, at), column in named.items() if own is part}
+        measured = {at for at, role in roles.items() if role in IN_USE}
+        if part is not joined.labels:
+            measured |= set(range(len(part.names))) - roles.keys() - part.kinds.keys()
+        return with_gaps(part, reading.missing, measured)
+
+    labels = joined.labels and read(joined.labels)
+    return replace(joined, parts=list(map(read, joined.parts)), labels=labels), {
+        role: with_gaps(part, reading.missing, [0] if role in IN_USE else [])
+        for role, part in given.items()
+    }
+
+
+@dataclass(frozen=True)
+class Inference:
+    """What holds for all problems that the tables pose."""
+
+    joined: Joined
+    reading: Reading
+    named: Named
+    patients: Patients
+    retests: list[Retest]
+
+    def schema(self, outcome: Outcome | None) -> Schema:
+        rows = np.arange(len(self.joined)) if outcome is None else outcome.rows
+        schema = self._of_rows(rows, outcome)
+        # A failed extraction leaves a row with an id and an outcome, and nothing else.
+        blank = _blank_rows(schema)
+        if blank.any():
+            schema = self._of_rows(rows[~blank], outcome and outcome.within(~blank))
+            schema = self._noting(schema, rows[blank], "no feature values")
+        if outcome is not None:
+            unknown = self.named.variables[Role.OUTCOME].texts == ""
+            if not outcome.classes:
+                unknown = ~np.isin(np.arange(len(self.joined)), rows)
+            schema = self._noting(schema, np.flatnonzero(unknown), "no outcome")
+        return schema
+
+    def _of_rows(self, rows: Ints, outcome: Outcome | None) -> Schema:
+        patients = self.patients.of(rows)
+        notes = [*self.joined.notes, *self.patients.notes(rows)]
+        self._check_enough(outcome, patients)
+        views = {
+            part: View(part, part.rows[rows], outcome, patients) for part in self.joined.all_parts
+        }
+        site = self.named.variables.get(Role.SITE)
+        row_sites = None
+        if site is not None:
+            row_sites = sites.checked_sites(site, rows, outcome, patients, self.joined.row_names())
+        clinical = tuple(_covariate(views, place, "--clinical") for place in self.named.clinical)
+        adjust = tuple(_covariate(views, place, "--adjust") for place in self.named.adjust)
+        covariates = {(own.part, own.position): own for own in (*adjust, *clinical)}
+
+        checks = [*(outcome.checks if outcome else ()), *self.patients.checks()]
+        columns: list[Column] = []
+        for part in self.joined.parts:
+            own = self._judged(views[part])
+            checks += column_checks(views[part], own)
+            columns += own
+        features = [column for column in columns if column.role is Role.FEATURE]
+        low, retest_notes = unreliable(
+            features, self.retests if features else [], self.reading.min_icc
+        )
+        reason = f"ICC under {self.reading.min_icc:g}"
+        columns = [
+            column._replace(role=Role.SET_ASIDE, reason=reason) if column.name in low else column
+            for column in columns
+        ]
+        set_aside = {
+            column.name: column.reason
+            for column in columns
+            if column.role not in (Role.FEATURE, Role.OUTCOME, Role.EVENT)
+        }
+        if not (features := [column for column in features if column.name not in low]):
+            reasons = some(f"{name} ({reason})" for name, reason in set_aside.items())
+            raise InputError(f"No column can be a feature. Set aside: {reasons or 'none'}.")
+        columns_read = len(columns)
+        columns += [
+            own for (part, _), own in self.named.columns.items() if part is self.joined.labels
+        ]
+        columns += [
+            Column(own.name, *own.places[0], role)
+            for role, own in self.named.variables.items()
+            if own.places[0][0] not in views
+        ]
+        for at, column in enumerate(columns):
+            if column.role is Role.COVARIATE and (own_place := column[1:3]) in covariates:
+                columns[at] = covariates[own_place]._replace(reason=column.reason)
+                checks += covariate_checks(views[column.part], column)
+        notes += retest_notes + value_notes([own for own in columns if own.role in IN_USE])
+
+        groups = linked([patients, _exact_copies(features, rows)])
+        if copies := int(patients.max() - groups.max()):
+            notes.append(f"Exact copies of other rows stay with them: {counted(copies, 'case')}.")
+            self._check_enough(outcome, groups)
+        suspects = [] if site else [column for column in columns if column.reason == SITE]
+        return Schema(
+            rows=rows,
+            outcome=outcome,
+            groups=groups,
+            grouped_by=self.patients.grouped_by,
+            columns=tuple(columns),
+            columns_read=columns_read,
+            clinical=clinical,
+            adjust=adjust,
+            sites=row_sites,
+            site_column=site.name if site and site.places[0][0] in views else None,
+            suspected_sites={
+                own.name: sites.suspected(views[own.part].texts(own.position)) for own in suspects
+            },
+            set_aside=set_aside,
+            notes=tuple(notes),
+            private_notes=tuple(self.joined.private_notes),
+            checks=tuple(checks),
+        )
+
+    def _judged(self, view: View) -> list[Column]:
+        part = view.part
+        taken = {
+            at: Column(part.names[at], part, at, Role.ID, "id")
+            for own, at in self.patients.columns - self.named.forced
+            if own is part
+        }
+        taken |= {at: column for (own, at), column in self.named.columns.items() if own is part}
+        return judge_columns(view, taken, {at for own, at in self.named.forced if own is part})
+
+    def _check_enough(self, outcome: Outcome | None, patients: Ints) -> None:
+        if outcome is not None:
+            more = len(set(self.named.variables[Role.OUTCOME].texts) - {""}) > 2
+            check_enough(outcome, patients, self.patients.grouped_by, more)
+
+    def _noting(self, schema: Schema, rows: Ints, lack: str) -> Schema:
+        if not len(rows):
+            return schema
+        names = some(dict.fromkeys(self.joined.row_names()[rows]))
+        return replace(
+            schema,
+            notes=(*schema.notes, f"Left out {counted(len(rows), 'row')} with {lack}."),
+            private_notes=(*schema.private_notes, f"With {lack}: {names}."),
+        )
+
+
+def _covariate(views: Mapping[TablePart, View], place: Place, flag: str) -> Column:
+    part, position = place
+    view, name = views[part], part.table.names[position]
+    if position in part.kinds or position in part.matched_on:
+        raise InputError(f"{flag} cannot take {name!r}: it is an id.")
+    levels = usable_levels(view, position, flag)
+    values = view.values(position)
+    if len(distinct := set(values[~np.isnan(values)])) < 2:
+        problem = "has one value throughout" if distinct else "is empty"
+        raise InputError(f"{flag} cannot take {name!r}: it {problem} in the rows of this study.")
+    return Column(name, part, position, Role.COVARIATE, levels=levels)
+
+
+def _blank_rows(schema: Schema) -> Flags:
+    """Rows with none of the features. Among one or two features, that is an ordinary gap."""
+    wanted = terms(schema.features)
+    blank: Flags = np.isnan(matrix(wanted[:1], schema.rows)[:, 0]) & (len(wanted) > 2)
+    blank[blank] = np.isnan(matrix(wanted, schema.rows[blank])).all(axis=1)
+    return blank
+
+
+def _exact_copies(features: Sequence[Column], rows: Ints) -> Ints:
+    first = matrix(terms(features[:FIRST_LOOK]), rows)
+    if numbered(row.tobytes() for row in first).max() == len(rows) - 1:
+        return np.arange(len(rows))
+    return repeated_rows(matrix(terms(features), rows))

@@ -1,0 +1,115 @@
+"""What labels mean: which class is the positive one, and which values are events."""
+
+import re
+from collections.abc import Collection
+
+from raysel.data.io.cells import folded, label_number, same_label
+from raysel.data.vocabulary import VOCABULARY, Words, name_words
+from raysel.data.wording import some
+from raysel.errors import InputError, suggestion
+
+NEGATIVE, POSITIVE, EVENT, NO_EVENT, REVERSED = (
+    *(Words("labels", name) for name in ("negative", "positive", "event", "no_event")),
+    Words("follow_up", "reversed"),
+)
+DENIALS = VOCABULARY["labels"]["denial"].split()
+PAIRS = {tuple(pair.split()) for pair in VOCABULARY["labels"]["pairs"]}
+STAGE_ZERO = re.compile(r"[a-z]{1,3}0")  # N0, pN0, M0
+YES_OR_NO = {"yes": True, "y": True, "true": True, "no": False, "n": False, "false": False}
+
+
+def in_order(classes: Collection[str]) -> list[str]:
+    """From the most plainly negative class to the most plainly positive."""
+
+    def rank(label: str) -> tuple[int, float, str]:
+        wins = sum(_more_positive(label, other) for other in classes)
+        return wins, label_number(label) or 0, folded(label)
+
+    return sorted(classes, key=rank)
+
+
+def is_plain(negative: str, positive: str) -> bool:
+    """Whether the wording says which of two classes is positive."""
+    return _more_positive(positive, negative) > 0
+
+
+def find_class(name: str, classes: Collection[str], column: str) -> str:
+    for label in classes:
+        if same_label(name, label):
+            return label
+    known = some(map(repr, sorted(classes)), 10)
+    raise InputError(
+        f"{name!r} is not among the classes of {column!r}: {known}.{suggestion(name, classes)}"
+    )
+
+
+def event_coding(values: Collection[str], column: str, positive: str | None) -> dict[str, bool]:
+    """Whether each value of an event column is an event."""
+    if positive is not None:
+        event = find_class(positive, values, column)
+        return {value: value == event for value in sorted(values)}
+    coding = {value: _names_event(value) for value in sorted(values)}
+    words = name_words(column).split()
+    if set(values) == {"1", "2"}:  # as R's survival package has it
+        flags: dict[str, bool | None] = {"1": False, "2": True}
+    else:
+        flags = {
+            value: ({"0": False, "1": True} | YES_OR_NO).get(folded(value)) for value in values
+        }
+    if not REVERSED.among(words):
+        coding = {value: flags[value] if own is None else own for value, own in coding.items()}
+    elif len(values) == 2 and set(coding.values()) == {None}:
+        raise InputError(
+            f"In a column called {column!r}, {max(values)!r} could mean an event or its absence. "
+            "Name the event's value with --positive."
+        )
+    known = {own for own in coding.values() if own is not None}
+    all_words = all(label_number(value) is None for value in values)
+    if len(values) == 2 and len(known) == 1 and all_words:  # such as censored and transplant
+        other = not known.pop()
+        coding = {value: other if own is None else own for value, own in coding.items()}
+    if None in coding.values():
+        raise InputError(
+            f"It is not plain which values of {column!r} are events: "
+            f"{some(map(repr, coding))}. Name the event's value with --positive."
+        )
+    return {value: bool(own) for value, own in coding.items()}
+
+
+def _names_event(value: str) -> bool | None:
+    words = name_words(value).split()
+    is_denied = any(word in ("no", "not", "non", "without") for word in words) or (
+        value.startswith(tuple(denial for denial in DENIALS if not denial.isascii()))
+    )
+    if EVENT.among(words[:1]) and not NO_EVENT.among(words[1:2]) and not value.startswith("non"):
+        return not value.startswith(("无", "未", "非"))  # dead with no disease is still dead
+    if NO_EVENT.among(words):
+        return is_denied and words[0] in ("not", "non")
+    if EVENT.among(words):
+        return not is_denied
+    return None
+
+
+def _more_positive(label: str, other: str) -> int:
+    """1 if the wording makes `label` the positive one, -1 if `other`, and 0 if it is silent."""
+    keys = folded(label), folded(other)
+    for sign, (high, low) in ((1, keys), (-1, keys[::-1])):
+        if (low, high) in PAIRS or (low, high) == ("-1", "1"):
+            return sign
+    difference = _polarity(label, other) - _polarity(other, label)
+    return (difference > 0) - (difference < 0)
+
+
+def _polarity(label: str, other: str) -> int:
+    key, words = folded(label), name_words(label).split()
+    if key == "b" or (len(words) > 1 and key[-1] not in "+-"):  # a letter in "group B" says nothing
+        words = [word for word in words if len(word) > 1 or not word.isascii()]
+    bare, other_bare = ("".join(name_words(text).split()) for text in (label, other))
+    denies_other = len(other_bare) > 1 and any(bare == denial + other_bare for denial in DENIALS)
+    if denies_other:  # unmethylated is negative, but abnormal and unhealthy are not
+        return 1 if _polarity(other, "") < 0 else -1
+    if key.endswith("+"):
+        return 1
+    if key.endswith("-") or key == "0" or STAGE_ZERO.fullmatch(key) or NEGATIVE.among(words):
+        return -1
+    return int(POSITIVE.among(words) or EVENT.among(words))

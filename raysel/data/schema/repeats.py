@@ -1,0 +1,257 @@
+"""Finding repeated patients from the data, when no column's name gives them away.
+
+A candidate is a way to group the rows: by a stem of their ids, by a column, or by closeness.
+It is believed if its groups behave as one patient's rows do: they are alike in their
+measurements, or share their outcome, far more than chance allows.
+"""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from raysel.arrays import Ints
+from raysel.data.combine import ids
+from raysel.data.combine.join import Joined
+from raysel.data.combine.part import TablePart
+from raysel.data.io.cells import Texts, are_dates
+from raysel.data.io.table import MAX_LEVELS
+from raysel.data.io.units import holds_quantities
+from raysel.data.schema.groups import numbered
+from raysel.data.schema.named import Place
+from raysel.data.schema.similarity import Likeness, Similarity
+
+FEWEST_GROUPS = 6
+SMALL, MEDIUM = 6, 12  # rows a group, on average; larger groups may as well be sites
+TOKEN = re.compile(r"\d+|[^\W\d_]+")
+MOST_TOKENS = 24
+
+
+class Found(NamedTuple):
+    what: str  # completes "Rows with ...", and names no patient
+    groups: Ints
+    columns: tuple[Place, ...] = ()  # ids, and so no features
+    could_be_sites: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    groups: Ints
+    outcomes: Texts
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.bincount(self.groups)
+
+    @property
+    def mean_size(self) -> float:
+        return float(self.sizes.mean())
+
+    @property
+    def is_possible(self) -> bool:
+        return FEWEST_GROUPS <= len(self.sizes) < len(self.groups)
+
+    @property
+    def is_balanced(self) -> bool:
+        return bool(self.sizes.max() <= 4 * np.median(self.sizes))
+
+    @property
+    def is_regular(self) -> bool:
+        """Whether most groups have one size, as in a design and never in a measurement."""
+        return bool(np.bincount(self.sizes)[2:].max() >= 0.8 * len(self.sizes))
+
+    @property
+    def mostly_repeats(self) -> bool:
+        return bool(self.sizes[self.sizes > 1].sum() >= 0.8 * len(self.groups))
+
+    @property
+    def is_in_runs(self) -> bool:
+        return int(np.count_nonzero(np.diff(self.groups))) == len(self.sizes) - 1
+
+    @property
+    def is_in_rounds(self) -> bool:
+        """Whether all patients come in one order, once for each visit."""
+        return self.mostly_repeats and bool((np.diff(self.groups) == 1).mean() > 0.8)
+
+    @cached_property
+    def shares_outcome(self) -> bool:
+        known = self.outcomes != ""
+        groups, outcomes = self.groups[known], numbered(self.outcomes[known])
+        if not known.any():
+            return False
+        shares = np.bincount(outcomes) / len(outcomes)
+        sizes = np.bincount(groups)
+        count = np.count_nonzero(sizes)
+        mixed = len(set(zip(groups.tolist(), outcomes.tolist(), strict=True))) - count
+        are_the_classes = len(shares) <= MAX_LEVELS and count < 2 * len(shares) + 2
+        if mixed > (sizes > 1).sum() / 50 or are_the_classes:
+            return False
+        log_chance = sum(np.log((shares**size).sum() + 1e-300) for size in sizes[sizes > 1])
+        return bool(log_chance < np.log(1e-5))
+
+
+class Search:
+    def __init__(self, joined: Joined, outcomes: Texts, taken: Collection[Place]) -> None:
+        """`taken` are the columns that have another role."""
+        self.joined, self.outcomes, self.taken = joined, outcomes, taken
+
+    def by_stem(self, columns: Collection[Place]) -> Found | None:
+        """The coarsest part of an id or a path that marks patients, as 309 does in 309_1."""
+        found = []
+        for part, column in columns:
+            for stems, rests, is_start in _stems(part.text(column)):
+                grouping = Grouping(numbered(stems), self.outcomes)
+                if grouping.is_possible and self._is_patient_stem(grouping, stems, rests, is_start):
+                    rank = not grouping.shares_outcome, len(grouping.sizes)
+                    found.append((rank, part.table.names[column], stems, grouping))
+        if not found:
+            return None
+        _, name, stems, grouping = min(found, key=lambda each: each[0])
+        spelled_out = [
+            (part, column)
+            for part, column, own in self._repeating
+            if np.array_equal(own.groups, grouping.groups)
+            and all(text in stem for text, stem in zip(part.text(column), stems, strict=True))
+        ]
+        return Found(f"the same stem of {name}", grouping.groups, tuple(spelled_out))
+
+    def by_column(self) -> Found | None:
+        """The column whose repeated values best mark patients."""
+        found = [own for own in self._repeating if self._is_patient_column(*own)]
+        if not found:
+            return None
+
+        def strength(own: tuple[TablePart, int, Grouping]) -> tuple[bool, float]:
+            return own[2].shares_outcome, max(
+                self._likeness(own[2]).times_chance, len(own[2].sizes)
+            )
+
+        part, column, grouping = max(found, key=strength)
+        are_large = grouping.mean_size > MEDIUM or len(grouping.sizes) <= MAX_LEVELS
+        what = f"the same {part.table.names[column]}"
+        return Found(what, grouping.groups, ((part, column),), could_be_sites=are_large)
+
+    def by_closeness(self) -> Found | None:
+        if (groups := self._similarity.clusters()) is None:
+            return None
+        grouping = Grouping(groups, self.outcomes)
+        are_few_each = np.median(grouping.sizes[groups]) <= 4 and len(grouping.sizes) > MAX_LEVELS
+        if (
+            grouping.is_possible
+            and grouping.is_balanced
+            and (are_few_each or grouping.shares_outcome)
+        ):
+            return Found("nearly the same measurements", groups, could_be_sites=not are_few_each)
+        return None
+
+    def _is_patient_stem(
+        self, grouping: Grouping, stems: Texts, rests: Texts, is_start: bool
+    ) -> bool:
+        size = grouping.mean_size
+        # A visit or a side recurs from patient to patient. A hospital's own numbers mostly do not.
+        rest_recurs = len(set(rests)) <= min(2 * grouping.sizes.max(), len(rests) / 3)
+        is_numbered = np.mean([stem[-1:].isdigit() for stem in stems]) > 0.5
+        if (
+            is_start
+            and is_numbered
+            and rest_recurs
+            and size <= 4
+            and len(grouping.sizes) > MAX_LEVELS
+        ):
+            return True
+        if grouping.shares_outcome and size <= SMALL and (rest_recurs or grouping.is_balanced):
+            return True
+        if not _is_alike(self._likeness(grouping), times=3):
+            return False
+        if size <= 4 or (grouping.shares_outcome and rest_recurs and is_numbered):
+            return True
+        # Scanners make a hospital's patients alike too, but not this much.
+        is_close = self._similarity.closeness(grouping.groups) < 0.35
+        return is_close and (grouping.shares_outcome or (is_numbered and rest_recurs))
+
+    def _is_patient_column(self, part: TablePart, column: int, grouping: Grouping) -> bool:
+        is_text = column in part.table.words
+        values = part.table.numbers[part.rows, column].astype(np.float64)
+        likeness = self._likeness(grouping)
+        if grouping.mean_size > MEDIUM or len(grouping.sizes) <= MAX_LEVELS:
+            is_alike = _is_alike(likeness, times=3) and likeness.share >= 0.5
+            is_alike &= grouping.is_balanced and (
+                grouping.shares_outcome or len(grouping.sizes) >= 8
+            )
+        else:
+            is_alike = _is_alike(likeness, times=5)
+        if is_alike and (is_text or not self._similarity.follows(values)):
+            return True
+        if not (grouping.is_balanced and len(grouping.sizes) >= 8):
+            return False
+
+        is_long = all(len(re.findall(r"\d", text)) > 3 - is_text for text in set(part.text(column)))
+        is_arranged = grouping.is_in_runs or grouping.is_in_rounds
+        if is_text:
+            is_designed = grouping.mean_size <= MEDIUM or grouping.is_regular
+            return grouping.shares_outcome and is_designed and (is_arranged or is_long)
+        if grouping.mean_size > MEDIUM:
+            return False
+        # A table that is sorted by a measurement has runs too, but they only rise or only fall.
+        steps = np.diff(values)
+        is_unsorted = min((steps > 0).sum(), (steps < 0).sum()) > len(grouping.sizes) / 5
+        if grouping.is_in_runs and is_unsorted and grouping.mostly_repeats:
+            return grouping.mean_size <= SMALL or grouping.shares_outcome
+        if not (grouping.shares_outcome and (is_arranged or is_long)):
+            return False
+        # A measurement that tells the outcome shares it with the next value as well.
+        by_value = self.outcomes[np.argsort(values)]
+        outcome_jumps = (by_value[1:] != by_value[:-1]).sum() > len(grouping.sizes) / 5
+        return outcome_jumps or grouping.is_regular or (is_long and grouping.mostly_repeats)
+
+    def _likeness(self, grouping: Grouping) -> Likeness:
+        return self._similarity.likeness(grouping.groups)
+
+    @cached_property
+    def _similarity(self) -> Similarity:
+        candidates = [(part, column) for part, column, _ in self._repeating]
+        return Similarity(self.joined, [*self.taken, *candidates])
+
+    @cached_property
+    def _repeating(self) -> list[tuple[TablePart, int, Grouping]]:
+        """The columns that repeat as a patient's id would: text, or codes near either edge."""
+        found = []
+        for part in self.joined.all_parts:
+            table = part.table
+            whole = np.flatnonzero(table.whole).tolist()
+            edges = [*whole[: ids.LEADING_COLUMNS], *whole[-ids.LEADING_COLUMNS // 2 :]]
+            for column in dict.fromkeys([*table.index_columns, *table.words, *edges]):
+                texts = part.text(column)
+                grouping = Grouping(numbered(texts), self.outcomes)
+                if (
+                    grouping.is_possible
+                    and (texts != "").mean() >= 0.8
+                    and (part, column) not in self.taken
+                    and column not in table.units
+                    and ids.may_be_patient(table, column, fewest=FEWEST_GROUPS)
+                    and not (are_dates(texts) or holds_quantities(texts))
+                ):
+                    found.append((part, column, grouping))
+        return found
+
+
+def _is_alike(likeness: Likeness, times: float) -> bool:
+    return likeness.hits >= 8 and likeness.share >= 0.2 and likeness.times_chance >= times
+
+
+def _stems(texts: Texts) -> Iterator[tuple[Texts, Texts, bool]]:
+    """Each way to cut ids in two: the stem, the rest, and whether the stem is their start."""
+    tokens = [TOKEN.findall(text.lower())[-MOST_TOKENS:] for text in texts]
+    longest = max(map(len, tokens))
+    seen = {numbered(texts).tobytes()}
+    cuts = [slice(0, end) for end in (*range(1, longest), *range(-1, -min(longest, 4), -1))]
+    cuts += [slice(start, start + 1) for start in range(1, longest)]
+    for cut in cuts:
+        stems = np.array([" ".join(own[cut]) for own in tokens], dtype=object)
+        if (partition := numbered(stems).tobytes()) not in seen:
+            seen.add(partition)
+            rests = [" ".join(own[: cut.start] + own[cut.stop :]) for own in tokens]
+            yield stems, np.array(rests, dtype=object), cut.start == 0
