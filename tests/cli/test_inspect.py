@@ -5,7 +5,9 @@ from raysel.cli import main
 
 @pytest.fixture
 def table(tmp_path):
-    rows = [f"P{n // 2},{n * 7 % 16 * 0.37 if n else ''},{'FM'[n % 3 > 0]},{n // 8}" for n in range(16)]
+    rows = [
+        f"P{n // 2},{n * 7 % 16 * 0.37 if n else ''},{'FM'[n % 3 > 0]},{n // 8}" for n in range(16)
+    ]
     path = tmp_path / "table.csv"
     path.write_text("\n".join(["PatientID,[red]size\x1b[2J,sex,ill", *rows]))
     return str(path)

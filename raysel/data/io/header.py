@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import accumulate, pairwise, zip_longest
+from itertools import pairwise, zip_longest
 
 from raysel.data.io.cells import NO_NUMBER
 from raysel.errors import InputError
@@ -72,8 +72,9 @@ def _names_from_both(upper: list[str], lower: list[str]) -> list[str]:
     if _names_each([above for above, _ in used]) and not _names_each([below for _, below in used]):
         return [above for above, _ in pairs]  # the lower row holds units or remarks
     # A merged cell is written once, over its first column.
-    written = [above for above, _ in pairs]
-    headings = list(accumulate(written, lambda last, own: own or last))
+    headings: list[str] = []
+    for above, _ in pairs:
+        headings.append(above or (headings[-1] if headings else ""))
     counts = Counter(filter(None, lower))
     needed = {heading for heading, name in zip(headings, lower, strict=False) if counts[name] > 1}
     return [

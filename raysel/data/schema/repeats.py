@@ -175,6 +175,9 @@ class Search:
     def _is_patient_column(self, part: TablePart, column: int, grouping: Grouping) -> bool:
         is_text = column in part.table.words
         values = part.table.numbers[part.rows, column].astype(np.float64)
+        is_leading = column < ids.LEADING_COLUMNS or column in part.table.index_columns
+        if not (is_text or is_leading or grouping.mostly_repeats):
+            return False  # a few ties in a measurement, as filling its gaps leaves them
         likeness = self._likeness(grouping)
         if grouping.mean_size > MEDIUM or len(grouping.sizes) <= MAX_LEVELS:
             is_alike = _is_alike(likeness, times=3) and likeness.share >= 0.5
