@@ -29,7 +29,9 @@ def radiomics(seed):
     return table.rename(columns={"outcome": "response"})
 
 
-@pytest.mark.parametrize("name", ["walkthrough", "jobs", "python", "architecture"])
+@pytest.mark.parametrize(
+    "name", ["walkthrough", "jobs", "python", "architecture", "outcomes", "sites-and-covariates"]
+)
 def test_examples_run(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     radiomics(0).drop(columns="response").to_csv("features.csv", index=False)

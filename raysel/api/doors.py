@@ -20,28 +20,39 @@ class Logged(Listener):
 
 
 def compare(
-    X: Any, y: Any = None, *, groups: Any = None, sites: Any = None, **settings: Any
+    X: Any,
+    y: Any = None,
+    *,
+    groups: Any = None,
+    sites: Any = None,
+    event: Any = None,
+    **settings: Any,
 ) -> Any:
     """Compare methods on the same trials, and return a Result (Results, for over two classes).
 
-    `X` is a DataFrame, an array or one or more files. `y`, `groups` and `sites` hold a value for
-    each row, or name a column. Every flag of `raysel compare` is a keyword: `methods`,
+    `X` is a DataFrame, an array or one or more files. `y`, `groups`, `sites` and `event` hold a
+    value for each row, or name a column. Every flag of `raysel compare` is a keyword: `methods`,
     `n_features`, `trials`, `seed`, `backend` and so on. Nothing is written unless `out`,
     `tracking=True` or `tracking_uri` asks for it.
     """
-    given = {"target": y, "group": groups, "site": sites}
+    given = {"target": y, "group": groups, "site": sites, "event": event}
     settings |= {key: given.pop(key) for key in list(given) if isinstance(given[key], str | int)}
     settings.setdefault("tracking", bool(settings.get("tracking_uri")))
     from_files = names_files(X)
     checked = validated(Settings, settings | ({"tables": X} if from_files else {}))
     if from_files and any(value is not None for value in given.values()):
-        raise InputError("With files, y, groups and sites must name columns.")
+        raise InputError("With files, y, groups, sites and event must name columns.")
     with Session(checked, Logged()) as session:
         datasets = (
             load_datasets(checked)
             if from_files
             else datasets_from_memory(
-                X, given.get("target"), given.get("group"), checked, given.get("site")
+                X,
+                given.get("target"),
+                given.get("group"),
+                checked,
+                given.get("site"),
+                given.get("event"),
             )
         )
         folder = Path(checked.out) if checked.out else None

@@ -22,7 +22,7 @@ def plans_for(settings: Settings, datasets: Sequence[Dataset]) -> list["Plan"]:
     from raysel.study.plan import plan_study
 
     name, several = study_name(settings), len(datasets) > 1
-    pairs = [f"{data.classes[1]} vs {data.classes[0]}" for data in datasets]
+    pairs = [" vs ".join(data.classes[::-1]) for data in datasets]
     names = [f"{settings.name or ''} {pair}".strip() if several else name for pair in pairs]
     return [plan_study(name, data, settings) for name, data in zip(names, datasets, strict=True)]
 

@@ -11,16 +11,15 @@ import pandas as pd
 from raysel.data.cohort import Cohort
 from raysel.data.reading import Reading
 from raysel.errors import InputError
-from raysel.metrics.validation import Validation, validation
+from raysel.models.frozen import Model
+from raysel.outcomes.targets import is_survival, outcome_of_target
 from raysel.report.answer import answer, caveats
 from raysel.study import result as stored
-from raysel.study.model import Model
-from raysel.study.settings import validated
+from raysel.study.settings import Design, validated
+from raysel.study.validation import validate
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-SHOWN = ["method", "status", "auc", "stability", "score", "n_features", "twin_of", "reason"]
 
 
 class Result(stored.Result):
@@ -34,31 +33,26 @@ class Result(stored.Result):
 
         return draw(self, name)
 
-    def predict(self, table: Any, **reading: Any) -> pd.DataFrame:
-        """The id, probability and class of each row of a DataFrame, an array or files."""
-        return self.frozen_model().predictions(_noted(self.read(table, **reading)))
+    def predict(self, table: Any, times: Any = (), **reading: Any) -> pd.DataFrame:
+        """A row for each row of a DataFrame, an array or files. A DataFrame's index is kept.
 
-    def evaluate(self, table: Any, target: Any = None, **reading: Any) -> Validation:
-        """The frozen model on new patients. `target` names their outcome column, or holds it."""
-        if target is not None and not isinstance(target, str):
-            if not isinstance(table, pd.DataFrame):
-                table, target = pd.DataFrame(table).add_prefix("x"), np.asarray(target)
-            elif isinstance(target, pd.Series) and set(target.index) != set(table.index):
-                target = target.to_numpy()
-            table, target = table.assign(**{self.target: target}), None
-        return self.validation_on(_noted(self.read(table, target=target or self.target, **reading)))
+        `times` are those at which to predict survival, if not the study's.
+        """
+        wanted = validated(Design, {"times": times}).times
+        return self.frozen_model().predictions(_noted(self.read(table, **reading)), wanted)
 
-    def validation_on(self, cohort: Cohort) -> Validation:
-        if cohort.y is None:
-            raise InputError("Validation needs the outcome column.")
-        model, known = self.frozen_model(), (cohort.y >= 0) & ~cohort.blank
-        if not known.any():
-            raise InputError("No row has both an outcome and any of the model's features.")
-        decisions = model.decide(cohort.X[known])
-        predicted = model.probabilities(decisions)
-        return validation(
-            decisions, predicted, model.threshold, cohort.y[known], cohort.groups[known]
-        )
+    def evaluate(self, table: Any, target: Any = None, event: Any = None, **reading: Any) -> Any:
+        """The frozen model on new patients. `target` and `event` name a column, or hold values."""
+        if is_survival(target):
+            outcome: Any = outcome_of_target(target)
+            target, event = outcome.y, outcome.event
+        by_position = not isinstance(table, pd.DataFrame)
+        for role, name, given in (("target", self.target, target), ("event", self.event, event)):
+            if name and given is not None and not isinstance(given, str):
+                table, given = _with_column(table, name, given, by_position), None
+            if name:
+                reading[role] = given or name
+        return validate(self.frozen_model(), _noted(self.read(table, **reading)))
 
     def read(self, table: Any, **reading: Any) -> Cohort:
         files = {"tables": table} if names_files(table) else {}
@@ -71,8 +65,12 @@ class Result(stored.Result):
             raise InputError("This run has no model: every method was excluded or failed.")
         return self.model
 
+    def _shown(self) -> pd.DataFrame:
+        figures = [self.metric, "stability", "score", "n_features"]
+        return self.summary[["method", "status", *figures, "twin_of", "reason"]]
+
     def __repr__(self) -> str:
-        table = self.summary[SHOWN].to_string(index=False, float_format="{:.3f}".format)
+        table = self._shown().to_string(index=False, float_format="{:.3f}".format)
         return "\n".join([*answer(self), *caveats(self), "", table])
 
     __str__ = __repr__
@@ -80,7 +78,7 @@ class Result(stored.Result):
     def _repr_html_(self) -> str:
         from html import escape
 
-        table = self.summary[SHOWN].to_html(index=False, float_format="{:.3f}".format)
+        table = self._shown().to_html(index=False, float_format="{:.3f}".format)
         text = " ".join([*answer(self), *caveats(self)])
         return f'<div class="tex2jax_ignore"><p>{escape(text)}</p>{table}</div>'
 
@@ -107,9 +105,9 @@ class Results(Mapping[str, Result]):
             {
                 "study": name,
                 "best": result.best or "",
-                "auc": result.auc.value,
-                "auc_low": result.auc.low,
-                "auc_high": result.auc.high,
+                result.metric: result.performance.value,
+                f"{result.metric}_low": result.performance.low,
+                f"{result.metric}_high": result.performance.high,
                 "signal": result.signal,
                 "stability": result.stability.value,
                 "n_samples": result.n_samples,
@@ -135,6 +133,13 @@ class Results(Mapping[str, Result]):
 def names_files(table: Any) -> bool:
     first = table[0] if isinstance(table, list | tuple) and table else table
     return isinstance(first, str | Path)
+
+
+def _with_column(table: Any, name: str, values: Any, by_position: bool) -> pd.DataFrame:
+    frame = table if isinstance(table, pd.DataFrame) else pd.DataFrame(table).add_prefix("x")
+    if by_position or not isinstance(values, pd.Series) or set(values.index) != set(frame.index):
+        values = np.asarray(values)
+    return frame.assign(**{name: values})
 
 
 def _noted(cohort: Cohort) -> Cohort:

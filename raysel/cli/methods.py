@@ -3,7 +3,8 @@
 import argparse
 
 from raysel.cli.terminal import say, show_table
-from raysel.selectors import BASELINES, METHODS
+from raysel.outcomes import KINDS
+from raysel.selectors import BASELINES, METHODS, method_class
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -11,15 +12,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from raysel.scoring.classifiers import CLASSIFIERS
+    from raysel.models.catalogue import SUMMARIES
+    from raysel.models.classifiers import CLASSIFIERS
 
-    show_table(("<method", "<class", "<"), [(name, *about) for name, about in METHODS.items()])
+    methods = []
+    for name, (class_name, summary) in METHODS.items():
+        served = [kind for kind in KINDS if method_class(name)().serves(kind)]
+        outcomes = "all" if len(served) == len(KINDS) else ", ".join(served)
+        methods.append((name, class_name, outcomes, summary))
+    show_table(("<method", "<class", "<outcomes", "<"), methods)
     groups = [
         ("grid", "24 pairs: f_score, t_score, relieff or fisher_score, then one without labels"),
         ("baselines", ", ".join(BASELINES)),
-        ("all", "the grid, and every method above but all_features"),
+        ("all", "the grid, and every method above but all_features and lasso_cv"),
     ]
     show_table(("<group", "<"), groups)
-    show_table(("<classifier", "<"), [(name, fit.__doc__) for name, fit in CLASSIFIERS.items()])
+    models = [
+        (n, "classes" if n in CLASSIFIERS else "all", about) for n, about in SUMMARIES.items()
+    ]
+    show_table(("<classifier", "<outcomes", "<"), models)
     say("\nChain with t_score+apriori, set options with apriori(beam=10), fix a size with lasso@5.")
     say("An import path names your own selector: sklearn.feature_selection.SelectKBest")

@@ -4,6 +4,7 @@ import numpy as np
 
 from raysel.arrays import Floats, Ints, Singles
 from raysel.kernels.jit import (
+    INT,
     INT_MATRIX,
     INTS,
     MATRIX,
@@ -30,19 +31,44 @@ def class_sums(
             square[j] += offset * offset
 
 
-@kernel(MATRIX, INTS, INTS, MATRIX, OUT_MATRIX)
-def standardize(X: Floats, rows: Ints, columns: Ints, statistics: Floats, out: Floats) -> None:
-    """`statistics` holds the fill, mean and deviation of each of `columns`, as its rows."""
-    fill, mean, scale = statistics[0], statistics[1], np.empty(len(columns))
+@kernel(MATRIX, INTS, INTS, VECTOR, VECTOR, VECTOR, OUT_MATRIX)
+def standardize(
+    X: Floats, rows: Ints, columns: Ints, fill: Floats, mean: Floats, deviation: Floats, out: Floats
+) -> None:
+    scale = np.empty(len(columns))
     unbroken = True  # a run of columns can be read with SIMD
     for j in range(len(columns)):
-        scale[j] = 1 / statistics[2, j]
+        scale[j] = 1 / deviation[j]
         unbroken &= columns[j] == j
     for i in range(len(rows)):
         row, target = X[rows[i]], out[i]
         for j in range(len(columns)):
             value = row[j] if unbroken else row[np.uint64(columns[j])]
             target[j] = ((fill[j] if np.isnan(value) else value) - mean[j]) * scale[j]
+
+
+@kernel(OUT_MATRIX, MATRIX, INT, OUT_MATRIX)
+def clip_rows(rows: Floats, rising: Floats, cut: int, statistics: Floats) -> None:
+    """Clip `cut` values at each end of each row, and standardise it.
+
+    The rows of `statistics` become the lower and upper bounds, the means and the deviations.
+    """
+    n = rows.shape[1]
+    for j in range(len(rows)):
+        values, low, high = rows[j], rising[j, cut], rising[j, n - 1 - cut]
+        if high - low < 1e-9:  # a rare marker is all in its tail
+            low, high = rising[j, 0], rising[j, n - 1]
+        mean, squares = 0.0, 0.0
+        for i in range(n):
+            values[i] = low if values[i] < low else (high if values[i] > high else values[i])
+            mean += values[i] / n
+        for i in range(n):
+            squares += (values[i] - mean) ** 2
+        deviation = max(np.sqrt(squares / n), 1e-9)
+        for i in range(n):
+            values[i] = (values[i] - mean) / deviation
+        statistics[0, j], statistics[1, j] = low, high
+        statistics[2, j], statistics[3, j] = mean, deviation
 
 
 @kernel(OUT_MATRIX, OUT_INTS)

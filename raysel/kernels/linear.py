@@ -29,6 +29,14 @@ def cholesky(matrix: Floats) -> Floats:
     return np.asarray(upper.T)
 
 
+def inverse_root(matrix: Floats, diagonal: float) -> Floats:
+    """R with R'R the inverse of (matrix + diag), for a positive definite sum."""
+    upper, failure = lapack.dpotrf(plus_diagonal(matrix, diagonal).T, 0, 1, 1)
+    if failure:
+        raise np.linalg.LinAlgError("the matrix is not positive definite")
+    return np.asarray(lapack.dtrtri(upper, 0, 0, 1)[0].T)
+
+
 def lowest_eigenvectors(matrix: Floats, count: int) -> Floats:
     """As columns, lowest first."""
     _, vectors, *_ = lapack.dsyevr(matrix.T, range="I", il=1, iu=count, lower=1)

@@ -1,10 +1,9 @@
-"""Intervals and tests for the AUC."""
+"""Intervals for the AUC, and for other shares of rightly ordered pairs."""
 
 import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
 
 from raysel.arrays import Floats, Ints
 from raysel.metrics.interval import UNDEFINED, Z95, Interval, share_interval
@@ -28,12 +27,18 @@ def delong(scores: Floats, y: Ints, groups: Ints) -> Interval:
 
 
 def score_interval(
-    value: float, patients: Sequence[int], factor: float = 1, added_variance: float = 0
+    value: float, patients: Sequence[int], variance: float = 0, quantile: float = Z95
 ) -> Interval:
-    """The true AUCs from which `value` is at most 1.96 standard errors away."""
+    """The true AUCs from which `value` is at most `quantile` standard errors away.
+
+    The variance follows the truth as Hanley and McNeil's does, so the interval stays inside 0 to 1
+    and never shrinks to a point. It is scaled up if `variance`, measured at `value`, is larger.
+    """
     truths = np.linspace(0, 1, 2001)
-    variance = factor * auc_variance(truths, patients) + added_variance
-    near = truths[np.abs(truths - value) <= Z95 * np.sqrt(variance) + 0.00025]
+    expected = float(auc_variance(np.asarray(value), patients))
+    excess = max(variance / expected, 1) if expected > 0 else 1
+    errors = np.sqrt(excess * auc_variance(truths, patients))
+    near = truths[np.abs(truths - value) <= quantile * errors + 0.00025]
     return Interval(value, min(float(near[0]), value), max(float(near[-1]), value))
 
 
@@ -41,20 +46,3 @@ def auc_variance(auc: Floats, patients: Sequence[int]) -> Floats:
     """Hanley and McNeil's variance, in Newcombe's (2006) symmetric form."""
     shape = (1 - auc) / (2 - auc) + auc / (1 + auc)
     return np.asarray(auc * (1 - auc) * (1 + (sum(patients) / 2 - 1) * shape) / math.prod(patients))
-
-
-def overlap_error(values: Floats, test_ratio: float) -> float:
-    """The standard error of a mean over trials that share patients (Nadeau and Bengio 2003)."""
-    return math.sqrt(values.var(ddof=1) * (1 / len(values) + test_ratio))
-
-
-def mean_over_trials(aucs: Floats, test_ratio: float) -> Interval:
-    margin = stdtrit(len(aucs) - 1, 0.975) * overlap_error(aucs, test_ratio)
-    return share_interval(aucs.mean(), margin)
-
-
-def paired_p(differences: Floats, test_ratio: float) -> float:
-    """The corrected resampled t test, two-sided."""
-    if not (error := overlap_error(differences, test_ratio)):
-        return float(not differences.any())
-    return float(2 * stdtr(len(differences) - 1, -abs(differences.mean()) / error))

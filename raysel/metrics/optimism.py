@@ -1,71 +1,40 @@
-"""The AUC of choosing a winner, after the bootstrap correction of Tsamardinos et al. (2018).
+"""The luck of winning, after the bootstrap correction of Tsamardinos et al. (2018).
 
-Patients are redrawn, and the winner is chosen again on those drawn. How much worse it does on the
-rest is the luck of winning. The held-out predictions at hand serve, so nothing is refitted.
+Patients are redrawn, the winner is chosen again on those drawn, and it is scored on the others.
+A patient's weight moves a method's mean by his or her influence on it, so nothing is refitted.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable
 
 import numpy as np
 
 from raysel.arrays import Floats, Ints
-from raysel.kernels.concordance import add_wins
-from raysel.metrics.auc import score_interval
-from raysel.metrics.interval import Interval
 
-# Luck in the training rows also raises a method's stability, which redrawing predictions cannot
-# show. On shuffled labels the bootstrap finds two thirds of the optimism.
-UNSEEN_LUCK = 1.5
-# The model also varies with its training patients. In simulations this factor gives 95% coverage.
-TRAINING_VARIANCE = 1.5
+DRAWS = 500
+
+Choice = Callable[[Floats], Ints]  # from draws x methods, the winner of each draw
 
 
-class Tested(NamedTuple):
-    """The test rows of all trials, end to end."""
+def performance_luck(
+    means: Floats, influences: Floats, choose: Choice, random: np.random.Generator
+) -> float:
+    """By how much the winner's mean overstates the choice. `influences` is methods x patients."""
+    patients = influences.shape[1]
+    picks = random.integers(patients, size=(DRAWS, patients))
+    counts = np.array([np.bincount(own, minlength=patients) for own in picks], dtype=np.float64)
+    left_out = (counts == 0) / np.maximum((counts == 0).mean(axis=1, keepdims=True), 1e-9)
+    winners = choose(means + counts @ influences.T)
+    outside = means + left_out @ influences.T
+    # Against the real winner on the same patients, which cancels the bootstrap's own noise.
+    losses = outside[:, choose(means[None])[0]] - outside[np.arange(DRAWS), winners]
+    return max(float(losses.mean()), 0.0)
 
-    rows: Ints
-    ends: Ints
 
-
-def winner(aucs: Floats, stabilities: Floats) -> Ints:
-    """Along the last axis: the best product among AUCs of at least 0.5, or else the best AUC."""
-    product = aucs * np.nan_to_num(stabilities, nan=0.0)
-    return np.asarray(np.argmax(np.where(aucs >= 0.5, product, aucs - 10), axis=-1))
-
-
-def corrected_auc(
-    scores: Sequence[Floats],
-    trial_aucs: Floats,
-    stabilities: Floats,
-    tested: Tested,
-    y: Ints,
-    draws: Ints,
-    patients: tuple[int, int],
-) -> Interval:
-    """`scores` and the rows of `trial_aucs` go by method. `draws` holds bootstrap counts of rows.
-
-    `patients` counts those with a negative row and those with a positive one.
-    """
-    place = np.where(y == 1, np.cumsum(y), np.cumsum(1 - y))[tested.rows] - 1
-    weights = np.concatenate([draws, draws == 0], dtype=np.float32)
-    positive, negative = weights[:, y == 1], weights[:, y == 0]
-
-    def weighted_wins(held_out: Floats) -> Floats:
-        wins = np.zeros((positive.shape[1], negative.shape[1]), dtype=np.float32)
-        add_wins(held_out, y[tested.rows], place, tested.ends, wins)
-        return np.asarray(np.einsum("bj,bj->b", positive @ wins, negative), dtype=np.float64)
-
-    pairs = weighted_wins(y[tested.rows].astype(np.float64))  # perfect scores win every pair
-    usable = (pairs.reshape(2, -1) > 0).all(axis=0)
-    redrawn = np.column_stack([weighted_wins(s) for s in scores]) / np.maximum(pairs, 1)[:, None]
-    inside, outside = redrawn.round(6).reshape(2, len(draws), -1)[:, usable]
-
-    best = int(winner(trial_aucs.mean(axis=1), stabilities))
-    gaps = inside - outside
-    # A fixed method's gap is the bootstrap's own noise, which taking it off cancels.
-    luck = gaps[np.arange(len(gaps)), winner(inside, stabilities)] - gaps[:, best]
-    optimism = UNSEEN_LUCK * max(luck.sum() / max(len(luck), 1), 0)
-    few_trials = trial_aucs[best].var(ddof=1) / trial_aucs.shape[1]
-    value = max(float(trial_aucs[best].mean() - optimism), 0.0)
-    return score_interval(value, patients, TRAINING_VARIANCE, few_trials)
+def stability_luck(
+    stabilities: Floats, errors: Floats, choose: Choice, random: np.random.Generator
+) -> float:
+    """By how much choosing on stabilities with these standard errors raises the winner's."""
+    noise = random.normal(size=(DRAWS, len(errors))) * np.nan_to_num(errors)
+    winners = choose(stabilities + noise)
+    gains = noise[np.arange(DRAWS), winners] - noise[:, choose(stabilities[None])[0]]
+    return max(float(gains.mean()), 0.0)

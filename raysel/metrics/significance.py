@@ -1,29 +1,65 @@
-"""Two-group p-values, and their correction for multiplicity."""
+"""P-values of single features, and their correction for multiplicity."""
 
 import numpy as np
 from scipy.special import ndtr
 
 from raysel.arrays import Floats, Ints, Singles
 
+FLIPS = 1999
+BLOCK = 1024  # columns
 
-def rank_sum_p(ranks: Singles, y: Ints, groups: Ints) -> Floats:
-    """The two-sided Mann-Whitney p-value for each column of centred ranks (normal approximation).
 
-    Where patients have several rows, the variance is taken over patients.
+def rank_sum_p(ranks: Singles, residuals: Floats, groups: Ints) -> Floats:
+    """The two-sided p-value of each column of centred ranks against the outcome's residuals.
+
+    For two classes it is Mann-Whitney's, by the normal approximation. Where patients have several
+    rows, the variance is taken over patients. Of several columns of residuals the best counts,
+    by Bonferroni's rule.
     """
-    outcome = (y - y.mean()).astype(np.float32)
-    statistic, patients = outcome @ ranks, groups.max() + 1
-    if patients == len(y):
-        variance = (outcome @ outcome) * np.einsum("ij,ij->j", ranks, ranks) / (len(y) - 1)
-    else:
-        by_patient = np.zeros((patients, len(y)), dtype=np.float32)
-        by_patient[groups, np.arange(len(y))] = outcome
-        variance = ((by_patient @ ranks) ** 2).sum(axis=0)
-    return np.asarray(2 * ndtr(-np.abs(statistic) / np.sqrt(variance.astype(float) + 1e-300)))
+    largest = np.zeros(ranks.shape[1])
+    for outcome in residuals.T.astype(np.float32):
+        if groups.max() + 1 == len(groups):
+            variance = (outcome @ outcome) * np.einsum("ij,ij->j", ranks, ranks) / (len(groups) - 1)
+        else:
+            variance = (_sums_by(groups, outcome[:, None] * ranks) ** 2).sum(axis=0)
+        z = np.abs(outcome @ ranks) / np.sqrt(variance.astype(float) + 1e-300)
+        largest = np.maximum(largest, z)
+    return np.asarray(np.minimum(2 * ndtr(-largest) * residuals.shape[1], 1))
+
+
+def family_wise_p(
+    scores: Singles, residuals: Floats, groups: Ints, random: np.random.Generator
+) -> Floats:
+    """For each column, how often the best of all columns looks as good when nothing is related.
+
+    It is Westfall and Young's correction, on score tests whose patients' signs are flipped
+    (Hemerik et al. 2020). Near-copies flip together, so they are charged for as one.
+    """
+    signs = random.choice(np.float32([-1, 1]), size=(FLIPS + 1, groups.max() + 1))
+    signs[0] = 1
+    observed, best = np.empty(scores.shape[1], np.float32), np.zeros(FLIPS + 1, np.float32)
+    for start in range(0, scores.shape[1], BLOCK):
+        block = scores[:, start : start + BLOCK]
+        strengths = np.zeros((FLIPS + 1, block.shape[1]), np.float32)
+        for outcome in residuals.T.astype(np.float32):
+            parts = _sums_by(groups, outcome[:, None] * block)
+            parts /= np.sqrt(np.einsum("ij,ij->j", parts, parts)) + np.float32(1e-20)
+            strengths += np.square(signs @ parts)
+        observed[start : start + BLOCK] = strengths[0]
+        best = np.maximum(best, strengths.max(axis=1))
+    below = np.searchsorted(np.sort(best), observed * np.float32(1 - 1e-5))
+    return np.asarray(1 - below / (FLIPS + 1))
+
+
+def _sums_by(groups: Ints, values: Singles) -> Singles:
+    if groups.max() + 1 == len(groups):
+        return values
+    order = np.argsort(groups, kind="stable")
+    return np.add.reduceat(values[order], np.flatnonzero(np.diff(groups[order], prepend=-1)))
 
 
 def holm(p: Floats) -> Floats:
     """Adjusted p-values that bound the chance of any false finding."""
-    order, adjusted = np.argsort(p), np.empty(len(p))
-    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+    order, adjusted = np.argsort(p)[: np.count_nonzero(~np.isnan(p))], np.full(len(p), np.nan)
+    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1))
     return np.minimum(adjusted, 1)

@@ -36,9 +36,13 @@ def stability(Z: ArrayLike, n_features: int | None = None) -> Interval:
     return Interval(value, value - margin, min(value + margin, 1.0))
 
 
+def standard_error(found: Interval) -> float:
+    return (found.value - found.low) / Z95
+
+
 def stability_test(first: Interval, second: Interval) -> float:
     """The two-sided p-value for equal stability, given two results of `stability`."""
-    error = math.hypot(first.value - first.low, second.value - second.low) / Z95
+    error = math.hypot(standard_error(first), standard_error(second))
     difference = first.value - second.value
     return two_sided_p(difference / error) if error else float(difference == 0)
 

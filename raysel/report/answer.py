@@ -1,79 +1,118 @@
-"""A result in three sentences, and what a reader must know beside them."""
+"""A result in a few sentences, and what a reader must know beside them."""
 
 import math
 from collections.abc import Iterator
-from statistics import fmean
 
+from raysel.metrics.interval import Interval
+from raysel.study.confirmation import ERROR_RATE
 from raysel.study.result import Result
+from raysel.study.rules import AS_GOOD
 
 NO_SIGNATURE = "No reliable signature was found"
 NAMED = 3
-CLEAR_AUC_GAP = 0.05
 STEADY = 0.6  # a stability far above what searches reach on noise
-LINEAR = ("ridge", "logistic")
+LINEAR = ("ridge", "logistic", "shrunk")
 
 
 def answer(result: Result) -> list[str]:
-    negative, positive = (class_name(result, label) for label in result.classes)
+    metric = metric_name(result)
     if result.best is None:
-        auc = [] if math.isnan(result.auc.value) else [f"The held-out AUC is {result.auc}."]
+        known = not math.isnan(result.performance.value)
         return [
             f"{NO_SIGNATURE}: every method was excluded or failed.",
-            *auc,
+            *([f"The held-out {metric} is {result.performance}."] if known else []),
             "The table of methods gives each one's reason.",
         ]
-    count, stability = len(result.features), _stability(result)
-    corrected = f", corrected for choosing among {result.contenders} methods"
-    corrected *= result.contenders > 1
-    tested = "" if result.permutation_p is None else f"; permutation p = {result.permutation_p:.3g}"
-    auc_sentence = f"The AUC to expect on new patients is {result.auc}{corrected}{tested}."
     if not result.signal:
         return [
-            f"{NO_SIGNATURE}: these features do not tell {positive} from {negative} clearly "
-            "better than chance.",
-            auc_sentence,
-            f"The top method, {result.best}, has {stability}, but its features should not be "
-            "reported as a signature.",
+            f"{NO_SIGNATURE}: these features do not {_task(result, 'tell', 'predict')} clearly "
+            f"better than chance{' within a site' if result.pooled else ''}.",
+            _performance(result),
+            f"The top method, {result.best}, has {_stability(result)}, but its features should "
+            "not be reported as a signature.",
+            *result.checks,
         ]
+    count = len(result.features)
     names = ", ".join(result.features[:NAMED])
+    beside = "the clinical variables and " if result.clinical else ""
     return [
-        f"{result.best} tells {positive} from {negative} with {count:,} of "
+        f"{result.best} {_task(result, 'tells', 'predicts')} with {beside}{count:,} of "
         f"{result.n_features:,} features{', led by' if count > NAMED else ':'} {names}.",
-        auc_sentence,
-        f"Its choice of features has {stability}.",
+        _performance(result),
+        *_added_value(result),
+        f"Its choice of features has {_stability(result)}.",
+        *_confirmed(result),
+        *result.checks,
     ]
 
 
 def caveats(result: Result) -> Iterator[str]:
-    summary = result.summary
+    summary, metric = result.summary, metric_name(result)
     steady = (summary["inner_score"].notna() & (summary["stability"] >= STEADY)).any()
     if steady and not result.signal and result.configuration["classifier"].startswith(LINEAR):
         yield (
             "A search keeps finding the same features. They may predict only together, which a "
-            "linear classifier cannot see and --classifier svm can."
+            "linear classifier cannot see and --classifier quadratic or svm can."
         )
     if result.best is None:
         return
-    best = result.row()
-    sharper = summary[
-        (summary["auc"] >= best["auc"] + CLEAR_AUC_GAP) & (summary["p_value"] <= 0.05)
-    ]
-    for rival in sharper.nlargest(1, "score").to_dict("records"):
-        why = "less stable" if rival["stability"] < best["stability"] else "could not win"
+    if result.signal:
+        yield from _fewer_features(result)
+    yield from _alternative(result)
+    if result.pooled:
         yield (
-            f"{rival['method']} was more accurate ({rival['auc']:.3f} against "
-            f"{best['auc']:.3f}, before correction), but {why}. If you take it instead, "
-            "its AUC needs confirming on other patients."
+            f"Comparing patients of different sites too, the {metric} is {result.pooled}. That "
+            "figure also rewards telling the sites apart."
         )
-    if sites := [site for site in result.sites if not math.isnan(site.auc.value)]:
-        mean = fmean([site.auc.value for site in sites], [site.n_samples for site in sites])
-        lower = ", so do not expect the first figure at a new site" * (mean < result.auc.low)
-        yield f"On sites left out in turn, the mean AUC is {mean:.3f}{lower}."
+    if result.new_site and not math.isnan(result.new_site.value):
+        lower = result.new_site.value < result.performance.low
+        warning = ", so do not expect the first figure at a new site" if lower else ""
+        yield f"On sites left out in turn, the mean {metric} is {result.new_site}{warning}."
+
+
+def metric_name(result: Result) -> str:
+    return result.outcome_type.metric_name
 
 
 def class_name(result: Result, label: str) -> str:
     """A code such as 1 says nothing without its column."""
     return label if len(label) > 1 and label[0].isalpha() else f"{result.target} = {label}"
+
+
+def signed(interval: Interval) -> str:
+    if math.isnan(interval.low):
+        return f"{interval.value:+.3f}"
+    return f"{interval.value:+.3f} (95% interval {interval.low:+.3f} to {interval.high:+.3f})"
+
+
+def _task(result: Result, tell: str, predict: str) -> str:
+    if len(result.classes) == 2:
+        negative, positive = (class_name(result, label) for label in result.classes)
+        return f"{tell} {positive} from {negative}"
+    if result.classes:
+        return f"{tell} the {len(result.classes)} classes of {result.target} apart"
+    return f"{predict} survival ({result.target})" if result.event else f"{predict} {result.target}"
+
+
+def _performance(result: Result) -> str:
+    choices = [f"among {result.contenders} methods"] if result.contenders > 1 else []
+    if len(result.sizes) > 1:
+        choices.append("the number of features")
+    corrected = f", corrected for choosing {' and '.join(choices)}" if choices else ""
+    tested = "" if result.permutation_p is None else f"; permutation p = {result.permutation_p:.3g}"
+    who = "new patients of one site" if result.pooled else "new patients"
+    return (
+        f"The {metric_name(result)} to expect on {who} is {result.performance}{corrected}{tested}."
+    )
+
+
+def _added_value(result: Result) -> Iterator[str]:
+    if result.added_value and result.clinical_only:
+        verdict = "add" if result.added_value.low > 0 else "do not clearly add"
+        yield (
+            f"The features {verdict} to the clinical variables, whose {metric_name(result)} alone "
+            f"is {result.clinical_only.value:.3f}: the difference is {signed(result.added_value)}."
+        )
 
 
 def _stability(result: Result) -> str:
@@ -82,3 +121,52 @@ def _stability(result: Result) -> str:
     shuffled = result.shuffled_stability
     beside = "" if math.isnan(shuffled) else f", against {shuffled:.2f} with shuffled labels"
     return f"a stability of {result.stability.value:.2f}{beside}"
+
+
+def _confirmed(result: Result) -> Iterator[str]:
+    if result.format < 2:
+        return
+    count, others = len(result.confirmed), len(result.features) - len(result.confirmed)
+    rate = f"with a {ERROR_RATE:.0%} chance of any false confirmation"
+    if not count:
+        yield f"No single feature is confirmed, {rate}: they predict only together."
+    elif not others:
+        yield f"{'It is' if count == 1 else 'All are'} confirmed as related to the outcome, {rate}."
+    else:
+        yield (
+            f"{count} of the features {'is' if count == 1 else 'are'} confirmed as related to the "
+            f"outcome, {rate}; {others:,} only help{'s' if others == 1 else ''} the model."
+        )
+
+
+def _fewer_features(result: Result) -> Iterator[str]:
+    """The smallest size that is about as good as the best."""
+    if len(result.sizes) < 2:
+        return
+    top = max(result.sizes, key=lambda size: size.performance.value)
+    bar = top.performance.value - AS_GOOD * (1 - result.outcome_type.chance)
+    least = next(size for size in result.sizes if size.performance.value >= bar)
+    if least.n_features < top.n_features:
+        few = "One feature does" if least.n_features == 1 else f"{least.n_features:.3g} features do"
+        keep = "" if least.chosen else f" -k {least.n_features:.0f} gives that signature."
+        yield (
+            f"{few} about as well as {top.n_features:.3g} ({least.performance.value:.3f} against "
+            f"{top.performance.value:.3f}, before correction).{keep}"
+        )
+
+
+def _alternative(result: Result) -> Iterator[str]:
+    if not result.comparisons:
+        return
+    rival = min(result.comparisons, key=lambda comparison: comparison.difference.value)
+    behind, row = rival.difference, result.row(rival.method)
+    lead = Interval(-behind.value, -behind.high, -behind.low)
+    advice = ""
+    if lead.low > 0 and rival.method == "all_features":
+        advice = " That is what keeping few features costs here."
+    elif lead.low > 0:
+        advice = " If you take it instead, confirm it on other patients."
+    yield (
+        f"The most accurate alternative is {rival.method}, with {row['n_features']:,.0f} features: "
+        f"its {metric_name(result)} differs by {signed(lead)}.{advice}"
+    )

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 # Okabe and Ito's colours, which stay apart under colour blindness.
 BLUE, ORANGE, GREEN, PINK, RED, GREY = "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#777"
+PALETTE = (BLUE, ORANGE, GREEN, PINK, RED, GREY)
 STYLE: dict[Any, Any] = {
     "font.size": 9,
     "font.family": "sans-serif",

@@ -3,11 +3,10 @@
 import numpy as np
 
 from raysel.arrays import Floats, Ints
-from raysel.kernels.linear import sigmoid
 from raysel.metrics.validation import calibration_curve, net_benefit, roc
+from raysel.outcomes.classes import LogOdds
 from raysel.report.canvas import BLUE, GREY, ORANGE, Picture
-from raysel.scoring.patients import Patients
-from raysel.study.model import calibration
+from raysel.resampling.patients import Patients
 from raysel.study.result import Result
 
 FOLDS = 5
@@ -56,6 +55,6 @@ def _cross_calibrated(scores: Floats, y: Ints, patients: Ints, n_samples: int) -
     folds = Patients(y, patients).dealt(FOLDS, np.random.default_rng(0))
     probabilities = np.empty(len(y))
     for fold in np.unique(folds):
-        slope, intercept = calibration(scores[folds != fold], y[folds != fold], n_samples)
-        probabilities[folds == fold] = sigmoid(slope * scores[folds == fold] + intercept)
+        link = LogOdds.fit(scores[folds != fold], y[folds != fold], n_samples)
+        probabilities[folds == fold] = link.probabilities(scores[folds == fold])
     return probabilities

@@ -8,6 +8,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from raysel.arrays import Floats
+from raysel.report.answer import metric_name
 from raysel.report.canvas import BLUE, GREEN, GREY, ORANGE, PINK, RED, Picture, short
 from raysel.selectors import SUPERVISED, UNSUPERVISED
 from raysel.study.result import Result
@@ -20,18 +21,21 @@ Row = dict[Any, Any]
 def decision_graph(result: Result) -> Picture:
     picture = Picture((9.6, 6.4))
     axes = picture.panel(0.75, 0.6, 6.7, 5.3)
-    axes.set(xlabel="Stability (Nogueira)", ylabel="Mean held-out AUC, before correction")
+    axes.set(
+        xlabel="Stability (Nogueira)",
+        ylabel=f"Mean held-out {metric_name(result)}, before correction",
+    )
     verdict = f"Winner: {short(result.best or '')}" if result.signal else "No reliable signature"
     axes.set_title(verdict, loc="left", fontweight="bold", y=1.01)
     rows = _distinct(result)
     if not rows:
-        axes.text(0.5, 0.5, "No method has both an AUC and a stability.", ha="center")
+        axes.text(0.5, 0.5, "No method has both a performance and a stability.", ha="center")
         return picture
     x, y = (np.array([row[key] for row in rows]) for key in ("stability", "auc"))
     axes.set_xlim(_limits(x, [row[f"stability_{end}"] for row in rows for end in ("low", "high")]))
     axes.set_ylim(_limits(y, [rows[0]["auc_low"], rows[0]["auc_high"]]))
     _equal_products(axes)
-    axes.axhline(0.5, color=GREY, linestyle=":", linewidth=1)
+    axes.axhline(result.outcome_type.chance, color=GREY, linestyle=":", linewidth=1)
     bounds = {key: [row[key] for row in rows] for key in rows[0]}
     shades = ["#555" if row["method"] == result.best else "#d5d5d5" for row in rows]
     axes.hlines(y, bounds["stability_low"], bounds["stability_high"], shades, linewidth=0.8)
@@ -42,6 +46,8 @@ def decision_graph(result: Result) -> Picture:
         axes.add_line(Line2D([row["stability"]], [row["auc"]], zorder=3, **_look(row)))
         if row["method"] == result.best:
             axes.add_line(Line2D([row["stability"]], [row["auc"]], zorder=4, **WINNER))
+        if result.paper_pick and result.paper_pick in row["methods"]:
+            axes.add_line(Line2D([row["stability"]], [row["auc"]], zorder=4, **PAPERS))
     named = sorted(range(len(rows)), key=lambda i: i not in front and bool(rows[i]["label"]))
     _place_labels(axes, np.column_stack([x, y]), {i: rows[i]["text"] for i in named[:MOST_LABELS]})
     axes.legend(handles=_key(rows), loc="upper left", bbox_to_anchor=(1.01, 1))
@@ -49,14 +55,17 @@ def decision_graph(result: Result) -> Picture:
 
 
 WINNER: Row = {"marker": "o", "ms": 16, "mfc": "none", "mec": RED, "mew": 1.8, "ls": ""}
+PAPERS: Row = {"marker": "s", "ms": 20, "mfc": "none", "mec": BLUE, "mew": 1.2, "ls": ""}
 
 
 def _distinct(result: Result) -> list[Row]:
     """Best first, with twins merged into one point."""
     rows: dict[str, Row] = {}
-    for row in result.summary.dropna(subset=["score"]).to_dict("records"):
+    names = {result.metric + ending: f"auc{ending}" for ending in ("", "_low", "_high")}
+    for row in result.summary.dropna(subset=["score"]).rename(columns=names).to_dict("records"):
         text = row["label"] or short(row["method"], 28)
-        first = rows.setdefault(row["twin_of"] or row["method"], row | {"names": []})
+        first = rows.setdefault(row["twin_of"] or row["method"], row | {"names": [], "methods": []})
+        first["methods"].append(row["method"])
         first["names"].append(text)
         first["text"] = "=".join(first["names"][:2]) + "=…" * (len(first["names"]) > 2)
     return list(rows.values())
@@ -105,9 +114,10 @@ def _key(rows: list[Row]) -> list[Line2D]:
         hollow = {"marker": "o", "mfc": "white", "mec": GREY, "ls": ""}
         entries.append(("excluded or reference", hollow))
     entries += [
-        ("top score", WINNER | {"ms": 11}),
+        ("winner", WINNER | {"ms": 11}),
+        ("the paper's pick", PAPERS | {"ms": 11}),
         ("Pareto front", {"color": RED, "ls": "--"}),
-        ("equal AUC x stability", {"color": "#bcd3e6"}),
+        ("equal product", {"color": "#bcd3e6"}),
         ("95% intervals", {"color": "#d5d5d5"}),
     ]
     return [Line2D([], [], label=label, **look) for label, look in entries]

@@ -1,5 +1,6 @@
 """Figures of the features that were chosen."""
 
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,16 @@ import pandas as pd
 from matplotlib.lines import Line2D
 
 from raysel.data.imaging.pairs import split_pair
-from raysel.report.canvas import BLUE, ORANGE, Picture, label_columns, label_rows, room_for, short
+from raysel.report.canvas import (
+    BLUE,
+    ORANGE,
+    PALETTE,
+    Picture,
+    label_columns,
+    label_rows,
+    room_for,
+    short,
+)
 from raysel.study.result import Result
 
 MOST = 30  # rows or columns of one figure
@@ -34,11 +44,11 @@ def signature(result: Result) -> Picture:
     percentiles = np.array([feature.percentiles for feature in features])
     low, high = (f(percentiles, axis=(1, 2), keepdims=True) for f in (np.nanmin, np.nanmax))
     scaled = (percentiles - low) / np.where(high > low, high - low, 1)
-    key = []
-    for label, (name, colour) in enumerate(zip(result.classes, (BLUE, ORANGE), strict=True)):
-        at, own = rows + 0.36 * label - 0.18, scaled[:, label].T
+    key, groups = [], result.signature_groups
+    for label, (name, colour) in enumerate(zip(groups, cycle(PALETTE))):
+        at, own = rows + 0.72 * ((label + 0.5) / len(groups) - 0.5), scaled[:, label].T
         boxes.hlines(at, own[0], own[4], colour, linewidth=1)
-        boxes.hlines(at, own[1], own[3], colour, linewidth=6)
+        boxes.hlines(at, own[1], own[3], colour, linewidth=12 / len(groups))
         boxes.plot(own[2], at, "|", color="black", markersize=7)
         key.append(Line2D([], [], color=colour, linewidth=6, label=f" {short(name, 36)}"))
     boxes.set(xticks=[], xlabel="Low to high, each on its own scale")
@@ -48,9 +58,9 @@ def signature(result: Result) -> Picture:
 
 
 def frequency_map(result: Result) -> Picture:
-    methods = result.summary.dropna(subset=["auc"]).head(MOST)
+    methods = result.summary.dropna(subset=[result.metric]).head(MOST)
     shares = result.frequencies.pivot(index="feature", columns="method", values="frequency")
-    shares = shares[methods["method"]].fillna(0)
+    shares = shares.reindex(columns=methods["method"]).fillna(0)
     popular = shares.sum(axis=1).sort_values(ascending=False, kind="stable").index
     features = list(dict.fromkeys([*result.features[: MOST // 2], *popular]))[:MOST]
     return _map(shares.reindex(features, fill_value=0))

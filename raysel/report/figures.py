@@ -11,6 +11,7 @@ from raysel.report.canvas import STYLE, Picture
 from raysel.report.curves import curves
 from raysel.report.decision_graph import decision_graph
 from raysel.report.features import frequency_map, region_gene_map, search_path, signature
+from raysel.report.sizes import sizes
 from raysel.report.tree import single_tree, tree
 from raysel.study.result import Result
 
@@ -20,7 +21,8 @@ def available(result: Result) -> dict[str, Callable[[Result], Picture]]:
         decision_graph: True,
         signature: result.signature,
         frequency_map: len(result.frequencies),
-        curves: result.best,
+        sizes: result.sizes[1:],
+        curves: result.best and result.outcome == "classes",
         search_path: result.path,
         tree: single_tree(result),
         region_gene_map: result.regions,

@@ -2,10 +2,11 @@
 
 import re
 
-from raysel.metrics.optimism import TRAINING_VARIANCE, UNSEEN_LUCK
-from raysel.scoring.classifiers import CLASSIFIERS
+from raysel.models.catalogue import SUMMARIES
+from raysel.report.answer import metric_name
 from raysel.selectors import METHODS
 from raysel.study.result import Result
+from raysel.study.rules import LEAD, RULES
 from raysel.study.syntax import named, parse
 
 SOURCES = {
@@ -49,7 +50,7 @@ def methods_text(result: Result) -> tuple[str, list[str]]:
     if pairs.any():
         kind = "of a supervised and an unsupervised selector"
         listed.insert(0, f"{pairs.sum()} pair{'s' * int(pairs.sum() > 1)} {kind} {cite('gu')}")
-    classifier = CLASSIFIERS[parse(settings["classifier"])[0].terms[0].name].__doc__
+    classifier = SUMMARIES[parse(settings["classifier"])[0].terms[0].name]
     sentences = [
         f"We analysed {result.n_samples:,} rows from {result.n_patients:,} patients "
         f"({result.target}: {counts}; positive class {result.positive}), with "
@@ -61,8 +62,9 @@ def methods_text(result: Result) -> tuple[str, list[str]]:
         f"classifier, {classifier} ({settings['classifier']}), were fitted on training rows only.",
         f"The methods were {', '.join(listed)}, asked for "
         f"{' or '.join(map(str, settings['n_features']))} features unless named otherwise.",
-        f"They were ranked by mean held-out AUC times stability {cite('nogueira')}; a mean AUC "
-        f"under 0.5 or a try over {settings['time_limit']:g} s excluded a method "
+        RULES[settings["rule"]].description(metric_name(result), LEAD in spelled.values()),
+        f"Stability is that of {cite('nogueira')}. A try over {settings['time_limit']:g} s, or "
+        "doing worse than chance, excluded a method "
         f"({(summary['status'] == 'excluded').sum()} were excluded and "
         f"{(summary['status'] == 'failed').sum()} failed).",
         f"Intervals and tests for single methods allow for overlapping trials {cite('nadeau')}, "
@@ -71,13 +73,12 @@ def methods_text(result: Result) -> tuple[str, list[str]]:
     ]
     if result.contenders > 1:
         sentences.append(
-            f"The reported AUC is the winner's, less {UNSEEN_LUCK:g} times the optimism of "
+            f"The reported AUC is the winner's, less the optimism of "
             f"choosing it as estimated by the bootstrap {cite('tsamardinos')}."
         )
     sentences.append(
         "The reported AUC has a score interval for the number of patients "
-        f"{cite('newcombe')}, with {TRAINING_VARIANCE:g} times the variance to allow for that of "
-        "training."
+        f"{cite('newcombe')}, widened by the spread between trials."
     )
     if result.permutation_p is not None:
         sentences.append(

@@ -10,10 +10,9 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from raysel.report.answer import answer, caveats
+from raysel.report.answer import answer, caveats, metric_name
 from raysel.report.methods_text import methods_text
 from raysel.study.result import Result
-from raysel.study.summary import CLASS_METRICS
 
 
 def write_report(result: Result, folder: Path) -> None:
@@ -25,6 +24,9 @@ def write_report(result: Result, folder: Path) -> None:
         folder,
         title=result.name,
         r=result,
+        metric=result.metric,
+        metric_name=metric_name(result),
+        details={k: v for k, v in result.outcome_type.detail_names.items() if k in result.summary},
         answer=answer(result),
         caveats=list(caveats(result)),
         figures={
@@ -39,12 +41,15 @@ def write_report(result: Result, folder: Path) -> None:
 
 
 def write_overview(name: str, studies: pd.DataFrame, methods: pd.DataFrame, folder: Path) -> None:
+    metric = next(name for name in ("auc", "c_index", "r2") if name in studies)
     rows = {"studies": studies.to_dict("records"), "methods": methods.to_dict("records")}
-    _render("overview.html", folder, title=name, **rows)
+    _render(
+        "overview.html", folder, title=name, metric=metric, metric_name=metric, details={}, **rows
+    )
 
 
 def _render(template: str, folder: Path, **values: Any) -> None:
-    page = _templates().get_template(template).render(class_metrics=CLASS_METRICS, **values)
+    page = _templates().get_template(template).render(**values)
     (folder / "report.html").write_text(page, encoding="utf-8")
 
 

@@ -1,7 +1,8 @@
 """A frozen decision tree, with its thresholds in the features' own units."""
 
+from raysel.models.formula import variables
+from raysel.models.predictors import Trees
 from raysel.report.canvas import GREY, Picture, room_for, short
-from raysel.scoring.predictors import Trees
 from raysel.study.result import Result
 
 DEPTH = 5
@@ -26,10 +27,9 @@ def tree(result: Result) -> Picture:
             colour = "#f7dca3" if positive else "#b5d5ea"
             lines.append((depth, parent, branch + text + ", splits further" * (not leaf), colour))
             return
-        cut = nodes.threshold[node] * model.deviation[feature] + model.mean[feature]
-        lines.append(
-            (depth, parent, f"{branch}{short(model.features[feature])} ≤ {cut:.5g}?", "white")
-        )
+        variable = variables(model)[feature]
+        cut = nodes.threshold[node] * variable.unit + variable.centre
+        lines.append((depth, parent, f"{branch}{short(variable.name)} ≤ {cut:.5g}?", "white"))
         add(nodes.left[node], depth + 1, line, "yes: ")
         add(nodes.right[node], depth + 1, line, "no: ")
 

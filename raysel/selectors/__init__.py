@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 # A method's name, which is also its module here: its class, and a line for `raysel methods`.
 METHODS = {
-    "f_score": ("FScore", "one-way ANOVA F"),
+    "f_score": ("FScore", "the F statistic; for survival, univariate Cox"),
     "t_score": ("TScore", "Welch's absolute t"),
     "relieff": ("ReliefF", "differences to the nearest hits and misses"),
     "fisher_score": ("FisherScore", "between-class over within-class variance"),
@@ -23,6 +23,7 @@ METHODS = {
     "udfs": ("UDFS", "local discriminative scatter with a sparse fit, without labels"),
     "pearson": ("PearsonScore", "drops the most correlated features, without labels"),
     "lasso": ("Lasso", "the best k along the LASSO path"),
+    "lasso_cv": ("LassoCV", "LASSO, with its size chosen by cross-validation"),
     "stable_signature": ("StableSignature", "raysel's own: a small signature that stays the same"),
     "frequency_iteration": ("FrequencyIteration", "SVM search that unites subsets layer by layer"),
     "apriori": ("KernelApriori", "multi-kernel SVM search that grows subsets level by level"),
@@ -50,7 +51,7 @@ BASELINES = (
 GROUPS = {
     "grid": tuple(PAPER_LABELS),
     "baselines": BASELINES,
-    "all": (*PAPER_LABELS, *(name for name in METHODS if name != "all_features")),
+    "all": (*PAPER_LABELS, *(name for name in METHODS if name not in ("all_features", "lasso_cv"))),
 }
 _NAMES = {class_name: name for name, (class_name, _) in METHODS.items()}
 __all__ = list(_NAMES)

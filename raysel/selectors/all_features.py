@@ -1,13 +1,14 @@
 import numpy as np
 
+from raysel.models.training import TrainingSet
 from raysel.selectors.method import Method, Selection, ranked
-from raysel.selectors.sample import Sample
 
 
 class AllFeatures(Method):
     """Every column that varies. In a study it ignores the number of features asked for."""
 
     supervised = False
+    nested = True
 
-    def select(self, sample: Sample) -> Selection:
-        return ranked(np.zeros(sample.Z.shape[1]))
+    def select(self, training: TrainingSet) -> Selection:
+        return ranked(np.zeros(training.Z.shape[1]))

@@ -6,10 +6,10 @@ from annotated_types import Interval
 
 from raysel.arrays import Floats, Ints
 from raysel.errors import InputError
-from raysel.scoring.subsets import Subset, SubsetScorer, Validation
-from raysel.scoring.svm import Weights
+from raysel.models.subsets import Subset, SubsetScorer, Validation
+from raysel.models.svm import Weights
+from raysel.models.training import TrainingSet
 from raysel.selectors.method import Count, Positive, Selection, Step, parameters
-from raysel.selectors.sample import Sample
 from raysel.selectors.search import Search, Spread, found, lasso_pool
 
 Level = dict[Subset, float]  # best first
@@ -35,19 +35,19 @@ class KernelApriori(Search):
     validation: Validation = "holdout"
     weights: Weights | Literal["tune"] = (1, 1, 1)
 
-    def select(self, sample: Sample) -> Selection:
-        Z = sample.Z
-        pool = self._pool(Z, sample)
-        rows = (Z[:, pool], sample.y, sample.groups)
-        weights = self._tuned(rows[0], sample) if self.weights == "tune" else self.weights
-        scorer = SubsetScorer(*rows, self.scoring(self.validation, weights), sample.seed)
-        spread = Spread(sample.backend, SubsetScorer.__call__, scorer)
+    def select(self, training: TrainingSet) -> Selection:
+        Z = training.Z
+        pool = self._pool(Z, training)
+        rows = (Z[:, pool], training.outcome, training.groups)
+        weights = self._tuned(rows[0], training) if self.weights == "tune" else self.weights
+        scorer = SubsetScorer(*rows, self.scoring(self.validation, weights), training.seed)
+        spread = Spread(training.backend, SubsetScorer.__call__, scorer)
 
         singles = _supports(spread, [(column,) for column in range(len(pool))])
         levels, evaluations = self._levels(spread, singles)
         finalists = [subset for level in levels for subset in list(level)[: self.finalists]]
-        last = SubsetScorer(*rows, self.scoring("loo", weights), sample.seed)
-        final = _supports(Spread(sample.backend, SubsetScorer.__call__, last), finalists, batch=1)
+        last = SubsetScorer(*rows, self.scoring("loo", weights), training.seed)
+        final = _supports(Spread(training.backend, SubsetScorer.__call__, last), finalists, batch=1)
         chosen = next(iter(final))
 
         path = [
@@ -60,22 +60,22 @@ class KernelApriori(Search):
         details = {"n_evaluations": evaluations, "weights": weights}
         return found(Z.shape[1], pool, merits, chosen, path, **details)
 
-    def _pool(self, Z: Floats, sample: Sample) -> Ints:
+    def _pool(self, Z: Floats, training: TrainingSet) -> Ints:
         columns = np.arange(Z.shape[1])
         if self.subsample:
             columns = np.sort(
-                np.random.default_rng(sample.seed).permutation(columns)[: self.subsample]
+                np.random.default_rng(training.seed).permutation(columns)[: self.subsample]
             )
             Z = Z.take(columns, axis=1)
-        return columns[lasso_pool(Z, sample.y, self.pool)] if self.pool else columns
+        return columns[lasso_pool(Z, training.outcome, self.pool)] if self.pool else columns
 
-    def _tuned(self, Z: Floats, sample: Sample) -> Weights:
+    def _tuned(self, Z: Floats, training: TrainingSet) -> Weights:
         """The one of the seven kernel mixes that cross-validates best on LASSO's features."""
-        Z = Z[:, lasso_pool(np.ascontiguousarray(Z), sample.y, self.n_features)]
+        Z = Z[:, lasso_pool(np.ascontiguousarray(Z), training.outcome, self.size)]
 
         def score(mix: Weights) -> float:
             scoring = self.scoring("kfold", mix)
-            scorer = SubsetScorer(Z, sample.y, sample.groups, scoring, sample.seed)
+            scorer = SubsetScorer(Z, training.outcome, training.groups, scoring, training.seed)
             return float(scorer([tuple(range(Z.shape[1]))])[0])
 
         return max(((a, b, c) for a, b, c in MIXES), key=score)
@@ -87,7 +87,7 @@ class KernelApriori(Search):
         while frequent := [subset for subset in supports if supports[subset] > threshold]:
             level = {subset: supports[subset] for subset in frequent[: self.beam]}
             levels.append(level)
-            if len(levels) == self.n_features:
+            if len(levels) == self.size:
                 break
             infrequent = supports.keys() - frequent
             threshold = round(sum(level.values()) / len(level), 12)

@@ -1,9 +1,18 @@
 import numpy as np
 from scipy.special import bdtr
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
-from raysel.selectors.method import Count, Method, Seed, Selection, parameters, ranked
-from raysel.selectors.sample import Sample
+from raysel.models.training import TrainingSet
+from raysel.selectors.extra_trees import tree_target
+from raysel.selectors.method import (
+    EVERY_OUTCOME,
+    Count,
+    Method,
+    Seed,
+    Selection,
+    parameters,
+    ranked,
+)
 
 
 @parameters
@@ -18,17 +27,24 @@ class Boruta(Method):
     n_estimators: Count = 50
     random_state: Seed = 0
 
-    multiclass = True
+    outcomes = EVERY_OUTCOME
+    nested = True
 
-    def select(self, sample: Sample) -> Selection:
-        Z, random = sample.upright(), np.random.default_rng(sample.seed)
+    def select(self, training: TrainingSet) -> Selection:
+        Z, random = training.upright(), np.random.default_rng(training.seed)
         hits, importance, rounds = np.zeros((3, Z.shape[1]))
         left = np.arange(Z.shape[1])
-        forest = RandomForestClassifier(self.n_estimators, max_depth=5, class_weight="balanced")
+        forest = (
+            RandomForestClassifier(class_weight="balanced")
+            if training.has_classes
+            else RandomForestRegressor(max_features="sqrt")
+        ).set_params(n_estimators=self.n_estimators, max_depth=5)
         for played in range(1, self.n_rounds + 1):
             shadows = random.permuted(Z[:, np.resize(left, max(len(left), 5))], axis=0)
             forest.set_params(random_state=int(random.integers(2**31)))
-            found = forest.fit(np.hstack([Z[:, left], shadows]), sample.y).feature_importances_
+            found = forest.fit(
+                np.hstack([Z[:, left], shadows]), tree_target(training)
+            ).feature_importances_
             hits[left] += found[: len(left)] > found[len(left) :].max()
             importance[left] += found[: len(left)]
             rounds[left] += 1

@@ -1,6 +1,6 @@
+from raysel.models.training import TrainingSet
 from raysel.selectors.lasso import along_path
-from raysel.selectors.method import Method, Positive, Selection, parameters
-from raysel.selectors.sample import Sample
+from raysel.selectors.method import EVERY_OUTCOME, Method, Positive, Selection, parameters
 
 
 @parameters
@@ -9,7 +9,7 @@ class ElasticNet(Method):
 
     ridge: Positive = 0.1
 
-    nested = False
+    outcomes = EVERY_OUTCOME
 
-    def select(self, sample: Sample) -> Selection:
-        return along_path(sample.Z, sample.y, self.n_features, self.ridge)
+    def select(self, training: TrainingSet) -> Selection:
+        return along_path(training, self.size, self.ridge)

@@ -2,7 +2,6 @@
 
 from contextlib import nullcontext
 from dataclasses import replace
-from functools import partial
 from typing import Any, Self, cast
 
 import numpy as np
@@ -11,12 +10,17 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import ClassifierTags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from raysel.arrays import Flags, Floats, Ints
+from raysel.arrays import Flags, Floats
 from raysel.backends import open_backend
 from raysel.errors import InputError
-from raysel.selectors.method import Method, ranked
-from raysel.selectors.sample import Sample
-from raysel.selectors.scaling import fit_scaling
+from raysel.models.training import Rows, TrainingSet
+from raysel.outcomes.base import Outcome
+from raysel.outcomes.classes import TwoClasses
+from raysel.outcomes.targets import is_survival, outcome_of_target
+from raysel.preprocessing.recipe import Inputs, Preparation, fit_recipe
+from raysel.selectors.method import Method, Selection, ranked
+
+ONLY_SCALING = Preparation()
 
 
 class Estimator(SelectorMixin, BaseEstimator):  # type: ignore[misc]
@@ -24,25 +28,27 @@ class Estimator(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         """Choose columns. Rows with one value in `groups` are treated as one patient."""
         method = cast(Method, self)
         method.check()
-        X, y = self._validated(X, y if method.supervised else None)
+        X, outcome = self._validated(X, y if method.supervised else None)
         rows = np.arange(len(X))
         patients = rows if groups is None else np.unique(groups, return_inverse=True)[1]
         if patients.shape != rows.shape:
             raise InputError(f"groups needs one value for each of {len(X)} rows.")
-        scaling, moments = fit_scaling(X, rows, y, None)
+        inputs = Inputs.of(X)
+        recipe, values, moments = fit_recipe(inputs, rows, outcome.labels, ONLY_SCALING)
+        varying = recipe.columns
         where = getattr(self, "backend", "serial")
         with nullcontext() if where == "serial" else open_backend(where) as backend:
             seed = getattr(self, "random_state", None) or 0
-            sample = Sample(partial(scaling.apply, X, rows), moments, y, patients, seed, backend)
-            selection = method.select(sample) if len(scaling.columns) else ranked(np.empty(0))
+            known = Rows(outcome, patients, inputs.covariates)
+            training = TrainingSet(values, moments, known, seed, backend)
+            selection = method.run(training) if len(varying) else ranked(np.empty(0))
 
-        varying = scaling.columns
         self.scores_ = np.full(X.shape[1], np.nan)
         self.scores_[varying] = selection.scores
         self.order_ = np.append(varying[selection.order], np.delete(np.arange(X.shape[1]), varying))
         most = X.shape[1] if selection.most == len(varying) and method.nested else selection.most
         self.support_ = np.zeros(X.shape[1], dtype=bool)
-        self.support_[self.order_[: min(most, method.n_features)]] = True
+        self.support_[method.kept(Selection(self.scores_, self.order_, most))] = True
         if method.spreads:
             self.path_ = [
                 replace(step, columns=tuple(varying[list(step.columns)].tolist()))
@@ -52,7 +58,7 @@ class Estimator(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             setattr(self, f"{name}_", value)
         return self
 
-    def _validated(self, X: Any, y: Any) -> tuple[Floats, Ints]:
+    def _validated(self, X: Any, y: Any) -> tuple[Floats, Outcome]:
         method = cast(Method, self)
         wanted: dict[str, Any] = {
             "dtype": np.float64,
@@ -65,16 +71,17 @@ class Estimator(SelectorMixin, BaseEstimator):  # type: ignore[misc]
             wanted = {"skip_check_array": True}
         if not method.supervised:
             X = validate_data(self, X, **wanted)
-            return X, np.zeros(len(X), dtype=np.int64)
-        X, y = validate_data(self, X, y, **wanted)
-        classes, codes = np.unique(y, return_inverse=True)
-        if len(classes) < 2:
-            raise InputError(f"{type(self).__name__} needs two classes, but y has one class.")
-        if len(classes) > 2 and y.dtype.kind == "f" and np.any(classes % 1):
-            raise InputError("Unknown label type: y is continuous, and must hold classes.")
-        if len(classes) > 2 and not method.multiclass:
-            raise InputError(f"{type(self).__name__} takes two classes, but y has {len(classes)}.")
-        return X, codes
+            return X, TwoClasses(*np.zeros((2, len(X)), dtype=np.int64))
+        if is_survival(y):
+            X = validate_data(self, X, **wanted, y=np.zeros(len(y)))[0]
+        else:
+            X, y = validate_data(self, X, y, **wanted)
+        outcome = outcome_of_target(y)
+        if not method.serves(outcome.kind):
+            raise InputError(
+                f"Unknown label type for {type(self).__name__}: it cannot serve {outcome.wording}."
+            )
+        return X, outcome
 
     def _get_support_mask(self) -> Flags:
         check_is_fitted(self)
@@ -86,7 +93,7 @@ class Estimator(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = True
         tags.target_tags.required = method.supervised
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
-        if method.supervised and not method.multiclass:
+        if not method.serves("multiclass"):
             tags.classifier_tags = ClassifierTags(multi_class=False)
         return tags
 

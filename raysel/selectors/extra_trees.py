@@ -1,7 +1,17 @@
-from sklearn.ensemble import ExtraTreesClassifier
+from typing import Any
 
-from raysel.selectors.method import Count, Method, Seed, Selection, parameters, ranked
-from raysel.selectors.sample import Sample
+from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
+
+from raysel.models.training import TrainingSet
+from raysel.selectors.method import (
+    EVERY_OUTCOME,
+    Count,
+    Method,
+    Seed,
+    Selection,
+    parameters,
+    ranked,
+)
 
 
 @parameters
@@ -11,10 +21,17 @@ class ExtraTrees(Method):
     n_estimators: Count = 200
     random_state: Seed = 0
 
-    multiclass = True
+    outcomes = EVERY_OUTCOME
+    nested = True
 
-    def select(self, sample: Sample) -> Selection:
-        forest = ExtraTreesClassifier(
-            self.n_estimators, class_weight="balanced", random_state=sample.seed
-        )
-        return ranked(forest.fit(sample.upright(), sample.y).feature_importances_)
+    def select(self, training: TrainingSet) -> Selection:
+        forest = (
+            ExtraTreesClassifier(class_weight="balanced")
+            if training.has_classes
+            else ExtraTreesRegressor(max_features="sqrt")
+        ).set_params(n_estimators=self.n_estimators, random_state=training.seed)
+        return ranked(forest.fit(training.upright(), tree_target(training)).feature_importances_)
+
+
+def tree_target(training: TrainingSet) -> Any:
+    return training.y if training.has_classes else training.outcome.residuals[:, 0]

@@ -1,12 +1,18 @@
-from raysel.selectors.method import Method, Selection, ranked
-from raysel.selectors.sample import Sample
+from raysel.models.training import TrainingSet
+from raysel.selectors.method import EVERY_OUTCOME, Method, Selection, ranked
 
 
 class FScore(Method):
-    """The F statistic of a one-way analysis of variance."""
+    """The F statistic of a one-way analysis of variance, or of a regression on one feature.
 
-    multiclass = True
+    For survival it is the Cox score test.
+    """
 
-    def select(self, sample: Sample) -> Selection:
-        classes, rows = len(sample.moments.counts), sample.moments.counts.sum()
-        return ranked(sample.moments.variance_ratio() * ((rows - classes) / (classes - 1)))
+    outcomes = EVERY_OUTCOME
+    nested = True
+
+    def select(self, training: TrainingSet) -> Selection:
+        if not training.has_classes:
+            return ranked(training.outcome.association(training.Z))
+        classes, rows = len(training.moments.counts), training.moments.counts.sum()
+        return ranked(training.moments.variance_ratio() * ((rows - classes) / (classes - 1)))

@@ -1,11 +1,12 @@
-from raysel.selectors.method import Method, Selection, ranked
-from raysel.selectors.sample import Sample
+from raysel.models.training import TrainingSet
+from raysel.selectors.method import CLASSES, Method, Selection, ranked
 
 
 class FisherScore(Method):
     """Between-class over within-class variance. It always ranks as the F score does."""
 
-    multiclass = True
+    outcomes = CLASSES
+    nested = True
 
-    def select(self, sample: Sample) -> Selection:
-        return ranked(sample.moments.variance_ratio())
+    def select(self, training: TrainingSet) -> Selection:
+        return ranked(training.moments.variance_ratio())

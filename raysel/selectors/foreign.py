@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from raysel.selectors.method import Method, Selection, parameters, ranked
-from raysel.selectors.sample import Sample
+from raysel.models.training import TrainingSet
+from raysel.selectors.method import EVERY_OUTCOME, Method, Selection, parameters, ranked
 
 
 @parameters
@@ -14,12 +14,13 @@ class Foreign(Method):
 
     selector: Any = None
 
-    nested = False
+    outcomes = EVERY_OUTCOME
 
-    def select(self, sample: Sample) -> Selection:
-        from raysel.scoring.subsets import seeded_clone
+    def select(self, training: TrainingSet) -> Selection:
+        from raysel.models.subsets import seeded_clone
 
-        fitted = seeded_clone(self.selector, sample.seed).fit(sample.Z.copy(), sample.y.copy())
+        target = training.outcome.as_target()
+        fitted = seeded_clone(self.selector, training.seed).fit(training.Z.copy(), target)
         support = np.asarray(fitted.get_support(), dtype=bool)
         merits = np.asarray(getattr(fitted, "scores_", 0), dtype=np.float64)
         if merits.shape != support.shape:

@@ -7,10 +7,10 @@ import numpy as np
 from annotated_types import Ge, MinLen
 
 from raysel.arrays import Floats
-from raysel.scoring.subsets import Subset, SubsetScorer, Validation
-from raysel.scoring.svm import Weights
+from raysel.models.subsets import Subset, SubsetScorer, Validation
+from raysel.models.svm import Weights
+from raysel.models.training import TrainingSet
 from raysel.selectors.method import Count, Selection, Step, parameters
-from raysel.selectors.sample import Sample
 from raysel.selectors.search import Search, Spread, found, lasso_pool
 
 CLEAR_LEAD = 0.1  # by which one restart must beat the vote to overrule it
@@ -111,14 +111,14 @@ class FrequencyIteration(Search):
     validation: Validation = "multi_supervised"
     weights: Weights = (1, 0, 3)
 
-    def select(self, sample: Sample) -> Selection:
-        Z = sample.Z
-        pool = lasso_pool(Z, sample.y, self.pool)
+    def select(self, training: TrainingSet) -> Selection:
+        Z = training.Z
+        pool = lasso_pool(Z, training.outcome, self.pool)
         scoring = self.scoring(self.validation, self.weights)
-        scorer = SubsetScorer(Z[:, pool], sample.y, sample.groups, scoring, sample.seed)
-        reactor = Reactor(scorer, self.n_features, self.unions)
-        restarts = self._deal(reactor, len(pool), np.random.default_rng(sample.seed))
-        tried = _run_layers(restarts, Spread(sample.backend, Reactor.react, reactor))
+        scorer = SubsetScorer(Z[:, pool], training.outcome, training.groups, scoring, training.seed)
+        reactor = Reactor(scorer, self.size, self.unions)
+        restarts = self._deal(reactor, len(pool), np.random.default_rng(training.seed))
+        tried = _run_layers(restarts, Spread(training.backend, Reactor.react, reactor))
         winners = [restart.add_left_out(reactor, len(pool)) for restart in restarts]
 
         elected, merits = _vote(winners, len(pool))
@@ -138,7 +138,7 @@ class FrequencyIteration(Search):
             for order in orders
             for shard_size in self.shard_sizes
         ]
-        if self.deals > 1 and min(size, self.n_features) > 1:
+        if self.deals > 1 and min(size, self.size) > 1:
             # Two features that predict only together must meet, so one deal seats the best pair.
             parents = combinations(singles, 2)
             pairs = reactor.above({a.subset + b.subset: max(a.score, b.score) for a, b in parents})

@@ -7,7 +7,7 @@ import numpy as np
 from raysel.arrays import Floats, Ints
 from raysel.kernels.linear import lowest_eigenvectors
 from raysel.kernels.neighbours import graph_product, nearest
-from raysel.selectors.sample import Sample, once
+from raysel.models.training import TrainingSet, once
 
 LEAK = 1e-3  # the share of weight spread over all pairs, which joins a disconnected graph
 DENSE_ROWS = 400  # beyond this, Lanczos finds a few eigenvectors faster than LAPACK
@@ -25,8 +25,8 @@ class Graph(NamedTuple):
 
 
 @once
-def squared_distances(sample: Sample) -> Floats:
-    distances: Floats = sample.Z @ sample.Z.T
+def squared_distances(training: TrainingSet) -> Floats:
+    distances: Floats = training.Z @ training.Z.T
     lengths = distances.diagonal().copy()
     distances *= -2
     distances += lengths
@@ -35,18 +35,18 @@ def squared_distances(sample: Sample) -> Floats:
 
 
 @once
-def neighbours_of(sample: Sample, count: int) -> Ints:
-    neighbours = np.empty((len(sample.y), count), dtype=np.int64)
-    nearest(squared_distances(sample), sample.groups, np.arange(len(sample.y)), neighbours)
+def neighbours_of(training: TrainingSet, count: int) -> Ints:
+    neighbours = np.empty((len(training.y), count), dtype=np.int64)
+    nearest(squared_distances(training), training.groups, np.arange(len(training.y)), neighbours)
     return neighbours
 
 
 @once
-def heat_graph(sample: Sample, count: int) -> Graph:
+def heat_graph(training: TrainingSet, count: int) -> Graph:
     """Rows joined to their nearest, by a heat kernel as wide as their mean squared distance."""
-    neighbours = neighbours_of(sample, count)
+    neighbours = neighbours_of(training, count)
     rows, found = np.arange(len(neighbours))[:, None], neighbours >= 0
-    distances = squared_distances(sample)[rows, neighbours] * found
+    distances = squared_distances(training)[rows, neighbours] * found
     width = max(distances.sum() / max(found.sum(), 1), 1e-6)
     mutual = (neighbours[neighbours] == rows[:, :, None]).any(axis=2)
     weights = np.exp(-np.minimum(distances / (2 * width), 30)) * found / (1 + mutual)
@@ -63,9 +63,9 @@ def smoothness(Z: Floats, WZ: Floats, degrees: Floats) -> Floats:
 
 
 @once
-def embedding(sample: Sample, count: int, dimensions: int) -> Floats:
+def embedding(training: TrainingSet, count: int, dimensions: int) -> Floats:
     """The smoothest non-constant functions on the heat graph, as columns of unit variance."""
-    graph, n = heat_graph(sample, count), len(sample.y)
+    graph, n = heat_graph(training, count), len(training.y)
     dimensions = min(dimensions, n - 1)
     leak = LEAK * graph.degrees.mean()
     root = (graph.degrees + leak)[:, None] ** -0.5

@@ -1,9 +1,9 @@
 import numpy as np
 
+from raysel.models.training import TrainingSet
 from raysel.selectors.greedy import forward
 from raysel.selectors.method import Selection
 from raysel.selectors.mutual_information import MutualInformation, binned
-from raysel.selectors.sample import Sample
 
 
 class JMI(MutualInformation):
@@ -11,11 +11,11 @@ class JMI(MutualInformation):
 
     nested = False
 
-    def select(self, sample: Sample) -> Selection:
-        codes = binned(sample, self.n_bins)
+    def select(self, training: TrainingSet) -> Selection:
+        codes = binned(training, self.n_bins)
         return forward(
-            self.information(sample, np.zeros_like(sample.y)),
-            self.n_features,
+            self.information(training, np.zeros(len(training.y), dtype=np.int64)),
+            self.size,
             merits=lambda total, _: total,
-            term=lambda column: self.information(sample, codes[column].astype(np.int64)),
+            term=lambda column: self.information(training, codes[column].astype(np.int64)),
         )

@@ -1,6 +1,6 @@
+from raysel.models.training import TrainingSet
 from raysel.selectors.graphs import heat_graph, smoothness
 from raysel.selectors.method import Count, Method, Selection, parameters, ranked
-from raysel.selectors.sample import Sample
 
 
 @parameters
@@ -10,7 +10,9 @@ class LapScore(Method):
     n_neighbors: Count = 5
 
     supervised = False
+    nested = True
+    pairwise = True
 
-    def select(self, sample: Sample) -> Selection:
-        graph = heat_graph(sample, self.n_neighbors)
-        return ranked(smoothness(sample.Z, graph.times(sample.Z), graph.degrees))
+    def select(self, training: TrainingSet) -> Selection:
+        graph = heat_graph(training, self.n_neighbors)
+        return ranked(smoothness(training.Z, graph.times(training.Z), graph.degrees))

@@ -1,9 +1,9 @@
 import numpy as np
 
+from raysel.models.training import TrainingSet
 from raysel.selectors.graphs import embedding
 from raysel.selectors.lasso import path_scores
 from raysel.selectors.method import Count, Method, Selection, parameters, ranked
-from raysel.selectors.sample import Sample
 
 
 @parameters
@@ -17,9 +17,9 @@ class MCFS(Method):
     n_neighbors: Count = 5
 
     supervised = False
-    nested = False
+    pairwise = True
 
-    def select(self, sample: Sample) -> Selection:
-        functions = embedding(sample, self.n_neighbors, self.n_clusters).T.copy()
-        fits = [path_scores(sample.Z, f, self.n_features, lasso=False) for f in functions]
+    def select(self, training: TrainingSet) -> Selection:
+        functions = embedding(training, self.n_neighbors, self.n_clusters).T.copy()
+        fits = [path_scores(training.Z, f, self.size, lasso=False) for f in functions]
         return ranked(np.max(fits, axis=0))

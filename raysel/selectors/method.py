@@ -1,4 +1,4 @@
-"""What a method is: its parameters, and a way to choose columns from a Sample."""
+"""What a method is: its parameters, and a way to choose columns from a training set."""
 
 from dataclasses import dataclass, field, fields
 from functools import cache
@@ -8,8 +8,14 @@ import numpy as np
 from annotated_types import Ge, Gt
 
 from raysel.arrays import Floats, Ints
+from raysel.data.dataset import Kind
 from raysel.errors import InputError
-from raysel.selectors.sample import Sample
+from raysel.models.training import TrainingSet
+
+DEFAULT_SIZE = 10
+MOST_PAIRED_ROWS = 3000  # a method that compares all pairs of rows sees a sample of this many
+CLASSES: tuple[Kind, ...] = ("classes", "multiclass")
+EVERY_OUTCOME: tuple[Kind, ...] = (*CLASSES, "continuous", "survival")
 
 Count = Annotated[int, Ge(1)]
 Positive = Annotated[float, Gt(0)]
@@ -50,15 +56,31 @@ def parameters(cls: Class) -> Class:
 
 @parameters
 class Method:
-    n_features: Count = 10
+    n_features: Count | None = None  # if None, a study's size, or else DEFAULT_SIZE
 
     supervised: ClassVar[bool] = True
-    multiclass: ClassVar[bool] = False
-    nested: ClassVar[bool] = True  # one ranking serves every n_features
+    outcomes: ClassVar[tuple[Kind, ...]] = ("classes",)  # those that it serves, if supervised
+    nested: ClassVar[bool] = False  # true saves work, if one ranking serves every size
+    sizes_itself: ClassVar[bool] = False  # it settles how many to keep, up to any n_features
+    pairwise: ClassVar[bool] = False  # it compares all pairs of rows
     spreads: ClassVar[bool] = False  # one fit can use a back end
 
-    def select(self, sample: Sample) -> Selection:
+    @property
+    def size(self) -> int:
+        return self.n_features or DEFAULT_SIZE
+
+    def select(self, training: TrainingSet) -> Selection:
         raise NotImplementedError
+
+    def run(self, training: TrainingSet) -> Selection:
+        return self.select(training.at_most(MOST_PAIRED_ROWS) if self.pairwise else training)
+
+    def kept(self, selection: Selection) -> Ints:
+        """The columns that this method keeps, best first."""
+        return selection.order[: min(selection.most, self.size)]
+
+    def serves(self, kind: str) -> bool:
+        return not self.supervised or kind in self.outcomes
 
     def values(self) -> dict[str, Any]:
         return {item.name: getattr(self, item.name) for item in fields(self)}

@@ -3,9 +3,9 @@ import numpy as np
 from raysel.arrays import Floats
 from raysel.kernels.linear import Ridge
 from raysel.kernels.sparse import reweigh, update_clusters
+from raysel.models.training import TrainingSet
 from raysel.selectors.graphs import embedding, heat_graph
 from raysel.selectors.method import Count, Method, Positive, Selection, parameters, ranked
-from raysel.selectors.sample import Sample
 
 ORTHOGONALITY = 1e8
 
@@ -25,12 +25,14 @@ class NDFS(Method):
     max_iter: Count = 300
 
     supervised = False
+    nested = True
+    pairwise = True
 
-    def select(self, sample: Sample) -> Selection:
-        Z, graph = sample.Z, heat_graph(sample, self.n_neighbors)
+    def select(self, training: TrainingSet) -> Selection:
+        Z, graph = training.Z, heat_graph(training, self.n_neighbors)
         root = graph.degrees**-0.5
         scaled = graph._replace(weights=graph.weights * root[:, None] * root[graph.neighbours])
-        F = _start(embedding(sample, self.n_neighbors, self.n_clusters), self.n_clusters)
+        F = _start(embedding(training, self.n_neighbors, self.n_clusters), self.n_clusters)
         ridge, penalties = Ridge(Z), np.full(Z.shape[1], self.beta)
         objective, iteration, converged = np.inf, 0, False
         while not converged and iteration < self.max_iter:

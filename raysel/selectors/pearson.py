@@ -2,8 +2,8 @@ import numpy as np
 
 from raysel.arrays import Floats
 from raysel.kernels.columns import drop_correlated
+from raysel.models.training import TrainingSet
 from raysel.selectors.method import Method, Selection, ranked
-from raysel.selectors.sample import Sample
 
 BLOCK = 2048  # the most columns that are correlated at once
 
@@ -16,17 +16,18 @@ class PearsonScore(Method):
     """
 
     supervised = False
+    nested = True
 
-    def select(self, sample: Sample) -> Selection:
-        scores = np.empty(sample.Z.shape[1])
+    def select(self, training: TrainingSet) -> Selection:
+        scores = np.empty(training.Z.shape[1])
         left, dropped = np.arange(len(scores)), 0
         while len(left) > BLOCK:
             blocks = np.array_split(left, -(-len(left) // BLOCK))
-            shares = np.concatenate([_steps(sample.Z[:, block]) / len(block) for block in blocks])
+            shares = np.concatenate([_steps(training.Z[:, block]) / len(block) for block in blocks])
             going = left[np.argsort(shares, kind="stable")[: len(left) // 2]]
             scores[going] = dropped + np.arange(len(going))
             left, dropped = np.setdiff1d(left, going), dropped + len(going)
-        scores[left] = dropped + _steps(sample.Z.take(left, axis=1))
+        scores[left] = dropped + _steps(training.Z.take(left, axis=1))
         return ranked(scores)
 
 

@@ -2,8 +2,8 @@ import numpy as np
 
 from raysel.arrays import Floats
 from raysel.kernels.neighbours import add_differences, add_maxima, maxima_to_manhattan, nearest
-from raysel.selectors.method import Count, Method, Selection, parameters, ranked
-from raysel.selectors.sample import Sample
+from raysel.models.training import TrainingSet
+from raysel.selectors.method import CLASSES, Count, Method, Selection, parameters, ranked
 
 STEPS = 720_720  # a column's range in whole steps; 1 to 16 divide it, so coded values stay exact
 BLOCK = 1024  # columns whose steps can be summed in 32 bits, and that stay in the cache
@@ -14,27 +14,48 @@ class ReliefF(Method):
     """How much more a column differs to each row's nearest misses than to its nearest hits.
 
     Distances are Manhattan, on columns scaled by their range. A small class gives what it has.
+    For a continuous outcome it is RReliefF (Robnik-Sikonja and Kononenko 2003).
     """
 
     n_neighbors: Count = 10
 
-    multiclass = True
+    outcomes = (*CLASSES, "continuous")
+    nested = True
+    pairwise = True
 
-    def select(self, sample: Sample) -> Selection:
-        Z, y = sample.Z, sample.y
+    def select(self, training: TrainingSet) -> Selection:
+        Z = training.Z
         low = Z.min(axis=0)
-        reach = Z.max(axis=0) - low
+        reach = np.maximum(Z.max(axis=0) - low, 1e-9)  # a sample of the rows may leave none
         distances = _manhattan(Z, low, reach)
+        weigh = self._by_class if training.has_classes else self._by_difference
+        return ranked(weigh(training, distances) / reach)
+
+    def _by_difference(self, training: TrainingSet, distances: Floats) -> Floats:
+        """A column's differences to neighbours whose outcome differs, less those to the others."""
+        target = training.outcome.residuals[:, 0]
+        neighbours = np.empty((len(target), self.n_neighbors), dtype=np.int64)
+        nearest(distances, training.groups, np.arange(len(target)), neighbours)
+        found = neighbours >= 0
+        unlike = np.abs(target[:, None] - target[neighbours]) / np.ptp(target) * found
+        alike = found - unlike
+        weights = unlike / max(unlike.sum(), 1e-12) - alike / max(alike.sum(), 1e-12)
+        scores = np.zeros(training.Z.shape[1])
+        add_differences(training.Z, neighbours, weights, scores)
+        return scores
+
+    def _by_class(self, training: TrainingSet, distances: Floats) -> Floats:
+        Z, y = training.Z, training.y
         priors = np.bincount(y) / len(y)
         scores = np.zeros(Z.shape[1])
         for label, prior in enumerate(priors):
             neighbours = np.empty((len(y), self.n_neighbors), dtype=np.int64)
-            nearest(distances, sample.groups, np.flatnonzero(y == label), neighbours)
+            nearest(distances, training.groups, np.flatnonzero(y == label), neighbours)
             found = neighbours >= 0
             share = np.where(y == label, -1, prior / (1 - priors[y]))
             weights = found * (share / np.maximum(found.sum(axis=1), 1))[:, None]
             add_differences(Z, neighbours, weights, scores)
-        return ranked(scores / (reach * len(y)))
+        return scores / len(y)
 
 
 def _manhattan(Z: Floats, low: Floats, reach: Floats) -> Floats:

@@ -11,10 +11,20 @@ from annotated_types import Ge
 from raysel.arrays import Floats, Ints
 from raysel.backends.base import Backend
 from raysel.errors import InputError
-from raysel.scoring.subsets import Metric, Scoring, Subset, Validation
-from raysel.scoring.svm import ClassWeight, Svm, Weights
-from raysel.selectors.lasso import path_scores
-from raysel.selectors.method import Method, Positive, Seed, Selection, Step, parameters, ranked
+from raysel.models.subsets import Metric, Scoring, Subset, Validation
+from raysel.models.svm import ClassWeight, Svm, Weights
+from raysel.outcomes.base import Outcome
+from raysel.selectors.lasso import residual_path
+from raysel.selectors.method import (
+    EVERY_OUTCOME,
+    Method,
+    Positive,
+    Seed,
+    Selection,
+    Step,
+    parameters,
+    ranked,
+)
 
 
 @parameters
@@ -28,7 +38,9 @@ class Search(Method):
     backend: Literal["serial", "local", "ray"] = "serial"
     random_state: Seed = 0
 
-    nested = False
+    outcomes = EVERY_OUTCOME
+    sizes_itself = True
+    pairwise = True
     spreads = True
 
     def check(self) -> None:
@@ -37,7 +49,7 @@ class Search(Method):
             Svm(weights).mix()
         if isinstance(self.estimator, type | str):
             raise InputError(
-                f"estimator must be a classifier object, with its (): {self.estimator!r}"
+                f"estimator must be a scikit-learn object, with its (): {self.estimator!r}"
             )
 
     def scoring(self, validation: Validation, weights: Weights) -> Scoring:
@@ -45,15 +57,15 @@ class Search(Method):
         return Scoring(validation, self.metric, self.n_parts, svm, self.estimator)
 
 
-def lasso_pool(Z: Floats, y: Ints, size: int) -> Ints:
+def lasso_pool(Z: Floats, outcome: Outcome, size: int) -> Ints:
     """LASSO's first `size` columns, best first, filled up with those closest to entering."""
-    return ranked(path_scores(Z, y - y.mean(), size)).order[:size]
+    return ranked(residual_path(Z, outcome.residuals, size)).order[:size]
 
 
 def found(
     d: int, pool: Ints, merits: Floats, chosen: Subset, path: Sequence[Step], **diagnostics: Any
 ) -> Selection:
-    """A search's answer in the sample's own columns. `merits`, from 0 to 1, orders the pool."""
+    """A search's answer in the training set's columns. `merits`, from -1 to 1, orders the pool."""
     scores = np.full(d, np.nan)
     scores[pool] = merits
     scores[pool[list(chosen)]] += 2

@@ -1,17 +1,19 @@
 import numpy as np
 
+from raysel.models.training import TrainingSet
 from raysel.selectors.graphs import smoothness, squared_distances
 from raysel.selectors.method import Method, Selection, ranked
-from raysel.selectors.sample import Sample
 
 
 class SPEC(Method):
     """One minus the second criterion of Zhao and Liu (2007), on the dense graph exp(-d^2 / p)."""
 
     supervised = False
+    nested = True
+    pairwise = True
 
-    def select(self, sample: Sample) -> Selection:
-        graph = squared_distances(sample) / -sample.Z.shape[1]
+    def select(self, training: TrainingSet) -> Selection:
+        graph = squared_distances(training) / -training.Z.shape[1]
         np.exp(graph, out=graph)
-        graph[sample.groups[:, None] == sample.groups] = 0
-        return ranked(smoothness(sample.Z, graph @ sample.Z, graph.sum(axis=1) + 1e-300))
+        graph[training.groups[:, None] == training.groups] = 0
+        return ranked(smoothness(training.Z, graph @ training.Z, graph.sum(axis=1) + 1e-300))

@@ -1,9 +1,17 @@
 import numpy as np
 
-from raysel.scoring.patients import Patients
-from raysel.selectors.lasso import path_scores
-from raysel.selectors.method import Count, Method, Seed, Selection, parameters, ranked
-from raysel.selectors.sample import Sample
+from raysel.models.training import TrainingSet
+from raysel.resampling.patients import Patients
+from raysel.selectors.lasso import residual_path
+from raysel.selectors.method import (
+    EVERY_OUTCOME,
+    Count,
+    Method,
+    Seed,
+    Selection,
+    parameters,
+    ranked,
+)
 
 
 @parameters
@@ -16,17 +24,19 @@ class StabilitySelection(Method):
     n_pairs: Count = 25
     random_state: Seed = 0
 
-    nested = False
+    outcomes = EVERY_OUTCOME
 
-    def select(self, sample: Sample) -> Selection:
-        patients, random = Patients(sample.y, sample.groups), np.random.default_rng(sample.seed)
-        votes, weights = np.zeros((2, sample.Z.shape[1]))
+    def select(self, training: TrainingSet) -> Selection:
+        outcome, random = training.outcome, np.random.default_rng(training.seed)
+        patients = Patients(outcome.labels, training.groups)
+        patients.need_two_of_each_class()
+        votes, weights = np.zeros((2, training.Z.shape[1]))
         for _ in range(self.n_pairs):
             first = patients.split(0.5, random)
             for half in (first, ~first):
-                Z, y = sample.Z[half], sample.y[half]
+                Z = training.Z[half]
                 Z -= Z.mean(axis=0)
-                scores = path_scores(Z, y - y.mean(), self.n_features)
+                scores = residual_path(Z, outcome.take(np.flatnonzero(half)).residuals, self.size)
                 votes += scores > 0
                 weights += scores.clip(0)
         # Coefficients only break ties between equal votes.

@@ -2,77 +2,109 @@ from typing import NamedTuple
 
 import numpy as np
 
-from raysel.arrays import Floats, Ints
+from raysel.arrays import Floats, Singles
 from raysel.kernels.columns import closeness
+from raysel.kernels.linear import solve_positive
+from raysel.models.kernel_ridge import MOST_ROWS, clipped, smoothed
+from raysel.models.training import TrainingSet, once
+from raysel.preprocessing.ranks import standardised_ranks
 from raysel.selectors.lasso import path_scores
-from raysel.selectors.method import Method, Selection, ranked
-from raysel.selectors.ranks import normal_scores, ranked_blocks, standardise_rows
-from raysel.selectors.sample import Sample, once
+from raysel.selectors.method import EVERY_OUTCOME, Method, Selection, ranked
 
 SCREENED = 512  # the columns, most correlated with the outcome, that go on
-LATER_COPY = 0.5  # the weight that an exact copy of an earlier column loses
+PICKS = 20  # made at once, to serve every size up to this
 CORROBORATION = 0.05  # weights grow with this power of a column's number of near-copies
-RIDGE, NET_SIZE = 4.0, 50
-REDUNDANCY = 0.4  # the merit lost, times the squared correlation, for each column already chosen
+BANNED_COPY = 0.88  # a rank correlation just under that of near-copies, which other rows may reach
 
 
-class Net(NamedTuple):
-    columns: Ints
-    tamed: Floats
-    merits: Floats
+class Tuning(NamedTuple):
+    ridge: float = 4.0  # added to the diagonal of the correlations
+    net_size: int = 50
+    teacher: float = 0.5  # the weight of the all-features model, beside the outcome's 1
+    overlap: float = 1  # the power to which a merit follows what is left to explain
+    later_copy: float = 0.3  # the weight that an exact copy of an earlier column loses
+
+
+# The less one patient's outcome says, the more smoothing it needs.
+TUNINGS = {
+    "survival": Tuning(ridge=15.0, teacher=1, overlap=0, later_copy=0.5),
+    "multiclass": Tuning(ridge=1.0),
+    "continuous": Tuning(ridge=0.0, net_size=20, teacher=0, overlap=0),
+}
 
 
 class StableSignature(Method):
-    """A small signature that changes little from one sample of patients to the next.
+    """A small signature without near-copies, that changes little from one cohort to the next.
 
-    LASSO is unstable because noise decides between near-copies, and because a few extreme values
-    and the columns already chosen sway each entry. Here values are tamed, the first near-copy in
-    the table speaks for the later ones unless they are clearly better, and a wide, strongly shrunk
-    elastic net weighs all columns at once. The largest coefficients are taken, less a charge for
-    repeating those taken before.
+    LASSO is unstable because noise in the outcome, a few extreme values and the columns already
+    chosen sway each entry, and decide between near-copies. Here the outcome is blended with what
+    a model of all features predicts from the other patients, values are clipped, the first
+    near-copy in the table speaks for the later ones unless they are clearly better, and a wide,
+    strongly shrunk elastic net weighs all columns at once. The largest coefficients are taken,
+    each discounted by how much of it those before it explain.
     """
 
-    nested = False
+    outcomes = EVERY_OUTCOME
 
-    def select(self, sample: Sample) -> Selection:
-        columns, tamed, merits = _net(sample, max(NET_SIZE, 2 * self.n_features))
-        merits = merits.copy()
-        scores = np.full(sample.Z.shape[1], np.nan)
-        left = np.ones(len(columns), dtype=bool)
-        for _ in range(min(self.n_features, len(columns))):
-            best = int(np.where(left, np.log(merits).round(9), -np.inf).argmax())
-            left[best] = False
-            merits[left] *= 1 - REDUNDANCY * (tamed[:, best] @ tamed / len(tamed))[left] ** 2
-        scores[columns] = np.log(merits)
-        return ranked(scores)
+    def select(self, training: TrainingSet) -> Selection:
+        return _ranking(training, max(PICKS, self.size))
 
 
 @once
-def _net(sample: Sample, size: int) -> Net:
-    outcome = sample.y - sample.y.mean()
-    columns, tamed = _screened(sample.Z, outcome, max(SCREENED, size))
-    coefficients = path_scores(tamed * _copy_weights(tamed), outcome, size, RIDGE)
+def _ranking(training: TrainingSet, picks: int) -> Selection:
+    tuning = TUNINGS.get(training.kind, Tuning())
+    targets = _standardised(training.outcome.residuals)
+    if tuning.teacher and len(targets) <= MOST_ROWS:
+        taught = targets + tuning.teacher * _standardised(smoothed(training).left_out)
+        targets = _standardised(taught)
+    features = clipped(training).features
+    strengths = np.linalg.norm(features @ targets.astype(np.float32), axis=1) / len(targets)
+    columns = np.sort(np.argsort(-strengths.round(5), kind="stable")[: max(SCREENED, 2 * picks)])
+
+    screened = features[columns]
+    products = screened @ screened.T
+    weights = _copy_weights(products, len(targets), tuning.later_copy)
+    weighted = np.multiply(screened.T, weights, order="C")
+    size = max(tuning.net_size, picks)
+    nets = np.array([path_scores(weighted, t, size, tuning.ridge) for t in targets.T.copy()])
     # Columns outside the net follow those in it, by how near they came to entering.
-    return Net(columns, tamed, np.where(coefficients > 0, coefficients, 1e-10 * (2 + coefficients)))
+    merits = np.where(nets > 0, nets, 1e-10 * (2 + nets))
+    ranks = standardised_ranks(training.Z.take(columns, axis=1))
+    slopes = targets.T @ screened.T / len(targets)
+    order = _pick(merits, slopes, products, ranks, min(picks, len(columns)), tuning.overlap)
+
+    scores = strengths.astype(np.float64).round(5) / (1 + strengths.max().round(5)) - 2
+    scores[columns] = np.tanh(merits.max(axis=0)) - 1
+    scores[columns[order]] = np.arange(len(order), 0, -1)
+    return ranked(scores)
 
 
-def _screened(Z: Floats, outcome: Floats, count: int) -> tuple[Ints, Floats]:
-    """The columns most correlated with the outcome once tamed, and their tamed values."""
-    columns, blocks, seen = np.empty(0, dtype=np.int64), [], 0
-    for values, scores in ranked_blocks(Z, normal_scores(len(Z))):
-        # Halfway to normal scores: tails are tamed, yet a linear model on raw values still profits.
-        blocks.append(standardise_rows(standardise_rows(scores) + values))
-        columns, seen = np.append(columns, seen + np.arange(len(values))), seen + len(values)
-        if len(columns) > 8 * count or seen == Z.shape[1]:
-            tamed = np.concatenate(blocks)
-            best = np.sort(ranked(np.abs(tamed @ outcome)).order[:count])
-            columns, blocks = columns[best], [tamed[best]]
-    return columns, np.ascontiguousarray(blocks[0].T)
+def _pick(
+    merits: Floats, slopes: Floats, products: Singles, ranks: Singles, count: int, overlap: float
+) -> list[int]:
+    """`merits` and `slopes` have a row for each column of the outcome's residuals."""
+    n = len(ranks)
+    order: list[int] = []
+    unexplained, barred = np.ones(merits.shape), np.zeros(merits.shape[1])
+    for _ in range(count):
+        worth = np.log(np.square(merits * unexplained**overlap).sum(axis=0)).round(5) - barred
+        order.append(best := int(worth.argmax()))
+        # Near-copies are taken only when nothing else is left.
+        barred[np.abs(ranks[:, best] @ ranks) >= BANNED_COPY * n] = 1000
+        barred[order] = np.inf
+        correlations = products[order].astype(np.float64) / n
+        weights = solve_positive(correlations[:, order], 1.0, slopes[:, order].T)
+        shares = weights.T @ correlations / np.where(slopes == 0, 1, slopes)
+        unexplained = (1 - shares).clip(1e-3, 2)
+    return order
 
 
-def _copy_weights(Z: Floats) -> Floats:
+def _copy_weights(products: Singles, n: int, later_copy: float) -> Floats:
     """How much each column counts, from the correlations alone."""
-    earlier, total = np.empty((2, Z.shape[1]))
-    single = Z.astype(np.float32)
-    closeness(single.T @ single, 1 / len(Z), earlier, total)
-    return np.asarray((1 - LATER_COPY * earlier) * total**CORROBORATION)
+    earlier, total = np.empty((2, len(products)))
+    closeness(products, 1 / n, earlier, total)
+    return np.asarray((1 - later_copy * earlier) * total**CORROBORATION)
+
+
+def _standardised(columns: Floats) -> Floats:
+    return np.asarray((columns - columns.mean(axis=0)) / np.maximum(columns.std(axis=0), 1e-300))

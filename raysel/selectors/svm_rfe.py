@@ -2,9 +2,9 @@ import numpy as np
 
 from raysel.arrays import Flags, Floats
 from raysel.kernels.linear import Ridge
-from raysel.scoring.svm import balanced_weights
-from raysel.selectors.method import Method, Positive, Selection, parameters, ranked
-from raysel.selectors.sample import Sample
+from raysel.models.svm import balanced_weights
+from raysel.models.training import TrainingSet
+from raysel.selectors.method import CLASSES, Method, Positive, Selection, parameters, ranked
 
 KEPT = 0.8  # the share of columns that survive a round
 MOST_STEPS = 30
@@ -14,27 +14,37 @@ MOST_STEPS = 30
 class SVMRFE(Method):
     """Refit a linear SVM, dropping the fifth of columns with the smallest weights (Guyon 2002).
 
-    The SVM is scikit-learn's LinearSVC: a squared hinge loss, with balanced classes.
+    The SVM is scikit-learn's LinearSVC: a squared hinge loss, with balanced classes. Several
+    classes each stand against the rest, and a continuous outcome has a squared loss.
     """
 
     C: Positive = 0.1
 
-    nested = False
+    outcomes = (*CLASSES, "continuous")
 
-    def select(self, sample: Sample) -> Selection:
-        roots = np.sqrt(balanced_weights(sample.y))
-        signed = (2 * sample.y - 1) * roots
-        rows = np.column_stack([sample.Z, np.ones(len(signed))]) * signed[:, None]
-        left, scores = np.arange(sample.Z.shape[1]), np.empty(sample.Z.shape[1])
-        inside = np.ones(len(signed), dtype=bool)
+    def select(self, training: TrainingSet) -> Selection:
+        Z = np.column_stack([training.Z, np.ones(len(training.Z))])
+        left, scores = np.arange(training.Z.shape[1]), np.empty(training.Z.shape[1])
+        classes = range(training.outcome.width) if training.outcome.width > 1 else [1]
+        inside = {label: np.ones(len(Z), dtype=bool) for label in classes}
         while True:
-            weights, inside = self._fit(rows, roots, inside)
-            order = ranked(np.abs(weights[:-1])).order
+            if training.has_classes:
+                squares = np.zeros(Z.shape[1])
+                for label in classes:
+                    own = (training.y == label).astype(np.int64)
+                    roots = np.sqrt(balanced_weights(own))
+                    rows = Z * ((2 * own - 1) * roots)[:, None]
+                    weights, inside[label] = self._fit(rows, roots, inside[label])
+                    squares += weights**2
+            else:
+                target = training.outcome.residuals[:, 0]
+                squares = Ridge(Z).weights(target / target.std(), 0.5 / self.C) ** 2
+            order = ranked(np.sqrt(squares[:-1])).order
             scores[left[order]] = len(scores) - np.arange(len(left))
-            if len(left) <= self.n_features:
+            if len(left) <= self.size:
                 return ranked(scores)
-            kept = np.sort(order[: max(int(KEPT * len(left)), self.n_features)])
-            left, rows = left[kept], rows.take(np.append(kept, -1), axis=1)
+            kept = np.sort(order[: max(int(KEPT * len(left)), self.size)])
+            left, Z = left[kept], Z.take(np.append(kept, -1), axis=1)
 
     def _fit(self, rows: Floats, margins: Floats, inside: Flags) -> tuple[Floats, Flags]:
         """Newton's method: ridge regression on the rows inside the margin, until they settle."""

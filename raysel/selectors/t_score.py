@@ -2,18 +2,19 @@ from itertools import combinations
 
 import numpy as np
 
-from raysel.selectors.method import Method, Selection, ranked
-from raysel.selectors.moments import NO_SPREAD
-from raysel.selectors.sample import Sample
+from raysel.models.training import TrainingSet
+from raysel.preprocessing.moments import NO_SPREAD
+from raysel.selectors.method import CLASSES, Method, Selection, ranked
 
 
 class TScore(Method):
     """Welch's absolute t. With more than two classes, the largest over pairs of them."""
 
-    multiclass = True
+    outcomes = CLASSES
+    nested = True
 
-    def select(self, sample: Sample) -> Selection:
-        counts, means, squares = sample.moments
+    def select(self, training: TrainingSet) -> Selection:
+        counts, means, squares = training.moments
         errors = squares / (counts * np.maximum(counts - 1, 1))
         scores = np.zeros(means.shape[1])
         for a, b in combinations(range(len(counts)), 2):

@@ -4,9 +4,9 @@ from raysel.arrays import Floats
 from raysel.kernels.linear import cholesky, lowest_eigenvectors, plus_diagonal
 from raysel.kernels.neighbours import add_local_scatter
 from raysel.kernels.sparse import inverse_iteration, reweigh
+from raysel.models.training import TrainingSet
 from raysel.selectors.graphs import neighbours_of, squared_distances
 from raysel.selectors.method import Count, Method, Positive, Selection, parameters, ranked
-from raysel.selectors.sample import Sample
 
 STEPS = 3  # of inverse iteration, between two reweightings
 
@@ -27,13 +27,17 @@ class UDFS(Method):
     max_iter: Count = 300
 
     supervised = False
+    nested = True
+    pairwise = True
 
-    def select(self, sample: Sample) -> Selection:
-        n, d = sample.Z.shape
+    def select(self, training: TrainingSet) -> Selection:
+        n, d = training.Z.shape
         local = np.zeros((n, n))
-        add_local_scatter(squared_distances(sample), neighbours_of(sample, self.n_neighbors), local)
-        basis = _row_space(sample.Z) if d >= n else None
-        Z = sample.Z if basis is None else sample.Z @ basis
+        add_local_scatter(
+            squared_distances(training), neighbours_of(training, self.n_neighbors), local
+        )
+        basis = _row_space(training.Z) if d >= n else None
+        Z = training.Z if basis is None else training.Z @ basis
         scatter = Z.T @ (local @ Z)
         vectors = lowest_eigenvectors(scatter, min(self.n_clusters, len(scatter))).T.copy()
         penalties = np.ones(d)

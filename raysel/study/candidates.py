@@ -1,59 +1,132 @@
 """From the settings' methods, sizes and classifier to what a study runs."""
 
-import inspect
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from functools import partial
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from typing import Any
+from uuid import uuid4
 
 from raysel.errors import InputError, suggestion
-from raysel.scoring.classifiers import CLASSIFIERS, Training
-from raysel.scoring.predictors import Predictor
+from raysel.outcomes.base import Outcome
 from raysel.selectors import GROUPS, METHODS, method_class
 from raysel.selectors.foreign import Foreign
-from raysel.selectors.method import Method
-from raysel.study.syntax import Chain, Term, built, named, parse
-from raysel.study.work import Candidate, Stage
+from raysel.selectors.method import DEFAULT_SIZE, Method
+from raysel.study.learners import Learners
+from raysel.study.problem import Candidate, Stage
+from raysel.study.settings import DEFAULT_METHODS, Design
+from raysel.study.syntax import Chain, Term, built, check_options, named, parse
 
-if TYPE_CHECKING:
-    from raysel.study.settings import Design
-
+AUTO_SIZES = (1, 2, 3, 5, 7, 10, 15, 20)
+DEFAULT_REFERENCES = ("lasso_cv", "all_features")
+CLINICAL_ONLY = "clinical only"
 SIZE_OPTIONS = ("n_features", "k", "n_features_to_select", "max_features")
+ANY_SIZE = 2**62
 
 
 @dataclass(frozen=True)
-class Wish:
+class NamedChain:
     """A method as the user gave it, before sizes are settled."""
 
     text: str
     chain: Chain
 
 
-def candidates_for(design: "Design", d: int) -> tuple[Candidate, ...]:
-    found: dict[str, Candidate] = {}
+def candidates_for(
+    design: Design, d: int, outcome: Outcome, clinical: bool
+) -> tuple[Candidate, ...]:
+    learners, found = Learners(design.classifier, outcome), dict[str, Candidate]()
     for eligible, methods in ((True, design.methods), (False, design.references)):
-        for wish in wishes(methods):
-            own = _own_size(wish.chain.terms[-1], d)
-            if own and wish.chain.size:
-                raise InputError(f"{wish.text} sets its own size, so it cannot take an @.")
-            own = own or wish.chain.size
-            for k in [own] if own else design.n_features:
-                if k >= d and (wish.chain.size or not own):
-                    if not eligible:
-                        continue
-                    raise InputError(
-                        f"Cannot choose {k} of {d} features: k must be smaller. Set it with -k."
-                    )
-                sized = wish.chain.size or (len(design.n_features) > 1 and not own)
-                name = f"{wish.text}@{k}" if sized else wish.text
-                stages = tuple(_stages(wish.chain.terms, k, design, d))
-                earlier = found.setdefault(name, Candidate(name, stages, eligible))
-                if [stage.key for stage in earlier.stages] != [stage.key for stage in stages]:
-                    raise InputError(f"Two different methods are named {name!r}.")
+        for given in named_chains(methods):
+            for candidate in _sized(given, design, d, eligible, learners):
+                if _serves(candidate, given.chain, outcome):
+                    earlier = found.setdefault(candidate.name, candidate)
+                    if _description(earlier) != _description(candidate):
+                        raise InputError(f"Two different methods are named {candidate.name!r}.")
+    if not any(candidate.eligible for candidate in found.values()):
+        raise InputError(f"None of these methods can serve {outcome.wording}.")
+    if design.methods == DEFAULT_METHODS:
+        for given in named_chains(DEFAULT_REFERENCES):
+            # A user's classifier may take minutes on all features, and is no fixed yardstick.
+            own = learners if given.text != "all_features" else Learners("auto", outcome)
+            found.setdefault(given.text, next(_sized(given, design, d, False, own)))
+    if clinical:
+        learner = learners.after([])
+        found[CLINICAL_ONLY] = Candidate(
+            CLINICAL_ONLY, CLINICAL_ONLY, (), (), (None,), learner, False
+        )
     return _without_blind_winners(list(found.values()))
+
+
+def named_chains(methods: Collection[Any]) -> Iterator[NamedChain]:
+    seen: list[str] = []
+    for method in methods:
+        if isinstance(method, str):
+            name, text = named(method)
+            chains = parse(text)
+            if name and len(chains) > 1:
+                raise InputError(f"The name {name!r} can stand for one method only.")
+            yield from (NamedChain(name or "+".join(t.text for t in c.terms), c) for c in chains)
+            continue
+        term = _term_of(method)
+        seen.append(term.text)
+        count = seen.count(term.text)
+        yield NamedChain(f"{term.text} #{count}" if count > 1 else term.text, Chain((term,)))
+
+
+def _sized(
+    given: NamedChain, design: Design, d: int, eligible: bool, learners: Learners
+) -> Iterator[Candidate]:
+    """One candidate for each size that was asked for, or one that tries several."""
+    *filters, last = given.chain.terms
+
+    def candidate(name: str, sizes: list[int], keep: int) -> Candidate:
+        earlier = tuple(_stage(term, keep) for term in filters)
+        choices = tuple(_stage(last, size) for size in sizes)
+        learner = learners.after([stage.method for stage in (*earlier, choices[0])])
+        names = tuple(term.name for term in given.chain.terms)
+        return Candidate(name, given.text, names, earlier, choices, learner, eligible)
+
+    own = _own_size(last)
+    if own and given.chain.size:
+        raise InputError(f"{given.text} sets its own size, so it cannot take an @.")
+    usual = max(design.sizes, default=min(DEFAULT_SIZE, -(-d // 2)))
+    if own:
+        yield candidate(given.text, [own], _keep(design, own if own < d else usual, d, filters))
+    elif given.chain.size or design.sizes:
+        for k in [given.chain.size] if given.chain.size else design.sizes:
+            if k < d or k == d == 1:
+                marked = given.chain.size or len(design.sizes) > 1
+                name = f"{given.text}@{k}" if marked else given.text
+                yield candidate(name, [k], _keep(design, k, d, filters))
+            elif eligible:
+                raise InputError(
+                    f"Cannot choose {k} of {d} features: k must be smaller. Set it with -k."
+                )
+    else:
+        keep = design.keep or _keep(design, usual, d, filters)
+        most = min(keep, d) if filters else d
+        if _stage(last, 1).method.sizes_itself:
+            sizes = [min(DEFAULT_SIZE, most)]
+        else:
+            sizes = sorted({min(size, most) for size in AUTO_SIZES})
+        yield candidate(given.text, sizes, keep)
+
+
+def _serves(candidate: Candidate, chain: Chain, outcome: Outcome) -> bool:
+    """A member of a group that cannot is left out, and one that was named is refused."""
+    for term, stage in zip(chain.terms, candidate.stages, strict=False):
+        if not stage.method.serves(outcome.kind):
+            if chain.grouped:
+                return False
+            raise InputError(
+                f"{term.text} cannot serve {outcome.wording}: it has no form for it. "
+                "`raysel methods` shows which methods serve which outcomes."
+            )
+    return True
+
+
+def _description(candidate: Candidate) -> list[str]:
+    return [f"{type(stage.method)} {stage.method.values()}" for stage in candidate.stages]
 
 
 def _without_blind_winners(candidates: list[Candidate]) -> tuple[Candidate, ...]:
@@ -63,44 +136,9 @@ def _without_blind_winners(candidates: list[Candidate]) -> tuple[Candidate, ...]
     return tuple(c._replace(eligible=c.eligible and c.supervised) for c in candidates)
 
 
-def wishes(methods: Collection[Any]) -> Iterator[Wish]:
-    seen: list[str] = []
-    for method in methods:
-        if isinstance(method, str):
-            name, text = named(method)
-            chains = parse(text)
-            if name and len(chains) > 1:
-                raise InputError(f"The name {name!r} can stand for one method only.")
-            yield from (Wish(name or "+".join(t.text for t in c.terms), c) for c in chains)
-            continue
-        term = _term_of(method)
-        seen.append(term.text)
-        text = term.text + f" #{seen.count(term.text)}" * (seen.count(term.text) > 1)
-        yield Wish(text, Chain((term,)))
-
-
-def judge_for(text: str) -> Callable[[Training], Predictor]:
-    chains = parse(text)
-    name, options, whole = chains[0].terms[0]
-    if name not in CLASSIFIERS or len(chains) > 1 or len(chains[0].terms) > 1:
-        raise InputError(f"Unknown classifier {text!r}. Choose one of {', '.join(CLASSIFIERS)}.")
-    _check_options(name, options, list(inspect.signature(CLASSIFIERS[name]).parameters)[1:])
-    judge = partial(CLASSIFIERS[name], **options)
-    rows = np.arange(20)
-    try:
-        if not all(value > 0 for value in options.values() if isinstance(value, int | float)):
-            raise ValueError("its numbers must be above 0")
-        judge(Training(np.cos(rows)[:, None], rows % 2, rows, 0))  # compiles it here, too
-    except (TypeError, ValueError) as error:
-        raise InputError(f"Cannot use the classifier {whole}: {error}") from None
-    return judge
-
-
-def _keep(design: "Design", k: int, d: int) -> int:
+def _keep(design: Design, k: int, d: int, filters: Collection[Term]) -> int:
     """How many features a filter passes on to a last stage that chooses `k`."""
-    if k >= d:  # the last stage takes any number
-        k = design.keep or max(design.n_features)
-    if design.keep and design.keep < k:
+    if filters and design.keep and design.keep < k:
         raise InputError(f"keep is {design.keep}, which is fewer than the {k} features to choose.")
     return design.keep or max(k, min(5 * k, -(-d // 2)))
 
@@ -110,21 +148,20 @@ def _term_of(selector: Any) -> Term:
         name: str = getattr(selector, "name", "")
         if name in METHODS and type(selector).__name__ == METHODS[name][0]:
             values, defaults = selector.values(), method_class(name)().values()
-            changed = [
-                f"{key}={value!r}" for key, value in values.items() if value != defaults[key]
-            ]
-            return Term(name, values, f"{name}({', '.join(changed)})" if changed else name)
+            changed = {key: value for key, value in values.items() if value != defaults[key]}
+            options = ", ".join(f"{key}={value!r}" for key, value in changed.items())
+            return Term(name, changed, f"{name}({options})" if changed else name)
     text = re.sub(r"<function (\S+) at 0x\w+>", r"\1", " ".join(repr(selector).split()))
     return Term("", {"selector": selector}, re.sub(r" at 0x\w+", "", text))
 
 
-def _own_size(term: Term, d: int) -> int | None:
-    """The size that a term brings with it. A foreign selector's own rule counts as 'any'."""
-    if term.name == "all_features":
-        return d
+def _own_size(term: Term) -> int | None:
+    """The size that a term brings with it."""
+    if term.name in METHODS and term.options.get("n_features") is not None:
+        return _stage(term, 1).method.size
     if term.name in METHODS:
-        return term.options.get("n_features")
-    return None if _takes_size(term) else d
+        return ANY_SIZE if term.name in DEFAULT_REFERENCES else None
+    return None if _takes_size(term) else ANY_SIZE
 
 
 def _takes_size(term: Term) -> str | None:
@@ -135,20 +172,22 @@ def _takes_size(term: Term) -> str | None:
     return next((option for option in SIZE_OPTIONS if option in known), None)
 
 
-def _stages(terms: tuple[Term, ...], k: int, design: "Design", d: int) -> Iterator[Stage]:
-    for position, term in enumerate(terms, start=1):
-        method = _method(term, k if position == len(terms) else _keep(design, k, d))
-        method.check()
-        values = method.values() | ({"n_features": None} if method.nested else {})
-        own = id(term.options) if isinstance(method, Foreign) else ""
-        yield Stage(method, f"{type(method).__name__} {values} {own}")
+def _stage(term: Term, size: int) -> Stage:
+    method = _method(term, size)
+    method.check()
+    values = method.values() | ({"n_features": None} if method.nested else {})
+    if all(isinstance(value, str | float | int | tuple | None) for value in values.values()):
+        return Stage(method, f"{type(method).__name__} {values}")
+    # Nothing short of running two objects shows that they choose alike.
+    return Stage(method, uuid4().hex)
 
 
 def _method(term: Term, size: int) -> Method:
     if term.name in METHODS:
         cls = method_class(term.name)
-        _check_options(term.name, term.options, cls().values())
-        return cls(**{"n_features": size} | term.options)
+        check_options(term.name, term.options, cls().values())
+        own = term.options.get("n_features")
+        return cls(**term.options | {"n_features": size if own is None else own})
     if term.name and "." not in term.name:
         hint = suggestion(term.name.lower(), [*METHODS, *GROUPS])
         raise InputError(f"Unknown method {term.name!r}.{hint} `raysel methods` lists them.")
@@ -160,11 +199,4 @@ def _method(term: Term, size: int) -> Method:
         raise InputError(
             f"{term.text} is not a scikit-learn selector object. To chain methods, write a+b."
         )
-    return Foreign(2**62, selector.set_params(**{option: size}) if option else selector)
-
-
-def _check_options(name: str, options: Collection[str], known: Collection[str]) -> None:
-    for option in options:
-        if option not in known:
-            hint = suggestion(option, known) or f" It has: {', '.join(known) or 'none'}."
-            raise InputError(f"{name} has no option {option!r}.{hint}")
+    return Foreign(ANY_SIZE, selector.set_params(**{option: size}) if option else selector)

@@ -4,121 +4,111 @@ import math
 import platform
 from functools import cache
 from importlib.metadata import version
-from statistics import fmean
 from typing import Any
 
 import numpy as np
 
 from raysel import __version__
-from raysel.metrics.auc import delong
-from raysel.metrics.interval import UNDEFINED, Interval
-from raysel.metrics.optimism import corrected_auc, winner
+from raysel.metrics.interval import UNDEFINED
 from raysel.metrics.stability import stability
 from raysel.study import signature
+from raysel.study.added_value import about_added_value
+from raysel.study.comparisons import comparisons, sizes
+from raysel.study.confirmation import ERROR_RATE, feature_p_values
+from raysel.study.fold import FinalFit
+from raysel.study.headline import headline
 from raysel.study.plan import Plan
+from raysel.study.problem import Unit
 from raysel.study.ranks import Ranks
-from raysel.study.records import Records, Track
-from raysel.study.result import PathStep, Result, SiteResult
+from raysel.study.records import Records
+from raysel.study.result import PathStep, Result
+from raysel.study.rules import RULES
 from raysel.study.runner import Runner
-from raysel.study.splits import HEADLINE
+from raysel.study.scoreboard import Track, selection_matrix
+from raysel.study.sites import about_sites, suspected_site_checks
 from raysel.study.summary import frequencies, summarize
-from raysel.study.work import Final, selection_matrix
 
-BOOTSTRAP_DRAWS = 300
 SHUFFLES, TRIALS_A_SHUFFLE = 5, 6
+PERMUTATION_TRIALS = 20  # for the real outcome too, so the test stays exact
+FEWEST_TO_REFUTE = 19  # fewer permutations cannot reach 0.05, and say nothing either way
 
 
 def conduct(runner: Runner) -> Result:
     plan = runner.plan
-    methods = range(len(plan.problem.candidates))
-    families = [[("trial", 0, t, m) for m in methods] for t in range(plan.settings.trials)]
+    methods, trials = range(len(plan.problem.candidates)), range(len(plan.trials))
+    families = [[Unit("trial", 0, trial, method) for method in methods] for trial in trials]
     records = Records(plan, runner.run("trials", families))
-    refitted = _refit_winner(runner, records)
-    ranks = Ranks(plan.dataset, plan.problem.gaps)
-    summary = summarize(records, ranks)
-    auc = _headline(records)
-    permutation_p = _permutation_p(runner, records)
-    about_winner: dict[str, Any] = {"best": None, "stability": UNDEFINED}
-    if refitted:
-        by_name = {track.name: track for track in records.complete}
-        ranking = [by_name[name] for name in summary["method"] if name in by_name]
-        about_winner = _about_winner(runner, records, ranks, ranking, *refitted)
-    # Too few permutations cannot reach 0.05, and then say nothing either way.
-    refuted = plan.settings.permutations >= 19 and (permutation_p or 0) > 0.05
+    best, final = _refit_winner(runner, records)
+    ranks, permutation_p = Ranks(plan), _permutation_p(runner, records)
+    found: dict[str, Any] = {"best": None, "performance": UNDEFINED, "stability": UNDEFINED}
+    found |= {"signal": False, "permutation_p": permutation_p}
+    if best:
+        performance, luck, steadiness = headline(records, best, final)
+        found["performance"] = performance
+    if best and final:
+        refuted = plan.settings.permutations >= FEWEST_TO_REFUTE and (permutation_p or 0) > 0.05
+        signal = performance.low > plan.problem.splitter.outcome.chance and not refuted
+        found |= {"signal": signal, "stability": steadiness}
+        found |= _about_winner(runner, records, ranks, best, final, signal)
+        found |= about_sites(runner, best, luck) | about_added_value(runner, records, best, luck)
     return Result(
-        auc=auc,
-        signal=bool(refitted and auc.low > 0.5 and not refuted),
-        permutation_p=permutation_p,
-        summary=summary,
+        summary=summarize(records, ranks, best if final else None),
         frequencies=frequencies(records),
         records=records.table(),
-        train_rows=fmean(len(split.train) for split in records.splits),
-        test_rows=fmean(len(split.test) for split in records.splits),
-        **about_winner,
+        **found,
         **_about_input(plan),
     )
 
 
-def _leader(contenders: list[Track]) -> Track:
-    aucs = np.array([track.aucs.mean() for track in contenders])
-    return contenders[int(winner(aucs, np.array([t.stability.value for t in contenders])))]
-
-
-def _refit_winner(runner: Runner, records: Records) -> tuple[Track, Final] | None:
-    while records.contenders and (best := _leader(records.contenders)).aucs.mean() >= 0.5:
-        outcome = runner.refit(best.number)
-        if outcome.status == "ok":
-            return best, outcome.value
-        best.failure = outcome
-    return None
-
-
-def _headline(records: Records) -> Interval:
-    tracks = list({track.choices: track for track in records.contenders}.values())
-    if not tracks:
-        return UNDEFINED
-    splitter = records.plan.problem.splitter
-    negative, mixed, positive = map(len, splitter.patients.strata)
-    return corrected_auc(
-        [track.decisions for track in tracks],
-        np.array([track.aucs for track in tracks]),
-        np.array([track.stability.value for track in tracks]),
-        records.tested,
-        splitter.y,
-        splitter.patients.bootstrap(splitter.random(HEADLINE), BOOTSTRAP_DRAWS),
-        (negative + mixed, positive + mixed),
-    )
+def _refit_winner(runner: Runner, records: Records) -> tuple[Track | None, FinalFit | None]:
+    """The rule's choice, and its fit to all rows unless the rule excludes even that."""
+    rule, chance = RULES[runner.plan.problem.rule], records.trials.splitter.outcome.chance
+    while records.contenders:
+        best = records.board.winner(records.contenders)
+        if rule.excludes_below_chance and best.mean < chance:
+            return best, None
+        refitted = runner.refit(best.method, best.choice)
+        if refitted.status == "ok":
+            return best, refitted.value
+        records.failures[best.method] = refitted
+    return None, None
 
 
 def _permutation_p(runner: Runner, records: Records) -> float | None:
-    """The share of whole studies on shuffled labels whose winner does at least as well."""
-    settings, contenders = records.plan.settings, records.contenders
-    if not settings.permutations or not contenders:
+    """The share of short studies on shuffled outcomes whose winner does at least as well."""
+    count = runner.plan.settings.permutations
+    if not count or not records.contenders:
         return None
-    methods = tuple(track.number for track in contenders)
-    shuffles = range(1, settings.permutations + 1)
-    units = [[("permutation", shuffle, settings.trials, methods)] for shuffle in shuffles]
-    observed = _leader(contenders).aucs.mean() - 1e-12
-    outcomes = runner.run("permutations", units, tries=False).values()
-    as_good = sum(outcome.status != "ok" or outcome.value >= observed for outcome in outcomes)
-    return float((1 + as_good) / (1 + settings.permutations))
+    methods = tuple(dict.fromkeys(track.method for track in records.contenders))
+    trials = min(len(records.trials), PERMUTATION_TRIALS)
+    units = [Unit("permutation", shuffle, trials, among=methods) for shuffle in range(count + 1)]
+    done = runner.run("permutations", [[unit] for unit in units], tries=False)
+    real, *shuffled = (done[u].value if done[u].status == "ok" else math.nan for u in units)
+    as_good = sum(not value < real - 1e-12 for value in shuffled)  # a failure counts against us
+    return float((1 + as_good) / (1 + count))
 
 
 def _about_winner(
-    runner: Runner, records: Records, ranks: Ranks, ranking: list[Track], best: Track, final: Final
+    runner: Runner, records: Records, ranks: Ranks, best: Track, final: FinalFit, signal: bool
 ) -> dict[str, Any]:
-    names, model = ranks.dataset.features, signature.frozen(final, best, records)
+    plan = runner.plan
+    names, model = plan.dataset.features, signature.frozen(final, best, plan)
+    p_values = feature_p_values(plan.problem)
+    described = list(signature.described(final.recipe.columns, best, ranks, p_values))
+    papers = records.board.winner(records.contenders, RULES["product"])
     return {
         "best": best.name,
+        "paper_pick": papers.name if papers.mean >= plan.problem.splitter.outcome.chance else None,
         "features": list(model.features),
+        "confirmed": [own.name for own in described if signal and own.adjusted_p <= ERROR_RATE],
         "model": model,
-        "stability": best.stability,
         "shuffled_stability": _shuffled_stability(runner, best),
-        "signature": list(signature.described(final.scaling.columns, best, ranks)),
-        "comparisons": signature.comparisons(best, ranking, records.test_ratio),
+        "signature": described,
+        "signature_groups": signature.outcome_groups(plan)[1],
+        "sizes": sizes(best, records),
+        "comparisons": comparisons(best, records),
         "regions": signature.ranked_parts(best, ranks, 0),
         "genes": signature.ranked_parts(best, ranks, 1),
-        "sites": _sites(runner, best),
         "path": [
             PathStep(stage=s.stage, features=[names[c] for c in s.columns], inner_score=s.score)
             for s in final.path
@@ -130,50 +120,47 @@ def _shuffled_stability(runner: Runner, best: Track) -> float:
     """Trials within one shuffle overlap as the real ones do, which is what looks like stability."""
     if math.isnan(best.stability.value):
         return math.nan
-    trials = len(best.tries)
+    trials = len(best.results)
     shuffles = range(1, min(SHUFFLES, -(-trials // TRIALS_A_SHUFFLE)) + 1)
     within = range(min(trials, TRIALS_A_SHUFFLE))
-    units = [[("trial", shuffle, trial, best.number) for trial in within] for shuffle in shuffles]
-    outcomes = runner.run("shuffled labels", [[unit] for own in units for unit in own])
+    units = [[Unit("trial", s, t, best.method, best.choice) for t in within] for s in shuffles]
+    done = runner.run("shuffled labels", [[unit] for own in units for unit in own])
     values = []
     for own in units:
-        if all(unit in outcomes and outcomes[unit].status == "ok" for unit in own):
-            chosen, _ = selection_matrix([outcomes[unit].value for unit in own])
-            values.append(stability(chosen, best.d).value)
+        if all(unit in done and done[unit].status == "ok" for unit in own):
+            chosen, _ = selection_matrix([done[unit].value.selected[0] for unit in own])
+            values.append(stability(chosen, best.n_features).value)
+    values = [value for value in values if not math.isnan(value)]
     return float(np.mean(values)) if values else math.nan
 
 
-def _sites(runner: Runner, best: Track) -> list[SiteResult]:
-    data, codes = runner.plan.dataset, runner.plan.problem.sites
-    if data.sites is None:
-        return []
-    names = np.unique(data.sites).tolist()
-    units = [("site", 0, number, best.number) for number in range(len(names))]
-    outcomes = runner.run("sites", [[unit] for unit in units])
-    results = []
-    for unit, name in zip(units, names, strict=True):
-        y, groups = data.y[codes == unit[2]], data.groups[codes == unit[2]]
-        done = unit in outcomes and outcomes[unit].status == "ok"
-        auc = delong(outcomes[unit].value.decisions, y, groups) if done else UNDEFINED
-        results.append(SiteResult(site=name, n_samples=len(y), n_positive=y.sum(), auc=auc))
-    return results
-
-
 def _about_input(plan: Plan) -> dict[str, Any]:
-    data = plan.dataset
+    data, splitter = plan.dataset, plan.problem.splitter
+    outcome = splitter.outcome
+    counts = np.bincount(outcome.labels, minlength=len(data.classes)).tolist()
     return {
         "name": plan.name,
-        "n_samples": len(data.y),
-        "n_patients": plan.problem.splitter.patients.count,
-        "events": plan.problem.splitter.patients.in_smaller_class(),
+        "outcome": outcome.kind,
+        "metric": outcome.metric,
+        "n_samples": len(outcome),
+        "n_patients": splitter.patients.count,
+        "events": outcome.events(data.groups),
         "n_features": len(data.features),
         "target": data.target,
-        "classes": dict(zip(data.classes, np.bincount(data.y).tolist(), strict=True)),
-        "positive": data.classes[1],
+        "event": data.event_column,
+        "classes": dict(zip(data.classes, counts, strict=False)),
+        "positive": data.classes[1] if len(data.classes) == 2 else None,
+        "horizon": getattr(outcome, "horizon", None),
+        "clinical": list(data.clinical.names if data.clinical else ()),
+        "adjusted_for": list(data.adjust.names if data.adjust else ()),
         "columns_read": data.columns_read,
+        "columns": dict(data.schema),
         "set_aside": dict(data.set_aside),
-        "missing_values": int(np.isnan(data.X[:, plan.problem.gaps]).sum()),
+        "missing_values": int(np.isnan(data.X[:, plan.problem.preparation.to_fill]).sum()),
+        "train_rows": plan.trials.mean_train,
+        "test_rows": plan.trials.mean_test,
         "notes": list(data.notes),
+        "checks": [*data.checks, *suspected_site_checks(plan)],
         "configuration": plan.configuration,
         "data_hash": plan.data_hash,
         "versions": _versions(),

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from raysel.backends.base import Outcome
-from raysel.study.work import Try, Unit
+from raysel.study.problem import TrialResult, Unit
 
 
 class Journal:
@@ -37,15 +37,20 @@ class Journal:
 
 
 def _encoded(value: Any) -> Any:
-    if not isinstance(value, Try):
+    if not isinstance(value, TrialResult):
         return value
     decisions = b64encode(value.decisions.astype("<f8").tobytes()).decode()
-    return value.selected.tolist(), decisions, value.auc, value.inner_score
+    selected = [columns.tolist() for columns in value.selected]
+    return selected, decisions, value.decisions.shape, value.inner_score
 
 
 def _decoded(unit: list[Any], status: Any, value: Any, seconds: float) -> Outcome:
     if isinstance(value, list):
-        selected, decisions, *scores = value
-        value = Try(np.array(selected), np.frombuffer(b64decode(decisions), "<f8"), *scores)
-    key = tuple(tuple(part) if isinstance(part, list) else part for part in unit)
-    return Outcome(key, status, value, seconds)
+        selected, decisions, shape, inner_score = value
+        value = TrialResult(
+            tuple(np.array(columns, dtype=np.int64) for columns in selected),
+            np.frombuffer(b64decode(decisions), "<f8").reshape(shape),
+            inner_score,
+        )
+    key = Unit(*unit)
+    return Outcome(key._replace(among=tuple(key.among)), status, value, seconds)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from raysel.backends.machine import usable_cores, usable_memory
 from raysel.errors import InputError
+from raysel.selectors.method import MOST_PAIRED_ROWS
 from raysel.study.plan import Plan
 
 GIB = 2**30
@@ -17,13 +18,16 @@ class MemoryNeed(NamedTuple):
 
 
 def memory_needed(plan: Plan) -> MemoryNeed:
-    problem, settings = plan.problem, plan.settings
-    n, d = problem.X.shape
-    train = n if settings.resampling == "bootstrap" else n * settings.train_size
-    # A worker holds a few copies of its training rows, and a few matrices of distances.
-    each = 8 * (4 * train * d + 8 * train**2)
-    records = settings.trials * len(problem.candidates) * (600 + 40 * n * (1 - settings.train_size))
-    return MemoryNeed(2 * problem.X.nbytes + records, each)
+    problem, trials = plan.problem, plan.trials
+    n, d = problem.inputs.X.shape
+    # A worker holds a few copies of the rows, and for some methods a few matrices of distances.
+    stages = [stage for candidate in problem.candidates for stage in candidate.stages]
+    paired = min(n, MOST_PAIRED_ROWS) if any(stage.method.pairwise for stage in stages) else 0
+    each = 8 * (5 * n * d + 8 * paired**2)
+    sizes = sum(len(candidate.choices) for candidate in problem.candidates)
+    decisions = 8 * trials.mean_test * trials.splitter.outcome.width
+    records = len(trials) * (sizes * (200 + decisions) + len(problem.candidates) * 4 * decisions)
+    return MemoryNeed(2 * problem.inputs.X.nbytes + records, each)
 
 
 def check_memory(plan: Plan) -> None:

@@ -9,14 +9,22 @@ from typing import Any
 
 import numpy as np
 
+from raysel.arrays import Floats, Ints
 from raysel.data.dataset import Dataset
 from raysel.errors import InputError
-from raysel.scoring.patients import Patients
-from raysel.selectors.scaling import columns_with_gaps
-from raysel.study.candidates import candidates_for, judge_for, wishes
+from raysel.outcomes import outcome_class
+from raysel.preprocessing.recipe import Inputs, Preparation
+from raysel.preprocessing.scaling import columns_with_gaps
+from raysel.resampling.given import splits_of
+from raysel.resampling.patients import Patients
+from raysel.resampling.splits import Splitter
+from raysel.study.candidates import candidates_for, named_chains
+from raysel.study.problem import Problem
+from raysel.study.scoreboard import Trials
 from raysel.study.settings import Design, Settings
-from raysel.study.splits import Splitter
-from raysel.study.work import Problem
+
+USUAL_TRIALS, FEWEST_TRIALS = 100, 10
+PATIENT_TRIALS = 200_000  # a larger cohort's trials vary less, so it gets fewer
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,24 +33,35 @@ class Plan:
     dataset: Dataset
     settings: Settings
     problem: Problem
+    trials: Trials
+    covariate_names: tuple[str, ...]
+    site_names: tuple[str, ...]
 
     @cached_property
     def data_hash(self) -> str:
         data = self.dataset
         digest = hashlib.sha256(json.dumps([data.features, data.classes, data.sites]).encode())
-        for array in (data.X, data.y, data.groups):
-            digest.update(array.data)
+        for array in (data.X, data.y, data.groups, data.event, self.problem.inputs.covariates):
+            if array is not None and array.size:
+                digest.update(np.ascontiguousarray(array).data)
+        if data.clinical or data.adjust:
+            roles = [own and own.names for own in (data.clinical, data.adjust)]
+            digest.update(json.dumps(roles).encode())
         return digest.hexdigest()
 
     @cached_property
     def configuration(self) -> dict[str, Any]:
         """The settings as JSON. Files go by name alone: paths can name people or hold keys."""
         values = dict(self.settings)
+        values |= {"trials": len(self.trials), "outcome": self.dataset.kind}
         for key in ("methods", "references"):
-            objects = (
-                wish.text for wish in wishes([m for m in values[key] if not isinstance(m, str)])
+            objects = named_chains([m for m in values[key] if not isinstance(m, str)])
+            values[key] = [m if isinstance(m, str) else next(objects).text for m in values[key]]
+        if given := self.problem.splitter.given:
+            rows = np.concatenate([np.append(part, -1) for split in given for part in split])
+            values["cv"] = (
+                f"{type(values['cv']).__name__} {hashlib.sha256(rows.data).hexdigest()[:12]}"
             )
-            values[key] = [m if isinstance(m, str) else next(objects) for m in values[key]]
         for key in ("tables", "retest"):
             values[key] = [_file_name(source) for source in values[key]]
         values["labels"] = values["labels"] and _file_name(values["labels"])
@@ -57,9 +76,8 @@ class Plan:
 
 
 def identity_of(data_hash: str, configuration: dict[str, Any]) -> dict[str, Any]:
-    identity = {"data": data_hash} | {
-        key: configuration[key] for key in Design.model_fields if key in configuration
-    }
+    keys = [*Design.model_fields, "outcome"]
+    identity = {"data": data_hash} | {k: configuration[k] for k in keys if k in configuration}
     for key in ("methods", "references"):  # however they were split between flags
         identity[key] = ",".join(configuration[key]).replace(" ", "")
     return identity
@@ -67,31 +85,93 @@ def identity_of(data_hash: str, configuration: dict[str, Any]) -> dict[str, Any]
 
 def plan_study(name: str, dataset: Dataset, settings: Settings) -> Plan:
     """Raises InputError for anything that can be seen to be wrong before work starts."""
+    site_names, sites = np.unique(dataset.sites or [""] * len(dataset.X), return_inverse=True)
+    if settings.times and dataset.kind != "survival":
+        raise InputError("--times is for survival, which needs --event.")
+    outcome = outcome_class(dataset.kind).of(dataset, sites, settings.times)
     splitter = Splitter(
-        dataset.y, dataset.groups, settings.seed, settings.resampling, settings.train_size
+        outcome,
+        dataset.groups,
+        settings.seed,
+        "kfold" if isinstance(settings.cv, int) else settings.resampling,
+        settings.train_size,
+        settings.cv if isinstance(settings.cv, int) else settings.folds,
+        ()
+        if isinstance(settings.cv, int | None)
+        else splits_of(settings.cv, dataset.X, outcome, dataset.groups),
     )
-    problem = Problem(
-        dataset.X,
+    _check_sites(dataset, settings, splitter)
+    names, covariates = _covariates(dataset)
+    preparation = Preparation(
         columns_with_gaps(dataset.X),
-        None if dataset.sites is None else np.unique(dataset.sites, return_inverse=True)[1],
-        splitter,
-        candidates_for(settings, len(dataset.features)),
-        judge_for(settings.classifier),
+        _places(names, dataset.clinical.names if dataset.clinical else ()),
+        _places(names, dataset.adjust.names if dataset.adjust else ()),
+        settings.harmonize == "combat",
     )
-    if problem.sites is not None and not problem.sites.any():
-        raise InputError("Leaving one site out needs two sites, but the site column has one value.")
-    if problem.sites is not None and problem.sites.max() >= splitter.patients.count / 2:
-        raise InputError("The site column has a value for nearly every patient, as an id has.")
-    if settings.test_sets > 1:
-        tested = splitter.trial(0).test
-        if (
-            Patients(dataset.y[tested], dataset.groups[tested]).in_smaller_class()
-            < settings.test_sets
-        ):
+    candidates = candidates_for(settings, len(dataset.features), outcome, bool(dataset.clinical))
+    inputs = Inputs(dataset.X, covariates, sites)
+    problem = Problem(inputs, preparation, splitter, candidates, settings.rule)
+    trials = Trials(splitter, _trial_count(settings, splitter))
+    _check_trials(trials, settings)
+    return Plan(name, dataset, settings, problem, trials, names, tuple(site_names.tolist()))
+
+
+def _trial_count(settings: Settings, splitter: Splitter) -> int:
+    if splitter.given:
+        return len(splitter.given)
+    if splitter.resampling == "site":
+        return int(splitter.outcome.sites.max()) + 1
+    usual = min(max(PATIENT_TRIALS // splitter.patients.count, FEWEST_TRIALS), USUAL_TRIALS)
+    count = settings.trials or usual
+    if splitter.resampling == "kfold":  # whole repeats
+        if not 2 <= splitter.folds <= splitter.patients.count:
             raise InputError(
-                f"Too few patients of one class to fill {settings.test_sets} test sets."
+                f"Cannot cut {splitter.patients.count} patients into {splitter.folds} folds."
             )
-    return Plan(name, dataset, settings, problem)
+        return -(-count // splitter.folds) * splitter.folds
+    return count
+
+
+def _covariates(dataset: Dataset) -> tuple[tuple[str, ...], Floats]:
+    """The clinical and the adjusting variables, each once."""
+    columns = {
+        name: own.values[:, place]
+        for own in filter(None, (dataset.clinical, dataset.adjust))
+        for place, name in enumerate(own.names)
+    }
+    return tuple(columns), np.column_stack([np.empty((len(dataset.X), 0)), *columns.values()])
+
+
+def _places(names: tuple[str, ...], wanted: tuple[str, ...]) -> Ints:
+    return np.array([names.index(name) for name in wanted], dtype=np.int64)
+
+
+def _check_sites(dataset: Dataset, settings: Settings, splitter: Splitter) -> None:
+    outcome = splitter.outcome
+    if dataset.sites is None:
+        if settings.harmonize or settings.resampling == "site":
+            flag = "--harmonize" if settings.harmonize else "--resampling site"
+            raise InputError(f"{flag} needs the site column: name it with --site.")
+    elif not outcome.sites.any():
+        raise InputError("Leaving one site out needs two sites, but the site column has one value.")
+    elif outcome.sites.max() >= splitter.patients.count / 2:
+        raise InputError("The site column has a value for nearly every patient, as an id has.")
+    elif np.abs(outcome.residuals).max() < 1e-9 * np.abs(outcome.pooled().residuals).max():
+        raise InputError(
+            "The site is the outcome: patients of one site never differ, so nothing can tell a "
+            "signature from a scanner."
+        )
+
+
+def _check_trials(trials: Trials, settings: Settings) -> None:
+    if trials.averaging.count < 2:
+        raise InputError(
+            f"Only {trials.averaging.count} of the {len(trials)} trials can be scored: a test part "
+            "needs patients of one site whose outcomes differ. Use larger test parts."
+        )
+    tested = Patients(trials.outcomes[0].labels, trials.splitter.groups[trials.test_rows[0]])
+    if settings.test_sets > 1 and tested.in_smallest_class() < settings.test_sets:
+        raise InputError(f"Too few patients of one class to fill {settings.test_sets} test sets.")
 
 
 def _file_name(source: str) -> str:

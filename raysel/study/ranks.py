@@ -5,25 +5,19 @@ from functools import cached_property
 import numpy as np
 
 from raysel.arrays import Floats, Ints
-from raysel.data.dataset import Dataset
 from raysel.metrics.significance import holm, rank_sum_p
 from raysel.metrics.stability import NEAR_COPY
-from raysel.selectors.ranks import BLOCK, ranked_blocks, standardise_rows
-from raysel.selectors.scaling import medians
+from raysel.preprocessing.ranks import standardised_ranks
+from raysel.preprocessing.scaling import filled
+from raysel.study.plan import Plan
 
 SAMPLED_COLUMNS = 200
 
 
 class Ranks:
-    def __init__(self, dataset: Dataset, gaps: Ints) -> None:
-        self.dataset = dataset
-        X = dataset.X
-        if len(gaps):
-            X = X.copy()
-            X[:, gaps] = np.where(np.isnan(X[:, gaps]), medians(X[:, gaps]), X[:, gaps])
-        self.values = np.empty(X.shape, dtype=np.float32)
-        for number, (_, ranks) in enumerate(ranked_blocks(X, np.arange(2.0 * len(X) - 1))):
-            self.values[:, number * BLOCK : (number + 1) * BLOCK] = standardise_rows(ranks).T
+    def __init__(self, plan: Plan) -> None:
+        self.plan, self.dataset = plan, plan.dataset
+        self.values = standardised_ranks(filled(plan.dataset.X))
 
     @cached_property
     def distinct(self) -> float:
@@ -35,8 +29,12 @@ class Ranks:
 
     @cached_property
     def adjusted_p(self) -> Floats:
-        """Each feature's two-group p-value, corrected for all the features offered."""
-        return holm(rank_sum_p(self.values, self.dataset.y, self.dataset.groups))
+        """Each feature's p-value, corrected for all the features offered."""
+        return holm(
+            rank_sum_p(
+                self.values, self.plan.problem.splitter.outcome.residuals, self.dataset.groups
+            )
+        )
 
     def near_copies(self, column: int) -> Ints:
         """Closest first, without the column itself."""

@@ -5,13 +5,16 @@ from functools import cached_property
 from typing import Annotated, Any
 
 import pandas as pd
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, InstanceOf
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, InstanceOf, computed_field
 
+from raysel.data.dataset import Kind
 from raysel.errors import InputError
 from raysel.metrics.interval import Interval
-from raysel.study.model import Model
+from raysel.models.frozen import Model
+from raysel.outcomes import outcome_class
+from raysel.outcomes.base import Outcome
 
-FORMAT = 1
+FORMAT = 2
 
 
 def _restored(value: Any) -> Any:
@@ -25,43 +28,65 @@ Number = Annotated[float, BeforeValidator(_restored)]
 Estimate = Annotated[Interval, BeforeValidator(_restored)]
 
 
-class Part(BaseModel):
+class Record(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
 
-class SignatureFeature(Part):
+class SignatureFeature(Record):
     name: str
     frequency: float
     near_copies: list[str]
     joint_frequency: float  # of trials that chose it or a near-copy
-    auc: Number  # of the feature alone, on all rows
-    cohens_d: Number
-    adjusted_p: Number
-    percentiles: list[list[Number]]  # the 5th, 25th, 50th, 75th and 95th, for each class
+    auc: Number = math.nan  # of the feature alone, on all rows, for two classes
+    cohens_d: Number = math.nan  # of its clipped values, for two classes
+    correlation: Number = math.nan  # of its ranks with the outcome, or with the hazard
+    adjusted_p: Number  # of it or a near-copy, corrected for all features offered
+    percentiles: list[list[Number]]  # the 5th, 25th, 50th, 75th and 95th, by `signature_groups`
 
 
-class Comparison(Part):
+class Size(Record):
+    """The winning method at one size, before the correction for choosing."""
+
+    n_features: float
+    chosen: bool
+    performance: Estimate
+    difference: Estimate  # this size's minus the chosen one's
+    stability: Number
+
+
+class Comparison(Record):
     method: str
-    auc_difference: float  # the winner's minus this method's
-    auc_p: Number
+    difference: Estimate  # the winner's performance minus this method's
+    p: Number
     stability_difference: Number
     stability_p: Number
 
 
-class SiteResult(Part):
+class SiteResult(Record):
     site: str
     n_samples: int
-    n_positive: int
-    auc: Estimate
+    n_positive: int  # rows of the positive class, or with an event
+    performance: Estimate
+
+    @property
+    def auc(self) -> Interval:
+        return self.performance
 
 
-class PathStep(Part):
+class SiteMarks(Record):
+    """The held-out macro AUC with which all features tell the sites apart."""
+
+    before: Number
+    after: Number  # harmonising
+
+
+class PathStep(Record):
     stage: str
     features: list[str]
     inner_score: float
 
 
-class RankedPart(Part):
+class RankedPart(Record):
     """A brain region or a gene, with its most often chosen pair."""
 
     name: str
@@ -71,35 +96,53 @@ class RankedPart(Part):
     adjusted_p: Number  # the smallest among its chosen pairs
 
 
-class Result(Part):
+class Result(Record):
     format: int = FORMAT
     name: str
+    outcome: Kind
+    metric: str  # auc, c_index or r2
     n_samples: int
     n_patients: int
-    events: int  # the patients in the smaller class
+    events: int  # the patients with an event, or in the smallest class, or else all
     n_features: int
     target: str
-    classes: dict[str, int]  # negative, then positive
-    positive: str
+    event: str | None = None
+    classes: dict[str, int]  # negative, then positive, if there are two
+    positive: str | None
+    horizon: float | None = None  # the time of the time-dependent AUC
     best: str | None  # None if every method is excluded or failed
+    paper_pick: str | None = None  # the method with the largest performance x stability
     features: list[str] = []
-    auc: Estimate
+    confirmed: list[str] = []
+    performance: Estimate
     signal: bool
     stability: Estimate
     shuffled_stability: Number = math.nan
     permutation_p: float | None = None
     signature: list[SignatureFeature] = []
-    comparisons: list[Comparison] = []
+    signature_groups: list[str] = []
+    sizes: list[Size] = []
+    comparisons: list[Comparison] = []  # the most accurate alternative first
+    clinical: list[str] = []
+    adjusted_for: list[str] = []
+    clinical_only: Estimate | None = None
+    features_only: Estimate | None = None
+    added_value: Estimate | None = None
+    pooled: Estimate | None = None  # with sites: comparing patients of different sites too
+    new_site: Estimate | None = None  # the mean over the sites left out in turn
+    site_marks: SiteMarks | None = None
     path: list[PathStep] = []
     sites: list[SiteResult] = []
     regions: list[RankedPart] = []
     genes: list[RankedPart] = []
     columns_read: int
+    columns: dict[str, Any] = {}  # what each column was taken for, and why
     set_aside: dict[str, str]
     missing_values: int
     train_rows: float  # in the mean trial
     test_rows: float
     notes: list[str]
+    checks: list[str] = []  # what the answer asks the user to check
     configuration: dict[str, Any]
     data_hash: str
     versions: dict[str, str]
@@ -108,6 +151,17 @@ class Result(Part):
     frequencies: InstanceOf[pd.DataFrame] = Field(exclude=True)
     records: Any = Field(exclude=True)  # an Arrow table
     model: InstanceOf[Model] | None = Field(None, exclude=True)
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def auc(self) -> Interval | None:
+        """The performance, if it is an AUC."""
+        return self.performance if self.metric == "auc" else None
+
+    @property
+    def outcome_type(self) -> type[Outcome]:
+        """Which knows the metric's name, its chance level and the further metrics."""
+        return outcome_class(self.outcome)
 
     @cached_property
     def trials(self) -> pd.DataFrame:
@@ -118,7 +172,7 @@ class Result(Part):
     @property
     def contenders(self) -> int:
         """How many methods the winner was chosen among."""
-        return int(self.summary.dropna(subset="auc")["status"].ne("reference").sum())
+        return int(self.summary.dropna(subset=self.metric)["status"].ne("reference").sum())
 
     def row(self, method: str | None = None) -> dict[str, Any]:
         """A method's row of the summary; the winner's by default."""

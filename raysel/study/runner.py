@@ -6,7 +6,8 @@ from functools import partial
 from raysel.backends.base import Backend, Outcome
 from raysel.study.journal import Journal
 from raysel.study.plan import Plan
-from raysel.study.work import Unit, Worker
+from raysel.study.problem import Unit
+from raysel.study.work import Worker
 
 Progress = Callable[[str, int, int], None]  # the stage, units done, units in all
 
@@ -32,7 +33,7 @@ class Runner:
 
         def pending() -> Iterator[list[Unit]]:
             for family in families:
-                if units := [unit for unit in family if unit not in done and unit[3] not in ended]:
+                if units := [u for u in family if u not in done and u.method not in ended]:
                     yield units
 
         self.progress(stage, len(done), total)
@@ -45,9 +46,9 @@ class Runner:
             self.progress(stage, len(done), total)
         return done
 
-    def refit(self, method: int) -> Outcome:
+    def refit(self, method: int, choice: int) -> Outcome:
         """Fit on all rows. One search alone spreads its shards or candidates instead."""
-        unit, problem = ("final", 0, 0, method), self.plan.problem
+        unit, problem = Unit("final", method=method, choice=choice), self.plan.problem
         last = problem.candidates[method].stages[-1].method
         if last.spreads and self.backend.workers > 1:
             from raysel.backends.serial import SerialBackend
@@ -62,4 +63,4 @@ class Runner:
 
 
 def _ended(outcomes: Sequence[Outcome]) -> set[int]:
-    return {outcome.unit[3] for outcome in outcomes if outcome.status in ("timeout", "crashed")}
+    return {outcome.unit.method for outcome in outcomes if outcome.status in ("timeout", "crashed")}

@@ -1,84 +1,105 @@
-"""What a result says about its winner: its features, its model, and its lead over the others."""
+"""What a result says about its winner's features, and its frozen model."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from raysel.arrays import Floats, Ints
 from raysel.data.dataset import Dataset
 from raysel.data.imaging.pairs import split_pair
-from raysel.kernels.concordance import auc
-from raysel.metrics.auc import paired_p
-from raysel.metrics.significance import holm
-from raysel.metrics.stability import stability_test
-from raysel.selectors.scaling import medians
-from raysel.study.model import Model, calibration
+from raysel.models.frozen import Model
+from raysel.preprocessing.clipping import fit_clipping
+from raysel.study.fold import FinalFit
+from raysel.study.plan import Plan
 from raysel.study.ranks import Ranks
-from raysel.study.records import Records, Track
-from raysel.study.result import Comparison, RankedPart, SignatureFeature
-from raysel.study.work import Final
+from raysel.study.result import RankedPart, SignatureFeature
+from raysel.study.scoreboard import Track
 
 MOST_DESCRIBED = 50  # features; a longer list is no signature
-RUNNERS_UP = 3
+PERCENTS = np.array([5, 25, 50, 75, 95])
+FEWEST_FOR_PERCENTILES, BLURRED_PATIENTS = 100, 4
 
 
-def frozen(final: Final, track: Track, records: Records) -> Model:
-    data, columns = records.plan.dataset, final.scaling.columns
-    names = tuple(data.features[column] for column in columns)
-    _, mean, deviation = final.scaling.statistics
+def frozen(final: FinalFit, track: Track, plan: Plan) -> Model:
+    data, outcome, recipe = plan.dataset, plan.problem.splitter.outcome, final.recipe
+    features = tuple(data.features[column] for column in recipe.columns)
+    names = (*features, *plan.covariate_names)
     indicators = {name: data.indicators[name] for name in names if name in data.indicators}
+    columns = {*names, *(column for column, _ in indicators.values()), data.target}
+    held_out = outcome.take(np.concatenate(plan.trials.test_rows)).pooled()
     return Model(
-        names,
-        indicators,
-        {column: data.levels[column] for column, _ in indicators.values()},
-        data.classes,
-        medians(data.X[:, columns]),
-        mean,
-        deviation,
-        final.predictor,
-        *calibration(track.decisions, records.labels, len(data.y)),
+        outcome=outcome.kind,
+        target=data.target,
+        classes=data.classes,
+        features=features,
+        covariates=plan.covariate_names,
+        indicators=indicators,
+        levels={column: data.levels[column] for column, _ in indicators.values()},
+        missing_codes={name: own for name, own in data.missing_codes.items() if name in columns},
+        units={name: unit for name, unit in data.units.items() if name in columns},
+        event_coding=dict(data.event_coding),
+        site_column=data.site_column,
+        sites=plan.site_names if plan.problem.preparation.harmonize else (),
+        recipe=replace(recipe, columns=np.arange(len(features))),
+        predictor=final.predictor,
+        link=outcome.fit_link(final.decisions, held_out, np.concatenate(track.decisions)),
     )
 
 
-def described(columns: Ints, track: Track, ranks: Ranks) -> Iterator[SignatureFeature]:
-    data = ranks.dataset
+def outcome_groups(plan: Plan) -> tuple[Ints, list[str]]:
+    """The groups in which features are shown: each row's, and their names."""
+    outcome = plan.problem.splitter.outcome.pooled()
+    if plan.dataset.classes:
+        return outcome.labels, list(plan.dataset.classes)
+    residuals = outcome.residuals[:, 0]
+    return (residuals > np.median(residuals)).astype(np.int64), list(outcome.halves)
+
+
+def described(
+    columns: Ints, track: Track, ranks: Ranks, p_values: Floats
+) -> Iterator[SignatureFeature]:
+    data, outcome = ranks.dataset, ranks.plan.problem.splitter.outcome
+    group, group_names = outcome_groups(ranks.plan)
     for column in columns[:MOST_DESCRIBED]:
         copies = ranks.near_copies(column)
-        known = ~np.isnan(data.X[:, column])
-        values, y = data.X[known, column], data.y[known]
-        classes = [values[y == label] if label in y else np.full(1, np.nan) for label in (0, 1)]
+        known = np.flatnonzero(~np.isnan(data.X[:, column]))
+        values, own = data.X[known, column], outcome.take(known)
+        effects: dict[str, Any] = {}
+        if outcome.width == 1:
+            centred = outcome.within_sites(ranks.values[:, column].astype(np.float64))
+            effects["correlation"] = _correlation(centred, outcome.residuals[:, 0])
+        if len(data.classes) == 2:
+            effects["auc"] = own.scores(values[None, :, None])[0][0]
+            clipped = values[None].copy()
+            fit_clipping(clipped)
+            effects["cohens_d"] = _cohens_d(own.within_sites(clipped[0]), own.labels)
         yield SignatureFeature(
             name=data.features[column],
             frequency=_frequency(track, np.array([column])),
             near_copies=[data.features[copy] for copy in copies],
             joint_frequency=_frequency(track, np.append(copies, column)),
-            auc=auc(values, y),
-            cohens_d=_cohens_d(*classes),
-            adjusted_p=ranks.adjusted_p[column],
-            percentiles=[np.percentile(own, (5, 25, 50, 75, 95)).tolist() for own in classes],
+            adjusted_p=p_values[np.append(copies, column)].min(),
+            percentiles=[
+                _percentiles(values[group[known] == at], data.groups[known][group[known] == at])
+                for at in range(len(group_names))
+            ],
+            **effects,
         )
 
 
-def comparisons(best: Track, ranking: list[Track], test_ratio: float) -> list[Comparison]:
-    """The winner against the runners-up and LASSO, with Holm's correction. Twins count once."""
-    distinct: dict[bytes, Track] = {}
-    for track in [best, *ranking]:
-        distinct.setdefault(track.choices, track)
-    rivals = list(distinct.values())[1 : RUNNERS_UP + 1]
-    lassos = [track for track in ranking if track.name.partition("@")[0] == "lasso"]
-    rivals += [track for track in lassos if track is not best and track not in rivals]
-    auc_p = holm(np.array([paired_p(best.aucs - rival.aucs, test_ratio) for rival in rivals]))
-    stability_p = holm(np.array([stability_test(best.stability, r.stability) for r in rivals]))
-    return [
-        Comparison(
-            method=rival.name,
-            auc_difference=(best.aucs - rival.aucs).mean(),
-            auc_p=auc_p[number],
-            stability_difference=best.stability.value - rival.stability.value,
-            stability_p=stability_p[number],
-        )
-        for number, rival in enumerate(rivals)
-    ]
+def _percentiles(values: Floats, patients: Ints) -> list[float]:
+    """In a small group a percentile is one patient's value, so neighbours are averaged."""
+    codes = np.unique(patients, return_inverse=True)[1]
+    means = np.sort(np.bincount(codes, values) / np.bincount(codes))
+    if len(means) >= FEWEST_FOR_PERCENTILES:
+        return list(np.percentile(values, PERCENTS))
+    if len(means) < BLURRED_PATIENTS:
+        return [np.nan] * len(PERCENTS)
+    blurred = np.convolve(means, np.full(BLURRED_PATIENTS, 1 / BLURRED_PATIENTS), "valid")
+    places = PERCENTS / 100 * (len(means) - 1) - (BLURRED_PATIENTS - 1) / 2
+    return list(np.interp(places, np.arange(len(blurred)), blurred))
 
 
 def ranked_parts(track: Track, ranks: Ranks, side: int) -> list[RankedPart]:
@@ -91,18 +112,19 @@ def ranked_parts(track: Track, ranks: Ranks, side: int) -> list[RankedPart]:
         len({*own}) == len(own) for own in zip(*pairs, strict=True)
     ):
         return []
+    chosen, columns = track.selections
     members: dict[str, list[int]] = {}
-    for place, column in enumerate(track.columns):
+    for place, column in enumerate(columns):
         if pair := split_pair(data.features[column]):
             members.setdefault(pair[side], []).append(place)
-    counts = track.chosen.sum(axis=0)
+    counts = chosen.sum(axis=0)
     parts = [
         RankedPart(
             name=name,
-            frequency=_frequency(track, track.columns[places]),
+            frequency=_frequency(track, columns[places]),
             share=counts[places].sum() / counts.sum(),
-            best_pair=data.features[track.columns[places][counts[places].argmax()]],
-            adjusted_p=ranks.adjusted_p[track.columns[places]].min(),
+            best_pair=data.features[columns[places][counts[places].argmax()]],
+            adjusted_p=ranks.adjusted_p[columns[places]].min(),
         )
         for name, places in members.items()
     ]
@@ -110,10 +132,18 @@ def ranked_parts(track: Track, ranks: Ranks, side: int) -> list[RankedPart]:
 
 
 def _frequency(track: Track, columns: Ints) -> float:
-    return float(track.chosen[:, np.isin(track.columns, columns)].any(axis=1).mean())
+    chosen, ever = track.selections
+    return float(chosen[:, np.isin(ever, columns)].any(axis=1).mean())
 
 
-def _cohens_d(negatives: Floats, positives: Floats) -> float:
+def _correlation(first: Floats, second: Floats) -> float:
+    return float(first @ second / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-300))
+
+
+def _cohens_d(values: Floats, y: Ints) -> float:
+    negatives, positives = values[y == 0], values[y == 1]
+    if not (len(negatives) and len(positives)):
+        return np.nan
     squares = negatives.var() * len(negatives) + positives.var() * len(positives)
-    spread = np.sqrt(squares / max(len(negatives) + len(positives) - 2, 1))
+    spread = np.sqrt(squares / max(len(y) - 2, 1))
     return float((positives.mean() - negatives.mean()) / spread) if spread else np.nan

@@ -9,9 +9,10 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from raysel.errors import InputError
+from raysel.models.frozen import Model, check_format
 from raysel.spreadsheet import read_csv, write_csv
 from raysel.study.folder import CLAIM, JOURNAL, RESULT, STAGING, replace_text
-from raysel.study.model import Model, check_format
+from raysel.study.migration import migrated
 from raysel.study.result import FORMAT, Result
 
 
@@ -54,7 +55,7 @@ def read_result(folder: Path) -> Result:
             frequencies=read_csv(folder / "features.csv", ("method", "feature")),
             records=pq.read_table(folder / "trials.parquet"),
             model=Model.from_json(model) if model else None,
-            **stored,
+            **migrated(stored),
         )
     except InputError:
         raise

@@ -8,45 +8,56 @@ import numpy as np
 import pandas as pd
 
 from raysel.arrays import Floats
-from raysel.kernels.concordance import auc
-from raysel.metrics.auc import mean_over_trials
 from raysel.metrics.interval import two_sided_p
 from raysel.metrics.stability import correlation_aware_stability
-from raysel.scoring.patients import Patients
+from raysel.resampling.patients import Patients
+from raysel.resampling.splits import TEST_SETS
 from raysel.selectors import PAPER_LABELS
 from raysel.study.ranks import Ranks
-from raysel.study.records import Records, Track
-from raysel.study.splits import TEST_SETS
+from raysel.study.records import Records
+from raysel.study.rules import RULES
+from raysel.study.scoreboard import Track
 
-CLASS_METRICS = ("accuracy", "f1", "recall", "precision")
-COLUMNS = (
-    *("method", "status", "auc", "stability", "score", "n_features", "auc_low", "auc_high"),
-    *("stability_low", "stability_high", "stability_correlation_aware", "p_value"),
-    *(name + ending for name in CLASS_METRICS for ending in ("", "_sd")),
-    *("inner_score", "seconds", "label", "twin_of", "reason"),
-)
 STATUS_ORDER = ("ok", "reference", "excluded", "failed")
+Row = dict[str, Any]
 
 
-def summarize(records: Records, ranks: Ranks) -> pd.DataFrame:
-    """A row a method, best first."""
+def summarize(records: Records, ranks: Ranks, best: Track | None) -> pd.DataFrame:
+    """A row a method, the winner first."""
+    tracks, outcome = records.rows, records.trials.splitter.outcome
+    figures = {method: _figures(track, records, ranks) for method, track in tracks.items()}
+    for name, values in _across_methods(records) if tracks else ():
+        for own, value in zip(figures.values(), values, strict=True):
+            own[name] = value
+
     first_with: dict[bytes, str] = {}
-    test_sets = _test_sets(records)
     rows = []
-    for track in records.tracks:
-        name, size = track.name.partition("@")[::2]
-        label = PAPER_LABELS.get(name, "")
-        row: dict[str, Any] = {"method": track.name, "twin_of": ""} | _status(track)
-        row["label"] = f"{label}@{size}" if label and size else label
-        row["seconds"] = sum(outcome.seconds for outcome in track.outcomes)
-        if not track.failure:
-            row |= _figures(track, records, ranks) | dict(_by_test_set(track, records, test_sets))
+    for method, candidate in enumerate(records.plan.problem.candidates):
+        label = PAPER_LABELS.get(candidate.family, "")
+        row: Row = {"method": candidate.name, "twin_of": ""} | _status(method, records, best)
+        row["label"] = label and label + candidate.name.removeprefix(candidate.family)
+        row["seconds"] = sum(unit.seconds for unit in records.units[method])
+        if track := tracks.get(method):
+            row |= figures[method]
             if (first := first_with.setdefault(track.choices, track.name)) != track.name:
                 row["twin_of"] = first
         rows.append(row)
-    rows.sort(key=_rank)
-    extra = [f"auc_test_set_{number + 1}" for number in range(len(test_sets))]
-    return pd.DataFrame(rows, columns=[*COLUMNS, *extra])
+
+    def place(row: Row) -> tuple[bool, int, float]:
+        known = row.get(outcome.metric, -math.inf), row.get("stability", 1)
+        merit = RULES[records.plan.problem.rule].merit(*known)
+        return not best or row["method"] != best.name, STATUS_ORDER.index(row["status"]), -merit
+
+    metric, test_sets = outcome.metric, records.plan.settings.test_sets
+    columns = [
+        *("method", "status", metric, "stability", "score", "n_features"),
+        *(f"{metric}_low", f"{metric}_high", "stability_low", "stability_high"),
+        *("stability_correlation_aware", "p_value"),
+        *(name + ending for name in outcome.detail_names for ending in ("", "_sd")),
+        *("inner_score", "seconds", "label", "twin_of", "reason"),
+        *(f"{metric}_test_set_{number + 1}" for number in range(test_sets) if test_sets > 1),
+    ]
+    return pd.DataFrame(sorted(rows, key=place), columns=columns)
 
 
 def frequencies(records: Records) -> pd.DataFrame:
@@ -55,89 +66,74 @@ def frequencies(records: Records) -> pd.DataFrame:
     methods: list[str] = []
     features: list[str] = []
     shares: list[float] = []
-    for track in records.complete:
-        share = track.chosen.mean(axis=0)
+    for track in records.rows.values():
+        chosen, columns = track.selections
+        share = chosen.mean(axis=0)
         order = np.argsort(-share, kind="stable")
         methods += [track.name] * len(order)
-        features += names[track.columns[order]].tolist()
+        features += names[columns[order]].tolist()
         shares += share[order].tolist()
     return pd.DataFrame({"method": methods, "feature": features, "frequency": shares})
 
 
-def _rank(row: dict[str, Any]) -> tuple[int, float]:
-    score = row.get("score", -math.inf)
-    return STATUS_ORDER.index(row["status"]), 0.0 if math.isnan(score) else -score
-
-
-def _status(track: Track) -> dict[str, str]:
-    if track.failure:
-        late = track.failure.status == "timeout"
-        reason = "a try went over the time limit" if late else track.failure.value
-        reason = reason.removeprefix("InputError: ")
-        return {"status": "excluded" if late else "failed", "reason": reason}
+def _status(method: int, records: Records, best: Track | None) -> dict[str, str]:
+    if failure := records.failures.get(method):
+        if failure.status == "timeout":
+            return {"status": "excluded", "reason": "a try went over the time limit"}
+        return {"status": "failed", "reason": failure.value.removeprefix("InputError: ")}
+    track, outcome = records.rows[method], records.trials.splitter.outcome
     if not track.candidate.eligible:
-        blind = "" if track.candidate.supervised else "uses no labels"
-        return {"status": "reference", "reason": blind}
-    if track.aucs.mean() < 0.5:
-        return {"status": "excluded", "reason": "mean AUC under 0.5"}
+        blind = track.candidate.selects and not track.candidate.supervised
+        return {"status": "reference", "reason": "uses no labels" if blind else ""}
+    if track.mean < outcome.chance and track is not best:
+        reason = f"mean {outcome.metric_name} under {outcome.chance:g}"
+        return {"status": "excluded", "reason": reason}
     return {"status": "ok", "reason": ""}
 
 
-def _figures(track: Track, records: Records, ranks: Ranks) -> dict[str, float]:
-    area, steady = mean_over_trials(track.aucs, records.test_ratio), track.stability
-    own_ranks = ranks.values.take(track.columns, axis=1)
-    aware = correlation_aware_stability(track.chosen, own_ranks, ranks.distinct)
-    figures = {
-        "auc": area.value,
-        "auc_low": area.low,
-        "auc_high": area.high,
+def _figures(track: Track, records: Records, ranks: Ranks) -> Row:
+    metric, steady = records.trials.splitter.outcome.metric, track.stability
+    performance, aware = records.trials.interval(track.values), math.nan
+    if not math.isnan(steady.value):
+        chosen, columns = track.selections
+        aware = correlation_aware_stability(chosen, ranks.values[:, columns], ranks.distinct)
+    return {
+        metric: performance.value,
+        f"{metric}_low": performance.low,
+        f"{metric}_high": performance.high,
         "stability": steady.value,
         "stability_low": steady.low,
         "stability_high": steady.high,
-        "stability_correlation_aware": math.nan if math.isnan(steady.value) else aware,
-        "score": area.value * steady.value,
-        "n_features": track.chosen.sum() / len(track.chosen),
-        "inner_score": sum(one.inner_score for one in track.tries) / len(track.tries),
-        "p_value": _held_out_p(track.aucs, records),
+        "stability_correlation_aware": aware,
+        "score": performance.value * steady.value,
+        "n_features": track.size,
+        "inner_score": sum(result.inner_score for result in track.results) / len(track.results),
     }
-    values = _class_metrics(track.decisions, records)
-    figures.update(zip(CLASS_METRICS, values.mean(axis=1), strict=True))
-    spreads = values.std(axis=1, ddof=1)
-    return figures | {f"{name}_sd": sd for name, sd in zip(CLASS_METRICS, spreads, strict=True)}
 
 
-def _class_metrics(decisions: Floats, records: Records) -> Floats:
-    """CLASS_METRICS x trials, at decision 0."""
-    called, y = decisions > 0, records.labels == 1
-    cells = [called == y, called & y, called, y, np.ones_like(y)]
-    right, hits, calls, positives, rows = np.add.reduceat(cells, records.starts, 1, np.float64)
-    return np.array(
-        [right / rows, 2 * hits / (calls + positives), hits / positives, hits / calls.clip(1)]
-    )
+def _across_methods(records: Records) -> Iterator[tuple[str, Floats]]:
+    """The columns that are worked out a trial at a time, for all methods together."""
+    trials, tracks = records.trials, list(records.rows.values())
+    groups, test_sets = trials.splitter.groups, records.plan.settings.test_sets
+    details: list[dict[str, Floats]] = []
+    evidence, parts = [], []
+    for trial in trials.averaging.scored:
+        outcome, tested = trials.outcomes[trial], groups[trials.test_rows[trial]]
+        decisions = np.array([track.results[trial].decisions[track.choice] for track in tracks])
+        details.append(outcome.details(decisions))
+        evidence.append(outcome.evidence(np.array([t.values[trial] for t in tracks]), tested))
+        if test_sets > 1:
+            random = trials.splitter.random(TEST_SETS, trial)
+            part = Patients(outcome.labels, tested).dealt(test_sets, random)
+            members = [np.flatnonzero(part == number) for number in range(test_sets)]
+            parts.append([outcome.take(own).scores(decisions[:, own])[0] for own in members])
 
-
-def _held_out_p(aucs: Floats, records: Records) -> float:
-    """Twice the median one-sided Mann-Whitney p-value of the trials (Meinshausen et al. 2009)."""
-    negatives, positives = records.tested_patients.T
-    z = np.median((aucs - 0.5) * np.sqrt(12 * negatives * positives / (negatives + positives + 1)))
-    return two_sided_p(float(z)) if z > 0 else 1.0
-
-
-def _test_sets(records: Records) -> list[list[Any]]:
-    """For each test set and trial, its positions among the tested rows."""
-    count, data = records.plan.settings.test_sets, records.plan.dataset
-    sets: list[list[Any]] = [[] for _ in range(count if count > 1 else 0)]
-    for trial, split in enumerate(records.splits if sets else ()):
-        patients = Patients(data.y[split.test], data.groups[split.test])
-        part = patients.dealt(count, records.plan.problem.splitter.random(TEST_SETS, trial))
-        for number, positions in enumerate(sets):
-            positions.append(records.starts[trial] + np.flatnonzero(part == number))
-    return sets
-
-
-def _by_test_set(
-    track: Track, records: Records, test_sets: list[list[Any]]
-) -> Iterator[tuple[str, float]]:
-    for number, trials in enumerate(test_sets, start=1):
-        aucs = [auc(track.decisions[rows], records.labels[rows]) for rows in trials]
-        yield f"auc_test_set_{number}", float(np.mean(aucs))
+    # Twice the median one-sided p-value of the trials (Meinshausen et al. 2009).
+    yield "p_value", np.array([two_sided_p(z) if z > 0 else 1 for z in np.median(evidence, axis=0)])
+    for name in details[0]:
+        known = pd.DataFrame([own[name] for own in details])  # which leaves NaN out
+        yield name, known.mean().to_numpy()
+        yield f"{name}_sd", known.std().to_numpy()
+    for number, own in enumerate(zip(*parts, strict=True), start=1):
+        name = f"{trials.splitter.outcome.metric}_test_set_{number}"
+        yield name, pd.DataFrame(own).mean().to_numpy()

@@ -3,10 +3,11 @@
 import ast
 import pkgutil
 import re
+from collections.abc import Collection
 from itertools import product
 from typing import Any, NamedTuple
 
-from raysel.errors import InputError
+from raysel.errors import InputError, suggestion
 from raysel.selectors import GROUPS
 
 
@@ -19,6 +20,7 @@ class Term(NamedTuple):
 class Chain(NamedTuple):
     terms: tuple[Term, ...]
     size: int | None = None
+    grouped: bool = False  # it came from a group, and was not named itself
 
 
 def parse(text: str) -> list[Chain]:
@@ -62,6 +64,13 @@ def built(term: Term) -> Any:
         raise InputError(f"Cannot build {term.text}: {error}") from None
 
 
+def check_options(name: str, options: Collection[str], known: Collection[str]) -> None:
+    for option in options:
+        if option not in known:
+            hint = suggestion(option, known) or f" It has: {', '.join(known) or 'none'}."
+            raise InputError(f"{name} has no option {option!r}.{hint}")
+
+
 def _dotted(text: str) -> str:
     """`module:Class` as `module.Class`."""
     return re.sub(r"([A-Za-z_][\w.]*):(?=[A-Za-z_])", r"\1.", text.strip())
@@ -75,11 +84,11 @@ def _chains(node: ast.expr) -> list[Chain]:
             pairs = list(product(_chains(left), _chains(right)))
             if any(first.size for first, _ in pairs):
                 raise InputError("@ goes at the end of a chain. --keep sizes the stages before it.")
-            return [Chain(first.terms + second.terms, second.size) for first, second in pairs]
+            return [Chain(a.terms + b.terms, b.size, a.grouped or b.grouped) for a, b in pairs]
         case ast.BinOp(left, ast.MatMult(), ast.Constant(int(size))) if size > 0:
             return [chain._replace(size=size) for chain in _chains(left)]
         case ast.Name(name) if name in GROUPS:
-            return parse(",".join(GROUPS[name]))
+            return [chain._replace(grouped=True) for chain in parse(",".join(GROUPS[name]))]
     return [Chain((_term(node),))]
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from raysel.data.reading import Reading
-from raysel.study.model import Model
+from raysel.models.frozen import Model
 
 
 class Predictions:

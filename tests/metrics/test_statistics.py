@@ -4,8 +4,9 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score, roc_curve
 
 from raysel.kernels.concordance import auc
-from raysel.metrics.auc import delong, mean_over_trials, paired_p
-from raysel.metrics.significance import holm, rank_sum_p
+from raysel.metrics.auc import delong
+from raysel.metrics.significance import family_wise_p, holm, rank_sum_p
+from raysel.metrics.trials import Averaging
 from raysel.metrics.validation import net_benefit, roc, validation, wilson
 
 RANDOM = np.random.default_rng(0)
@@ -36,17 +37,33 @@ def test_a_perfect_auc_on_few_patients_is_not_certain():
 def test_corrected_t_reduces_to_students():
     values = RANDOM.normal(0.6, 0.05, 12)
     plain = stats.ttest_1samp(values, 0.58)
-    assert paired_p(values - 0.58, 0) == pytest.approx(plain.pvalue)
-    assert mean_over_trials(values, 0).low == pytest.approx(plain.confidence_interval().low)
-    widths = [(i := mean_over_trials(values, ratio)).high - i.low for ratio in (0, 0.5)]
-    assert widths[1] / widths[0] == pytest.approx(7**0.5)
+    apart, overlapping = (Averaging(np.append(np.full(12, 1 / 12), 0), r) for r in (0, 0.5))
+    values = np.append(values, np.nan)  # a trial that could not be scored
+    assert apart.paired_p(values - 0.58) == pytest.approx(plain.pvalue)
+    low = apart.mean(values) - apart.quantile * apart.variance(values) ** 0.5
+    assert low == pytest.approx(plain.confidence_interval().low)
+    assert overlapping.variance(values) / apart.variance(values) == pytest.approx(7)
+
+
+def test_family_wise_p_holds_its_level_and_charges_for_copies_once():
+    random, residuals = np.random.default_rng(0), (Y - Y.mean())[:, None]
+    tables = random.normal(size=(200, 90, 20)).astype(np.float32)
+    tables -= tables.mean(axis=1, keepdims=True)
+    smallest = np.array([family_wise_p(t, residuals, ROWS, random).min() for t in tables])
+    assert stats.kstest(smallest, "uniform").pvalue > 0.01
+    one = (residuals + 2.5 * tables[0, :, :1]).astype(np.float32)
+    alone, among = (family_wise_p(t, residuals, ROWS, random)[0] for t in (one, one.repeat(50, 1)))
+    assert alone == pytest.approx(stats.pearsonr(one[:, 0], Y).pvalue, abs=0.03)
+    assert among == pytest.approx(alone, abs=0.03)
 
 
 def test_rank_sums_and_holm():
     ranks = stats.rankdata(SCORES)[:, None] - 45.5
     expected = stats.mannwhitneyu(SCORES[Y == 1], SCORES[Y == 0], use_continuity=False).pvalue
-    assert rank_sum_p(ranks, Y, ROWS)[0] == pytest.approx(expected)
-    copied = rank_sum_p(ranks.repeat(4, axis=0), Y.repeat(4), ROWS.repeat(4))[0]
+    assert rank_sum_p(ranks, (Y - Y.mean())[:, None], ROWS)[0] == pytest.approx(expected)
+    copied = rank_sum_p(ranks.repeat(4, axis=0), (Y - Y.mean()).repeat(4)[:, None], ROWS.repeat(4))[
+        0
+    ]
     assert np.log(copied) == pytest.approx(np.log(expected), rel=0.15)
     assert holm(np.array([0.04, 0.01, 0.03, 0.5])) == pytest.approx([0.09, 0.04, 0.09, 0.5])
 

@@ -79,16 +79,19 @@ def test_a_far_more_accurate_method_is_named(report, capsys):
     table.iloc[:, :4] = table[["f0"]].to_numpy() + 0.1 * table.iloc[:, 1:5].to_numpy()
     table.iloc[:, :4] += 0.5 * y[:, None]
     table.iloc[:, 10:30] += 0.9 * y[:, None]
-    page = report(table.assign(outcome=y), "--methods", "t_score+spec", "--references", "lasso@10")
+    page = report(
+        table.assign(outcome=y), "--methods", "t_score+spec", "--references", "lasso@10", "-k", "3"
+    )
     for text in (page, capsys.readouterr().out):
-        assert "lasso@10 was more accurate" in text
+        assert "most accurate alternative is lasso@10" in text
     assert "; then " in page and "optimism" not in page
 
 
 def test_a_search_that_a_linear_judge_cannot_follow_says_so(report):
     table, _ = noise(160, 6)
     table["outcome"] = table["f0"] * table["f1"] > 0
-    assert "--classifier svm" in report(table, "--methods", "frequency_iteration", "-k", "2")
+    flags = "--methods", "frequency_iteration", "-k", "2", "--classifier", "ridge"
+    assert "--classifier quadratic or svm" in report(table, *flags)
 
 
 def test_a_signal_that_is_only_the_sites_is_exposed(report):
@@ -96,4 +99,4 @@ def test_a_signal_that_is_only_the_sites_is_exposed(report):
     site = np.arange(300) % 3
     y = np.random.default_rng(0).random(300) < np.array([0.15, 0.5, 0.85])[site]
     table = (table + 2 * site[:, None]).assign(outcome=y, centre=site)
-    assert "do not expect the first figure at a new site" in report(table, "--site", "centre")
+    assert "better than chance within a site" in report(table, "--site", "centre")

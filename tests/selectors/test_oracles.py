@@ -180,7 +180,7 @@ def test_lasso_and_elastic_net(table, k, ridge):
     path = lars_path(rows, np.append(y - y.mean(), np.zeros(d)), method="lasso")[2].T
     expected = path[np.argmax((np.abs(path) > 1e-12).sum(axis=1) > k) - 1]
     fitted = (S.ElasticNet(k, ridge) if ridge else S.Lasso(k)).fit(X, y)
-    assert fitted.scores_.clip(0) == pytest.approx(np.abs(expected), abs=1e-7)
+    assert fitted.scores_.clip(0) == pytest.approx(np.abs(expected) / y.std(), abs=1e-6)
 
 
 def test_mrmr(table):

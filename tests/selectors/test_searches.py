@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.tree import DecisionTreeClassifier
 
-from raysel.scoring.subsets import SubsetScorer
+from raysel.models.subsets import SubsetScorer
 from raysel.selectors import FrequencyIteration, KernelApriori
 from raysel.selectors.apriori import joined
 from tests.tables import planted

@@ -36,14 +36,11 @@ def test_columns_go_by_name_and_gaps_take_the_training_median(result):
         result.predict(NEW.drop(columns="f0"))
 
 
-def test_the_formula_gives_the_probabilities(result):
-    columns = pd.get_dummies(NEW, columns=["sex"], prefix_sep="=")
-    first, *terms = result.model.formula().splitlines()
-    log_odds = float(first.split()[-1])
-    for sign, weight, _, name in map(str.split, terms):
-        log_odds += float(sign + weight) * columns[name].to_numpy()
-    assert result.predict(NEW)["probability"].to_numpy() == pytest.approx(
-        1 / (1 + np.exp(-log_odds)), abs=1e-5
+def test_predictions_keep_the_frames_index(result):
+    shuffled = NEW.sample(frac=1, random_state=0)
+    shuffled["p"] = result.predict(shuffled).probability
+    assert shuffled["p"].sort_index().tolist() == pytest.approx(
+        result.predict(NEW).probability.tolist()
     )
 
 
@@ -56,6 +53,14 @@ def test_external_validation(result):
     assert found.mean_predicted == pytest.approx(found.mean_observed, abs=0.06)
 
 
+def holds(opened, written):
+    if isinstance(written, dict):
+        return all(holds(opened[key], value) for key, value in written.items())
+    if isinstance(written, list):
+        return len(opened) == len(written) and all(map(holds, opened, written))
+    return opened == written
+
+
 def test_a_folder_of_format_1_opens_whole():
     """The folder was written once, by the first release. Never write it again."""
     stored = raysel.load(STORED)
@@ -63,7 +68,10 @@ def test_a_folder_of_format_1_opens_whole():
     assert stored.predict(expected)["probability"].tolist() == pytest.approx(expected["p"].tolist())
     assert stored.row()["auc"] == stored.trials.query("method == @stored.best")["auc"].mean()
     written = json.loads((STORED / "result.json").read_text())
-    assert json.loads(stored.model_dump_json()).items() >= written.items()
+    opened = json.loads(stored.model_dump_json())
+    for own in opened["comparisons"]:
+        own |= {"auc_difference": own["difference"]["value"], "auc_p": own["p"]}
+    assert holds(opened, written) and "tells sick from healthy" in repr(stored)
     assert stored.plot("frequency_map").axes and stored.plot("curves").axes
 
 

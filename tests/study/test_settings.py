@@ -6,18 +6,22 @@ import pytest
 
 from raysel.api.plans import check_job
 from raysel.errors import InputError
-from raysel.study.candidates import candidates_for, judge_for
+from raysel.study.candidates import ANY_SIZE, candidates_for
+from raysel.study.learners import Learners
 from raysel.study.jobs import load_job
 from raysel.study.settings import Settings, validated
-from tests.tables import frame
+from tests.tables import frame, with_outcome
 
 JOBS = Path(__file__).parents[2] / "jobs"
+OUTCOME = with_outcome("classes")[1]
 
 
 def candidates(d=100, **settings):
     return {
         c.name: [s.method for s in c.stages]
-        for c in candidates_for(validated(Settings, settings), d)
+        for c in candidates_for(
+            validated(Settings, {"n_features": 10} | settings), d, OUTCOME, False
+        )
     }
 
 
@@ -35,7 +39,7 @@ def test_keep_sizes_only_the_filters():
         n_features=3,
     )
     sizes = [[stage.n_features for stage in stages] for stages in found.values()]
-    assert sizes == [[8, 3], [100], [8, 100], [10]]
+    assert sizes == [[8, 3], [ANY_SIZE], [8, ANY_SIZE], [10]]
 
 
 def test_a_filter_filters_before_a_selector_with_its_own_size():
@@ -72,6 +76,7 @@ def test_options_sizes_groups_and_import_paths():
         ({"methods": [object()]}, "not a scikit-learn selector"),
         ({"n_features": 100}, "Cannot choose 100 of 100"),
         ({"n_features": 0}, "n_features cannot be 0"),
+        ({"n_features": "auto,3"}, "not both"),
         ({"keep": 3}, "fewer than the 10"),
         ({"trails": 3}, "Did you mean 'trials'"),
     ],
@@ -84,7 +89,7 @@ def test_mistakes_are_named(settings, message):
 @pytest.mark.parametrize("text", ["xgboost", "svm(C=-1)", "svm(cost=1)", "svm,tree"])
 def test_wrong_classifiers_are_refused(text):
     with pytest.raises(InputError):
-        judge_for(text)
+        Learners(text, OUTCOME)
 
 
 def test_a_job_crosses_tables_and_studies_and_reads_each_table_once(tmp_path):

@@ -1,0 +1,1 @@
+"""Training sets, the models that are fitted to them, and the frozen model."""

@@ -1,0 +1,230 @@
+"""The frozen model: its fitted steps, predictor and link, as JSON that runs no code."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from raysel.arrays import Floats, Ints
+from raysel.data.dataset import Kind
+from raysel.errors import InputError
+from raysel.models.plain import from_plain, to_plain
+from raysel.models.predictors import PREDICTORS, Predictor
+from raysel.outcomes import outcome_class
+from raysel.outcomes.base import Link
+from raysel.outcomes.classes import LogOdds
+from raysel.preprocessing.combat import FEWEST_NEW_ROWS, Harmonization
+from raysel.preprocessing.recipe import STEPS, Inputs, Recipe
+from raysel.preprocessing.scaling import Scaling, medians
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from raysel.data.cohort import Cohort, Needs
+    from raysel.data.reading import Reading
+
+FORMAT = 2
+FAR = 10  # standard deviations, or times smaller
+FEWEST_FOR_A_MEDIAN = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    outcome: Kind
+    target: str
+    classes: tuple[str, ...]  # negative then positive, if there are two
+    features: tuple[str, ...]
+    covariates: tuple[str, ...]  # the clinical and the adjusting variables
+    indicators: dict[str, tuple[str, str]]
+    levels: dict[str, tuple[str, ...]]  # the values that each text column had
+    missing_codes: dict[str, tuple[float | str, ...]]
+    units: dict[str, str]
+    event_coding: dict[str, bool]
+    site_column: str | None
+    sites: tuple[str, ...]  # those that ComBat has estimates for
+    recipe: Recipe
+    predictor: Predictor
+    link: Link
+
+    @property
+    def threshold(self) -> float:
+        """For two classes, the probability above which a row is called positive."""
+        if not isinstance(self.link, LogOdds):
+            raise AttributeError("Only a model of two classes has a threshold.")
+        return float(self.link.probabilities(np.zeros(1))[0])
+
+    @property
+    def clinical(self) -> tuple[str, ...]:
+        return tuple(self.covariates[place] for place in self.recipe.clinical)
+
+    @property
+    def harmonizes(self) -> bool:
+        return any(isinstance(step, Harmonization) for step in self.recipe.later_steps)
+
+    @property
+    def needs(self) -> "Needs":
+        from raysel.data.cohort import Needs
+
+        return Needs(
+            features=self.features,
+            covariates=self.covariates,
+            indicators=self.indicators,
+            levels=self.levels,
+            classes=self.classes,
+            kind=self.outcome,
+            site_column=self.site_column,
+            missing_codes=self.missing_codes,
+            units=self.units,
+            event_coding=self.event_coding,
+        )
+
+    def read(self, source: Any, reading: "Reading") -> "Cohort":
+        """The model's columns, by name, from a DataFrame or else from the reading's files."""
+        from raysel.data.cohort import load_cohort
+
+        cohort = load_cohort(source, reading, self.needs)
+        same = ["These are the rows that the model was trained on, so it does too well on them."]
+        notes = same if self.was_trained_on(cohort) else self._shifts(cohort.X)
+        return replace(cohort, notes=(*cohort.notes, *notes, *self._new_sites(cohort)))
+
+    def design(self, cohort: "Cohort") -> Floats:
+        """The features after every step, and then the clinical variables. Blank rows stay 0."""
+        rows = np.flatnonzero(~cohort.blank)
+        inputs = Inputs(cohort.X, cohort.covariates, self._site_numbers(cohort))
+        parts = self.recipe.features(inputs, rows), self.recipe.clinical_values(inputs, rows)
+        Z = np.zeros((len(cohort.X), len(self.features) + len(self.clinical)))
+        Z[rows] = np.hstack(parts)
+        return Z
+
+    def decide(self, cohort: "Cohort") -> Floats:
+        """Rows x the outcome's width."""
+        return self.predictor.decide(self.design(cohort)).reshape(len(cohort.X), -1)
+
+    def predictions(self, cohort: "Cohort", times: Sequence[float] = ()) -> "pd.DataFrame":
+        import pandas as pd
+
+        link = self.link.at_times(times) if len(times) else self.link
+        columns = {
+            name: np.where(cohort.blank, np.nan if values.dtype.kind == "f" else "", values)
+            for name, values in link.columns(self.decide(cohort), self.classes).items()
+        }
+        return pd.DataFrame({"id": cohort.ids} | columns, index=cohort.index)
+
+    def formula(self) -> str | None:
+        """The model in the features' own units, if it is linear or quadratic."""
+        from raysel.models.formula import formula
+
+        return formula(self)
+
+    def was_trained_on(self, cohort: "Cohort") -> bool:
+        """Known by their mean and spread, since a model holds no ids."""
+        rows = np.flatnonzero(~cohort.blank)
+        Z = self.recipe.scaling.gather(cohort.X, rows, self.recipe.columns)
+        return len(Z) > 1 and np.allclose([Z.mean(axis=0), Z.std(axis=0) - 1], 0, atol=1e-6)
+
+    def _shifts(self, X: Floats) -> Iterator[str]:
+        """Other units cannot be told from another scanner, so they are named and not refused."""
+        typical, known, scaling = medians(X), ~np.isnan(X).all(axis=0), self.recipe.scaling
+        for place in np.flatnonzero(known):
+            name, new = self.features[place], typical[place]
+            old, deviation = scaling.fill[place], scaling.deviation[place]
+            clear_of_zero = abs(old) > 1.5 * deviation
+            shrunken = len(X) >= FEWEST_FOR_A_MEDIAN and clear_of_zero and abs(new) * FAR < abs(old)
+            moved = abs(new - old) > FAR * deviation
+            if name not in self.indicators and (shrunken or moved):
+                yield f"Check the units of {name}: median {new:.3g} here, {old:.3g} in training."
+
+    def _site_numbers(self, cohort: "Cohort") -> Ints:
+        """Sites that training did not have are numbered after its own."""
+        numbers = {name: number for number, name in enumerate(self.sites)}
+        names = cohort.sites if cohort.sites is not None else [""] * len(cohort.X)
+        return np.array([numbers.setdefault(name, len(numbers)) for name in names], np.int64)
+
+    def _new_sites(self, cohort: "Cohort") -> Iterator[str]:
+        if not self.harmonizes:
+            return
+        if cohort.sites is None:
+            yield f"There is no column {self.site_column!r}, so all rows count as one new site."
+        names = np.array(cohort.sites if cohort.sites is not None else [""] * len(cohort.X))
+        for name, rows in Counter(names[~cohort.blank].tolist()).items():
+            site = f"The new site {name}".strip()
+            if name not in self.sites and rows >= FEWEST_NEW_ROWS:
+                yield f"{site} was harmonised from its own {rows:,} rows, without their outcomes."
+            elif name not in self.sites:
+                yield (
+                    f"{site} has too few rows to be harmonised ({rows}, where {FEWEST_NEW_ROWS} "
+                    "are needed). Its predictions may be shifted by its scanner."
+                )
+
+    def to_json(self) -> str:
+        recipe = self.recipe
+        fitted = {
+            "clinical": list(self.clinical),
+            "covariate_scaling": to_plain(recipe.covariate_scaling),
+            "steps": [to_plain(step, STEPS) for step in (recipe.scaling, *recipe.later_steps)],
+            "predictor": to_plain(self.predictor, PREDICTORS),
+            "link": to_plain(self.link),
+        }
+        named = {key: value for key, value in vars(self).items() if key != "recipe"}
+        return json.dumps({"format": FORMAT} | named | fitted, indent=1, allow_nan=False)
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        stored = json.loads(text)
+        check_format(stored, FORMAT, "model")
+        if stored["format"] == 1:
+            stored = _from_format_1(stored)
+        scaling, *later = stored["steps"]
+        recipe = Recipe(
+            np.arange(len(stored["features"])),
+            from_plain(Scaling, scaling),
+            tuple(from_plain(STEPS[step["kind"]], step) for step in later),
+            from_plain(Scaling, stored["covariate_scaling"]),
+            np.array([stored["covariates"].index(name) for name in stored["clinical"]], np.int64),
+        )
+        return cls(
+            outcome=stored["outcome"],
+            target=stored["target"],
+            classes=tuple(stored["classes"]),
+            features=tuple(stored["features"]),
+            covariates=tuple(stored["covariates"]),
+            indicators={name: (pair[0], pair[1]) for name, pair in stored["indicators"].items()},
+            levels={name: tuple(values) for name, values in stored["levels"].items()},
+            missing_codes={name: tuple(codes) for name, codes in stored["missing_codes"].items()},
+            units=stored["units"],
+            event_coding=stored["event_coding"],
+            site_column=stored["site_column"],
+            sites=tuple(stored["sites"]),
+            recipe=recipe,
+            predictor=from_plain(PREDICTORS[stored["predictor"]["kind"]], stored["predictor"]),
+            link=from_plain(outcome_class(stored["outcome"]).link, stored["link"]),
+        )
+
+
+def _from_format_1(stored: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 knew two classes, and scaling as its only step."""
+    statistics = ("fill", "mean", "deviation")
+    return stored | {
+        "outcome": "classes",
+        "target": "",
+        "covariates": [],
+        "clinical": [],
+        "missing_codes": {},
+        "units": {},
+        "event_coding": {},
+        "site_column": None,
+        "sites": [],
+        "covariate_scaling": {name: [] for name in statistics},
+        "steps": [{name: stored[name] for name in statistics}],
+        "link": {"slope": stored["slope"], "intercept": stored["intercept"]},
+    }
+
+
+def check_format(stored: dict[str, Any], known: int, what: str) -> None:
+    if stored["format"] > known:
+        raise InputError(
+            f"This {what} has format {stored['format']}, from a newer raysel. Upgrade to open it."
+        )

@@ -1,0 +1,43 @@
+"""What fits a model to chosen features, and to the clinical variables after them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from raysel.arrays import Floats, Ints
+from raysel.data.dataset import Kind
+from raysel.models.predictors import Predictor
+from raysel.models.training import TrainingSet
+from raysel.preprocessing.clipping import Clipping
+
+
+class Fit(NamedTuple):
+    predictor: Predictor
+    clipping: Clipping | None = None  # of the features, before the predictor sees them
+
+    def decide(self, features: Floats, clinical: Floats) -> Floats:
+        """Rows x the outcome's width."""
+        if self.clipping:
+            features = self.clipping.apply(features)
+        return self.predictor.decide(np.hstack([features, clinical])).reshape(len(features), -1)
+
+
+class TestRows(NamedTuple):
+    features: Callable[[Ints], Floats]  # given columns of the training set
+    clinical: Floats
+
+
+class Learner(ABC):
+    outcomes: ClassVar[tuple[Kind, ...]] = ("classes", "multiclass", "continuous", "survival")
+
+    @abstractmethod
+    def fit(self, training: TrainingSet, columns: Ints) -> Fit:
+        """`columns` may be empty only for a linear learner."""
+
+    def decide_each(self, training: TrainingSet, subsets: Sequence[Ints], test: TestRows) -> Floats:
+        """The test rows' decisions under a fit to each subset."""
+        fits = (self.fit(training, columns) for columns in subsets)
+        pairs = zip(fits, subsets, strict=True)
+        return np.array([fit.decide(test.features(own), test.clinical) for fit, own in pairs])

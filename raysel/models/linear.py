@@ -1,0 +1,100 @@
+"""Linear models for every kind of outcome: raysel's default, and the paper's plain ridge."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from raysel.arrays import Floats, Ints
+from raysel.kernels import linear
+from raysel.models.learner import Fit, Learner, TestRows
+from raysel.models.nuisance import CLINICAL_SHRINKAGE
+from raysel.models.predictors import Linear
+from raysel.models.training import TrainingSet
+from raysel.models.winners_curse import deflate
+from raysel.preprocessing.clipping import Clipping, fit_clipping
+
+MOST_COLUMNS = 250  # more are no signature, and get ridge regression on the outcome's residuals
+
+
+class Weights(NamedTuple):
+    """One model for each subset, over all the subsets' columns and the clinical variables."""
+
+    coefficients: Floats  # subsets x columns x the outcome's width
+    intercepts: Floats
+
+
+def fit_weights(
+    training: TrainingSet, features: Floats, subsets: Sequence[Ints], penalty: float, robust: bool
+) -> Weights:
+    """`subsets` are of the columns of `features`, which has the training set's rows."""
+    outcome, clinical = training.outcome, training.rows.clinical
+    count, Z = features.shape[1], np.hstack([features, clinical])
+    penalties = np.full(Z.shape[1], float(penalty))
+    penalties[count:] = min(penalty, CLINICAL_SHRINKAGE)
+    padded = np.full((len(subsets), clinical.shape[1] + max(map(len, subsets))), -1)
+    padded[:, : clinical.shape[1]] = np.arange(count, Z.shape[1])
+    for own, subset in zip(padded[:, clinical.shape[1] :], subsets, strict=True):
+        own[: len(subset)] = subset
+
+    if count <= MOST_COLUMNS:
+        coefficients = outcome.linear_fits(Z, penalties, padded, count if robust else 0)
+    else:
+        coefficients = np.zeros((len(subsets), Z.shape[1], outcome.width))
+        for own, columns in zip(coefficients, padded, strict=True):
+            used = columns[columns >= 0]
+            ridge = linear.Ridge(outcome.within_sites(Z[:, used]))
+            own[used] = ridge.weights(outcome.residuals, penalties[used])
+    if robust and outcome.precise and count:
+        deflate(training, features, coefficients[:, :, 0])
+    return Weights(coefficients, outcome.intercepts(Z @ coefficients))
+
+
+class LinearLearner(Learner):
+    """Fits all sizes of a method at once."""
+
+    def _fit(
+        self, training: TrainingSet, columns: Ints, subsets: Sequence[Ints]
+    ) -> tuple[Weights, Clipping | None]:
+        raise NotImplementedError
+
+    def fit(self, training: TrainingSet, columns: Ints) -> Fit:
+        weights, clipping = self._fit(training, columns, [np.arange(len(columns))])
+        return Fit(Linear.of(weights.coefficients[0], weights.intercepts[0]), clipping)
+
+    def decide_each(self, training: TrainingSet, subsets: Sequence[Ints], test: TestRows) -> Floats:
+        columns = np.array(sorted({c for subset in subsets for c in subset.tolist()}), np.int64)
+        places = [columns.searchsorted(subset) for subset in subsets]
+        weights, clipping = self._fit(training, columns, places)
+        features = test.features(columns)
+        Z = np.hstack([clipping.apply(features) if clipping else features, test.clinical])
+        return np.asarray(Z @ weights.coefficients + weights.intercepts[:, None])
+
+
+@dataclass(frozen=True)
+class Shrunk(LinearLearner):
+    """a shrunk linear model on clipped features, in which each keeps its own direction"""
+
+    shrinkage: float | None = None  # the ridge penalty; the outcome's own if None
+
+    def _fit(
+        self, training: TrainingSet, columns: Ints, subsets: Sequence[Ints]
+    ) -> tuple[Weights, Clipping | None]:
+        features = training.Z.T[columns]
+        clipping = fit_clipping(features)
+        penalty = self.shrinkage or training.outcome.shrinkage
+        return fit_weights(training, features.T, subsets, penalty, robust=True), clipping
+
+
+@dataclass(frozen=True)
+class Ridge(LinearLearner):
+    """ridge regression"""
+
+    alpha: float = 1.0
+
+    def _fit(
+        self, training: TrainingSet, columns: Ints, subsets: Sequence[Ints]
+    ) -> tuple[Weights, Clipping | None]:
+        features = training.Z.take(columns, axis=1)
+        return fit_weights(training, features, subsets, self.alpha, robust=False), None

@@ -1,0 +1,143 @@
+"""Training rows as methods and models see them, and what has already been worked out on them."""
+
+from collections.abc import Callable
+from functools import cached_property, wraps
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
+
+import numpy as np
+
+from raysel.arrays import Floats, Ints
+from raysel.backends.base import Backend
+from raysel.kernels.columns import reorder_rows
+from raysel.outcomes.base import Outcome
+from raysel.preprocessing.moments import Moments
+
+Arguments = ParamSpec("Arguments")
+Value = TypeVar("Value")
+
+# Once it has freed a block this large, glibc reuses the memory of smaller ones. Until then it
+# returns each to the system, and faulting it back in costs more than most methods do.
+np.empty(30_000_000, dtype=np.uint8)
+
+
+class Rows(NamedTuple):
+    """All that is known of the training rows but their features."""
+
+    outcome: Outcome
+    groups: Ints
+    clinical: Floats  # standardised; no columns if the study has none
+
+    def take(self, rows: Ints) -> "Rows":
+        return Rows(self.outcome.take(rows), self.groups[rows], self.clinical[rows])
+
+
+class TrainingSet:
+    """Standardised columns, none constant, with the rows in an order of their own.
+
+    That order depends on neither the order given nor a column's sign or scale. So ties between
+    neighbours and seeded draws of rows do not either.
+    """
+
+    def __init__(
+        self,
+        values: Callable[[], Floats],
+        moments: Moments,
+        rows: Rows,
+        seed: int,
+        backend: Backend | None = None,
+    ) -> None:
+        """`values` makes the columns, and is not called if `moments` are all that methods need."""
+        self._given = values, rows
+        self.moments = moments
+        self.kind = rows.outcome.kind
+        self.seed = seed
+        self.backend = backend  # set only where a method may spread its own work
+        self.memo: dict[Any, Any] = {}
+
+    @cached_property
+    def _ordered(self) -> tuple[Floats, Rows]:
+        values, rows = self._given
+        Z = values()
+        order = np.lexsort((rows.outcome.y, np.einsum("ij,ij->i", Z, Z).round(7)))
+        rows = rows.take(order)
+        reorder_rows(Z, order)
+        return Z, rows
+
+    @property
+    def Z(self) -> Floats:
+        return self._ordered[0]
+
+    @property
+    def rows(self) -> Rows:
+        return self._ordered[1]
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.rows.outcome
+
+    @property
+    def y(self) -> Any:
+        """Classes numbered from 0, or values, or times."""
+        return self.outcome.y
+
+    @property
+    def groups(self) -> Ints:
+        return self.rows.groups
+
+    @property
+    def has_classes(self) -> bool:
+        return self.kind in ("classes", "multiclass")
+
+    def upright(self) -> Floats:
+        """Z with signs of its own, for methods whose random draws would see a column's sign."""
+        first = (np.abs(self.Z) > 1e-6).argmax(axis=0)
+        return np.asarray(self.Z * np.sign(self.Z[first, np.arange(len(first))]))
+
+    def take(self, columns: Ints) -> "TrainingSet":
+        """These columns, which must be in rising order. Equal choices share one training set."""
+        key = columns.tobytes()
+        if key not in self.memo:
+            Z, moments = self.Z.take(columns, axis=1), self.moments.take(columns)
+            self.memo[key] = TrainingSet(lambda: Z, moments, self.rows, self.seed, self.backend)
+        narrower: TrainingSet = self.memo[key]
+        return narrower
+
+    def at_most(self, count: int) -> "TrainingSet":
+        """These rows, or a random `count` of them with the columns centred again."""
+        if len(self.groups) <= count:
+            return self
+        if count not in self.memo:
+            kept = drawn_rows(self.outcome.labels, count, self.seed)
+            Z = self.Z[kept]
+            Z -= Z.mean(axis=0)
+            rows = self.rows.take(kept)
+            self.memo[count] = TrainingSet(lambda: Z, self.moments, rows, self.seed, self.backend)
+        fewer: TrainingSet = self.memo[count]
+        return fewer
+
+
+def drawn_rows(labels: Ints, count: int, seed: int) -> Ints:
+    """`count` rows, in order. Labels take turns, so that a rare one keeps its rows."""
+    shuffled = np.random.default_rng(seed).permutation(len(labels))
+    by_label = shuffled[np.argsort(labels[shuffled], kind="stable")]
+    sizes = np.bincount(labels)
+    turns = np.arange(len(labels)) - np.repeat(sizes.cumsum() - sizes, sizes)
+    return np.sort(by_label[np.argsort(turns, kind="stable")[:count]])
+
+
+def once(
+    function: Callable[Concatenate[TrainingSet, Arguments], Value],
+) -> Callable[Concatenate[TrainingSet, Arguments], Value]:
+    """Work a thing out once a training set, whichever method asks first."""
+
+    @wraps(function)
+    def remembered(
+        training: TrainingSet, /, *args: Arguments.args, **kwargs: Arguments.kwargs
+    ) -> Value:
+        key = (function, args, *kwargs.items())
+        if key not in training.memo:
+            training.memo[key] = function(training, *args, **kwargs)
+        value: Value = training.memo[key]
+        return value
+
+    return remembered

@@ -1,0 +1,216 @@
+"""What a study, a model and a selector may ask of an outcome.
+
+Decisions are rows x columns: one column, or one for each of several classes. A stack of them has
+a further axis in front. The defaults here are those of least squares.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from raysel.arrays import Floats, Ints
+from raysel.data.dataset import Dataset, Kind
+from raysel.kernels.descent import descend_squares
+from raysel.kernels.shrinkage import signed_ridges
+from raysel.metrics.interval import Z95, Interval
+
+OPPOSED_Z = 3.0  # the standard errors by which a weight must oppose its feature's own direction
+
+
+class Link(ABC):
+    """From a model's decisions to what `predict` shows. Its fields are plain numbers."""
+
+    @abstractmethod
+    def columns(self, decisions: Floats, classes: Sequence[str]) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def scale(self, classes: Sequence[str], target: str) -> list[tuple[str, float, float]]:
+        """For each column of decisions: what a formula gives, and its slope and intercept."""
+
+    def at_times(self, times: Sequence[float]) -> Self:
+        """The same link, predicting at these times if the outcome has any."""
+        return self
+
+
+class Penalties(NamedTuple):
+    """A step of the elastic net. Columns whose gradient passes `bar` are tried."""
+
+    bar: float
+    lasso: float
+    ridge: float
+    tolerance: float
+
+
+class Descent(NamedTuple):
+    """The state of an elastic net, with a row for each fold."""
+
+    coefficients: Floats
+    residuals: Floats
+    fitted: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome(ABC):
+    """The outcome of some rows. Rows are only ever compared within a site."""
+
+    y: Any  # each row's class, value or time
+    sites: Ints  # all 0 if there is one
+    offset: Floats | None = field(default=None, kw_only=True)  # the clinical model's decisions
+
+    kind: ClassVar[Kind]
+    wording: ClassVar[str]  # completes "a study of ..."
+    metric: ClassVar[str]  # a column's name
+    metric_name: ClassVar[str]
+    chance: ClassVar[float] = 0.5
+    link: ClassVar[type[Link]]
+    detail_names: ClassVar[dict[str, str]]  # the further metrics: each one's column and name
+    halves: ClassVar[tuple[str, str]]  # without classes: the rows of low and of high residual
+    shrinkage: ClassVar[float] = 80  # the default model's prior, as a number of patients
+    feature_cost: ClassVar[float] = 0.006  # the share of the signal that a feature must add
+    precise: ClassVar[bool] = False  # a measurement: little noise, and the scale counts
+
+    @classmethod
+    def of(cls, dataset: Dataset, sites: Ints, times: Sequence[float] = ()) -> Self:
+        return cls(dataset.y, sites)
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def take(self, rows: Ints) -> Self:
+        values = {item.name: getattr(self, item.name) for item in fields(self)}
+        arrays = {name: v[rows] for name, v in values.items() if isinstance(v, np.ndarray)}
+        return replace(self, **arrays)
+
+    def held_out(self, train: Ints, test: Ints) -> Self:
+        """The test rows, with whatever their metrics need to know of the training rows."""
+        return self.take(test)
+
+    def pooled(self) -> Self:
+        return replace(self, sites=np.zeros_like(self.sites))
+
+    @property
+    def labels(self) -> Ints:
+        """What splits are stratified by, numbered from 0."""
+        return np.asarray(self.y)
+
+    @property
+    def width(self) -> int:
+        """The number of columns of decisions."""
+        return 1
+
+    @property
+    def can_train(self) -> bool:
+        return bool(np.count_nonzero(np.bincount(self.labels)) >= max(self.width, 2))
+
+    def as_target(self) -> Any:
+        """As scikit-learn's estimators take it."""
+        return self.y.copy()
+
+    def recorded(self) -> dict[str, Any]:
+        """The columns that trials.parquet holds beside each test row."""
+        return {"test_labels": self.y.astype(np.int8)}
+
+    def events(self, groups: Ints) -> int:
+        """How many patients carry the information: those of the rarest label."""
+        return min(self.patients_by_label(groups))
+
+    def patients_by_label(self, groups: Ints) -> list[int]:
+        return [len(np.unique(groups[self.labels == label])) for label in np.unique(self.labels)]
+
+    # Fitting.
+
+    def within_sites(self, values: Floats) -> Floats:
+        """Columns less their site's mean."""
+        if not self.sites.any():
+            return np.asarray(values - values.mean(axis=0))
+        members = self._site_members
+        return np.asarray(values - (members @ values)[self.sites])
+
+    @cached_property
+    def _site_members(self) -> Floats:
+        members = self.sites == np.arange(self.sites.max() + 1)[:, None]
+        return np.asarray(members / np.maximum(members.sum(axis=1, keepdims=True), 1))
+
+    @cached_property
+    def residuals(self) -> Floats:
+        """What the site and the offset leave to explain, in the units of decisions."""
+        return self.within_sites(self._response() - (0 if self.offset is None else self.offset))
+
+    def _response(self) -> Floats:
+        return np.asarray(self.y[:, None], dtype=np.float64)
+
+    def linear_fits(self, Z: Floats, penalties: Floats, subsets: Ints, signed: int) -> Floats:
+        """Subsets x Z's columns x width: ridge weights for each subset, which is padded with -1.
+
+        The first `signed` columns keep their own direction, unless they clearly oppose it.
+        """
+        centred, target = self.within_sites(Z), self.residuals[:, 0]
+        weights = np.zeros((len(subsets), Z.shape[1]))
+        evidence = OPPOSED_Z**2 * (target @ target) / len(target)
+        gram, slopes = centred.T @ centred, target @ centred
+        signed_ridges(gram, slopes, penalties, subsets, signed, evidence, weights)
+        return weights[:, :, None]
+
+    @abstractmethod
+    def intercepts(self, decisions: Floats) -> Floats:
+        """Stack x width: what to add to a stack of these rows' decisions."""
+
+    def association(self, Z: Floats) -> Floats:
+        """Each standardised column's F statistic against the outcome."""
+        target = self.residuals[:, 0]
+        explained = (target @ Z) ** 2 / (len(Z) * (target @ target))
+        return np.asarray((len(Z) - 2) * explained / np.maximum(1 - explained, 1e-20))
+
+    def start_descent(self, masks: Floats, column: int) -> tuple[Floats, Floats]:
+        """Each fold's residuals and fitted values with no feature, for one column of decisions."""
+        target = self.residuals[:, column] / self.residuals[:, column].std()
+        means = (masks @ target / masks.sum(axis=1))[:, None]
+        return masks * (target - means), means - target  # so `fitted` holds the errors
+
+    def descend(
+        self, features: Floats, masks: Floats, gradients: Floats, step: Penalties, state: Descent
+    ) -> None:
+        descend_squares(features, masks, gradients, *step, *state)
+
+    def held_out_loss(self, masks: Floats, state: Descent) -> float:
+        """Of an elastic net, on the rows that each fold leaves out."""
+        errors = (state.fitted**2 * (1 - masks)).sum(axis=1) / (1 - masks).sum(axis=1)
+        return float(errors.mean())
+
+    @abstractmethod
+    def fit_link(self, decisions: Floats, held_out: "Outcome", held_out_decisions: Floats) -> Link:
+        """Given the final model's decisions for these rows, and all trials' for their test rows."""
+
+    # Scoring.
+
+    @abstractmethod
+    def scores(self, decisions: Floats) -> tuple[Floats, Floats]:
+        """For a stack of decisions: each one's metric, and each row's influence on it."""
+
+    @abstractmethod
+    def details(self, decisions: Floats) -> dict[str, Floats]:
+        """For a stack of decisions, the metrics of `detail_names`."""
+
+    @abstractmethod
+    def evidence(self, values: Floats, groups: Ints) -> Floats:
+        """By how many standard errors these values of the metric lie above chance."""
+
+    @abstractmethod
+    def interval(
+        self, value: float, variance: float, groups: Ints, quantile: float = Z95
+    ) -> Interval:
+        """The 95% interval of an estimate of the metric from these rows."""
+
+    def measured(self, decisions: Floats, groups: Ints) -> Interval:
+        """One fixed model's metric, with an interval that takes a patient's rows together."""
+        [value], [influences] = self.scores(decisions[None])
+        by_patient = np.bincount(groups, influences)
+        patients = len(np.unique(groups))
+        if np.isnan(value) or patients < 2:
+            return Interval(float(value), np.nan, np.nan)
+        variance = by_patient @ by_patient * patients / (patients - 1)
+        return self.interval(float(value), float(variance), groups)

@@ -1,0 +1,43 @@
+"""An outcome from `y`, as scikit-learn's and scikit-survival's users pass it."""
+
+from typing import Any
+
+import numpy as np
+
+from raysel.errors import InputError
+from raysel.outcomes.base import Outcome
+from raysel.outcomes.classes import TwoClasses
+from raysel.outcomes.continuous import Continuous
+from raysel.outcomes.multiclass import Multiclass
+
+MOST_CLASSES = 10  # more whole numbers than this may be a measurement, such as an age
+
+
+def is_survival(y: Any) -> bool:
+    return getattr(getattr(y, "dtype", None), "names", None) is not None
+
+
+def outcome_of_target(y: Any) -> Outcome:
+    sites = np.zeros(len(y), dtype=np.int64)
+    if is_survival(y):
+        from raysel.outcomes.survival import Survival
+
+        fields = sorted((y[name] for name in y.dtype.names), key=lambda f: f.dtype.kind != "b")
+        if len(fields) != 2 or fields[0].dtype.kind != "b":
+            raise InputError(
+                "A survival y has two fields: the event as true or false, and the time."
+            )
+        event, time = fields[0].copy(), fields[1].astype(np.float64)
+        if not (np.isfinite(time) & (time >= 0)).all() or not event.any():
+            raise InputError("A survival y needs times of 0 or more, and at least one event.")
+        return Survival(time, sites, event=event)
+    values, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
+    if len(values) < 2:
+        raise InputError("y needs two classes or values, but has one class.")
+    if len(values) == 2:
+        return TwoClasses(codes, sites)
+    if y.dtype.kind in "iuf":
+        sparse = y.dtype.kind == "f" or counts.min() == 1
+        if np.any(values % 1) or (len(values) > MOST_CLASSES and sparse):
+            return Continuous(y.astype(np.float64), sites)
+    return Multiclass(codes, sites, count=len(values))

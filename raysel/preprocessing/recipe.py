@@ -1,0 +1,118 @@
+"""The one list of fitted steps, which a trial, an estimator and a frozen model all apply."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from raysel.arrays import Floats, Ints
+from raysel.preprocessing.adjustment import Adjustment, fit_adjustment
+from raysel.preprocessing.clipping import Clipping
+from raysel.preprocessing.combat import Harmonization, fit_harmonization
+from raysel.preprocessing.moments import Moments
+from raysel.preprocessing.scaling import NO_COLUMNS, Scaling, fit_scaling, rescale
+from raysel.preprocessing.step import Context, Step
+
+STEPS: dict[str, type[Step]] = {
+    "scaling": Scaling,
+    "combat": Harmonization,
+    "adjustment": Adjustment,
+    "clipping": Clipping,
+}
+
+
+class Inputs(NamedTuple):
+    """Rows as they were read."""
+
+    X: Floats
+    covariates: Floats
+    sites: Ints
+
+    @classmethod
+    def of(cls, X: Floats) -> "Inputs":
+        return cls(X, np.empty((len(X), 0)), np.zeros(len(X), dtype=np.int64))
+
+
+@dataclass(frozen=True, eq=False)
+class Preparation:
+    """What a recipe is to do. Covariates are given as columns of the inputs' covariates."""
+
+    to_fill: Ints = field(default_factory=NO_COLUMNS.copy)  # features that may have a gap
+    clinical: Ints = field(default_factory=NO_COLUMNS.copy)
+    confounders: Ints = field(default_factory=NO_COLUMNS.copy)
+    harmonize: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    columns: Ints  # of the inputs' X
+    scaling: Scaling
+    later_steps: tuple[Step, ...]
+    covariate_scaling: Scaling
+    clinical: Ints  # the covariates that follow the features into the model
+
+    def take(self, positions: Ints) -> "Recipe":
+        return replace(
+            self,
+            columns=self.columns[positions],
+            scaling=self.scaling.take(positions),
+            later_steps=tuple(step.take(positions) for step in self.later_steps),
+        )
+
+    def then(self, *steps: Step) -> "Recipe":
+        return replace(self, later_steps=(*self.later_steps, *steps))
+
+    def context(self, inputs: Inputs, rows: Ints) -> Context:
+        every = np.arange(inputs.covariates.shape[1])
+        covariates = self.covariate_scaling.gather(inputs.covariates, rows, every)
+        return Context(inputs.sites[rows], covariates)
+
+    def features(self, inputs: Inputs, rows: Ints) -> Floats:
+        Z = self.scaling.gather(inputs.X, rows, self.columns)
+        for step in self.later_steps:
+            Z = step.apply(Z, self.context(inputs, rows))
+        return Z
+
+    def clinical_values(self, inputs: Inputs, rows: Ints) -> Floats:
+        return self.context(inputs, rows).covariates.take(self.clinical, axis=1)
+
+
+class Prepared(NamedTuple):
+    recipe: Recipe
+    values: Callable[[], Floats]  # of the training rows; many methods need only their moments
+    moments: Moments
+
+
+def fit_recipe(inputs: Inputs, rows: Ints, labels: Ints, wanted: Preparation) -> Prepared:
+    """`labels` only sort the moments: no step sees them."""
+    columns, scaling, moments = fit_scaling(inputs.X, rows, labels, wanted.to_fill)
+    recipe = Recipe(columns, scaling, (), _covariate_scaling(inputs, rows), wanted.clinical)
+    if not (wanted.harmonize or len(wanted.confounders)):
+        return Prepared(recipe, partial(recipe.features, inputs, rows), moments)
+
+    Z, context = recipe.features(inputs, rows), recipe.context(inputs, rows)
+    steps: list[Step] = []
+    if wanted.harmonize:
+        steps.append(fit_harmonization(Z, context))
+        Z = steps[-1].apply(Z, context)
+    if len(wanted.confounders):
+        steps.append(fit_adjustment(Z, context, wanted.confounders))
+        Z = steps[-1].apply(Z, context)
+    varying, again, moments = rescale(Z, labels)
+    values = partial(again.gather, Z, np.arange(len(Z)), varying)
+    return Prepared(recipe.then(*steps).take(varying).then(again), values, moments)
+
+
+def _covariate_scaling(inputs: Inputs, rows: Ints) -> Scaling:
+    """One that is constant on these rows keeps its place, and is 0 there."""
+    count = inputs.covariates.shape[1]
+    fill, mean, deviation = np.zeros(count), np.zeros(count), np.ones(count)
+    if count:
+        known = np.nan_to_num(np.fmax.reduce(inputs.covariates[rows]))
+        fill, mean = known, known.copy()
+        varying, fitted, _ = fit_scaling(inputs.covariates, rows, 0 * rows, np.arange(count))
+        fill[varying], mean[varying] = fitted.fill, fitted.mean
+        deviation[varying] = fitted.deviation
+    return Scaling(fill, mean, deviation)

@@ -1,0 +1,1 @@
+"""Patients, and the splits and shuffles of them."""

@@ -1,1 +1,0 @@
-"""Classifiers, and the scores of feature subsets."""

@@ -1,0 +1,56 @@
+"""The elastic net's path for any outcome's own likelihood, by coordinate descent."""
+
+import numpy as np
+
+from raysel.arrays import Floats
+from raysel.models.training import TrainingSet, once
+from raysel.outcomes.base import Descent, Penalties
+
+EXACT, ROUGH = 1e-8, 1e-5  # a step's mean squared change, below which descent ends
+MOST_ROUNDS = 50
+
+
+@once
+def feature_rows(training: TrainingSet) -> Floats:
+    return np.ascontiguousarray(training.Z.T)
+
+
+class NetPath:
+    """One fit for each mask of the rows, side by side. Each solve starts from the one before.
+
+    The loss is a row's mean, and the penalty is lasso |w| + ridge w² / 2. `column` is that of the
+    outcome's residuals.
+    """
+
+    def __init__(
+        self, training: TrainingSet, masks: Floats | None = None, ridge: float = 0, column: int = 0
+    ) -> None:
+        self.outcome, self.features, self.ridge = training.outcome, feature_rows(training), ridge
+        self.masks = np.ones((1, len(self.outcome))) if masks is None else masks
+        coefficients = np.zeros((len(self.masks), len(self.features)))
+        self.state = Descent(coefficients, *self.outcome.start_descent(self.masks, column))
+        self.gradients = self._gradients()
+        self.lasso = float(np.abs(self.gradients).max())  # the least that keeps every column out
+
+    def solve(self, lasso: float, tolerance: float = EXACT) -> Floats:
+        """The coefficients, a row a mask. They change with the next solve."""
+        # The strong rule of Tibshirani et al. (2012) guesses who will enter. Each round checks it.
+        bar = max(2 * lasso - self.lasso, 0.8 * lasso)
+        for _ in range(MOST_ROUNDS):
+            tried = (self.state.coefficients != 0) | (np.abs(self.gradients) > bar)
+            step = Penalties(bar, lasso, self.ridge, tolerance)
+            self.outcome.descend(self.features, self.masks, self.gradients, step, self.state)
+            self.gradients = self._gradients()
+            if not ((np.abs(self.gradients) > lasso) & ~tried).any():
+                break
+        self.lasso = lasso
+        return self.state.coefficients
+
+    def scores(self) -> Floats:
+        """Of the first mask: absolute coefficients, or else, below 0, how far from entering."""
+        shortfalls = np.minimum(np.abs(self.gradients[0]) / max(self.lasso, 1e-300) - 1, 0)
+        return np.where(self.state.coefficients[0], np.abs(self.state.coefficients[0]), shortfalls)
+
+    def _gradients(self) -> Floats:
+        shares = self.state.residuals / self.masks.sum(axis=1, keepdims=True)
+        return np.asarray(shares @ self.features.T)

@@ -1,0 +1,122 @@
+"""One split of the rows, and everything that methods have worked out on it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from raysel.arrays import Floats, Ints
+from raysel.backends.base import Backend
+from raysel.errors import InputError
+from raysel.models.classifiers import Classifier
+from raysel.models.learner import Learner, TestRows
+from raysel.models.linear import Shrunk
+from raysel.models.nuisance import has_nuisance, selection_view
+from raysel.models.predictors import Predictor
+from raysel.models.training import Rows, TrainingSet
+from raysel.outcomes.base import Outcome
+from raysel.preprocessing.recipe import Recipe, fit_recipe
+from raysel.preprocessing.scaling import NO_COLUMNS
+from raysel.resampling.splits import Split
+from raysel.selectors.method import Selection, Step
+from raysel.study.problem import Candidate, Problem, Stage, TrialResult
+
+
+class FinalFit(NamedTuple):
+    recipe: Recipe  # of the chosen columns, best first
+    predictor: Predictor
+    decisions: Floats  # for the rows that it was fitted to
+    path: tuple[Step, ...]
+
+
+class Chosen(NamedTuple):
+    subsets: list[Ints]  # of the training set's columns, for each size, best first
+    path: tuple[Step, ...]  # the last search's, in the table's columns
+
+
+class Fold:
+    def __init__(
+        self, problem: Problem, outcome: Outcome, split: Split, backend: Backend | None = None
+    ) -> None:
+        self.inputs, self.split = problem.inputs, split
+        trained_on = outcome.take(split.train)
+        if not trained_on.can_train:
+            raise InputError("the training rows lack a class, or any difference in outcome")
+        self.recipe, values, moments = fit_recipe(
+            self.inputs, split.train, trained_on.labels, problem.preparation
+        )
+        if not len(self.recipe.columns):
+            raise InputError("no feature varies on the training rows")
+        clinical = self.recipe.clinical_values(self.inputs, split.train)
+        rows = Rows(trained_on, problem.splitter.groups[split.train], clinical)
+        self.training = TrainingSet(values, moments, rows, split.seed, backend)
+        self.view = selection_view(self.training, has_nuisance(rows))
+        self.test_clinical = self.recipe.clinical_values(self.inputs, split.test)
+        self.test_features: Floats | None = None
+        self.decided: dict[tuple[object, ...], Floats] = {}
+
+    def attempt(self, candidate: Candidate) -> TrialResult:
+        subsets, path = self._choose(candidate)
+        key = (id(candidate.learner), *(subset.tobytes() for subset in subsets))
+        if key not in self.decided:
+            self.decided[key] = self.decide(candidate.learner, subsets)
+        selected = tuple(self.recipe.columns[subset] for subset in subsets)
+        return TrialResult(selected, self.decided[key], path[-1].score if path else math.nan)
+
+    def final(self, candidate: Candidate) -> FinalFit:
+        [chosen], path = self._choose(candidate)
+        if not len(chosen):
+            raise InputError("it chose no feature on all rows")
+        fit, recipe = candidate.learner.fit(self.training, chosen), self.recipe.take(chosen)
+        rows = self.split.train
+        decisions = fit.decide(
+            recipe.features(self.inputs, rows), recipe.clinical_values(self.inputs, rows)
+        )
+        steps = [fit.clipping] if fit.clipping else []
+        return FinalFit(recipe.then(*steps), fit.predictor, decisions, path)
+
+    def decide(self, learner: Learner, subsets: Sequence[Ints]) -> Floats:
+        test = TestRows(self._test_features, self.test_clinical)
+        if all(map(len, subsets)):
+            decisions = learner.decide_each(self.training, [np.sort(s) for s in subsets], test)
+        elif len(subsets) > 1:
+            decisions = np.concatenate([self.decide(learner, [subset]) for subset in subsets])
+        else:  # with no feature, what is left is the clinical model, or else chance
+            can_fit = isinstance(learner, Classifier) and self.test_clinical.shape[1]
+            decisions = (learner if can_fit else Shrunk()).decide_each(self.training, subsets, test)
+        if not np.isfinite(decisions).all():
+            raise ArithmeticError("the classifier gave a prediction that is not a number")
+        return decisions
+
+    def _test_features(self, columns: Ints) -> Floats:
+        if self.test_features is None:
+            self.test_features = self.recipe.features(self.inputs, self.split.test)
+        return self.test_features.take(columns, axis=1)
+
+    def _choose(self, candidate: Candidate) -> Chosen:
+        training, places = self.view
+        for stage in candidate.filters:
+            if len(places):
+                kept = np.sort(stage.method.kept(_selection(stage, training)))
+                training, places = training.take(kept), places[kept]
+        subsets, steps = [], []
+        for last in candidate.choices:
+            if last is None or not len(places):
+                subsets.append(NO_COLUMNS)
+                continue
+            selection = _selection(last, training)
+            subsets.append(places[last.method.kept(selection)])
+            steps = [
+                replace(step, columns=tuple(self.recipe.columns[places[[*step.columns]]].tolist()))
+                for step in selection.path
+            ]
+        return Chosen(subsets, tuple(steps))
+
+
+def _selection(stage: Stage, training: TrainingSet) -> Selection:
+    if stage.key not in training.memo:
+        training.memo[stage.key] = stage.method.run(training)
+    selection: Selection = training.memo[stage.key]
+    return selection

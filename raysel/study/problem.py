@@ -1,0 +1,78 @@
+"""A study as its workers get it. This and what it imports need only NumPy, SciPy and numba."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from raysel.arrays import Floats, Ints
+from raysel.models.learner import Learner
+from raysel.preprocessing.recipe import Inputs, Preparation
+from raysel.resampling.splits import Splitter
+from raysel.selectors.all_features import AllFeatures
+from raysel.selectors.method import Method
+
+
+class Stage(NamedTuple):
+    method: Method
+    key: str  # equal for stages that rank alike
+
+
+class Candidate(NamedTuple):
+    """One row of the summary."""
+
+    name: str
+    family: str  # the name without its size
+    methods: tuple[str, ...]  # each stage's name in `raysel methods`, if it has one
+    filters: tuple[Stage, ...]
+    choices: tuple[Stage | None, ...]  # the last stage, at each size to try; None chooses nothing
+    learner: Learner
+    eligible: bool  # to win
+
+    @property
+    def stages(self) -> list[Stage]:
+        return [stage for stage in (*self.filters, *self.choices) if stage]
+
+    @property
+    def supervised(self) -> bool:
+        return any(stage.method.supervised for stage in self.stages)
+
+    @property
+    def selects(self) -> bool:
+        """Keeping everything is no choice, even if constant columns make it look like one."""
+        return not all(isinstance(stage.method, AllFeatures) for stage in self.stages)
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    inputs: Inputs
+    preparation: Preparation
+    splitter: Splitter
+    candidates: tuple[Candidate, ...]
+    rule: str
+
+
+UnitKind = Literal[
+    "trial",  # a method on the trial `number`
+    "features only",  # the same, without the clinical variables
+    "site",  # a method without the site `number`
+    "final",  # a method on all rows
+    "permutation",  # the methods `among`, on the first `number` trials
+    "site marks",  # how well the features give the site away in the trial `number`
+    "site marks left",  # the same, after harmonising
+]
+
+
+class Unit(NamedTuple):
+    kind: UnitKind
+    shuffle: int = 0  # of the outcome; 0 for the real one
+    number: int = 0
+    method: int = 0  # a place among the candidates
+    choice: int | None = None  # one of its sizes, or all
+    among: tuple[int, ...] = ()
+
+
+class TrialResult(NamedTuple):
+    """What a method gave on one split, at each size."""
+
+    selected: tuple[Ints, ...]  # best first
+    decisions: Floats  # sizes x test rows x the outcome's width
+    inner_score: float  # a search's own score of its choice

@@ -1,0 +1,124 @@
+"""Who wins. A rule chooses in many draws at once, so that its own luck can be measured."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from raysel.arrays import Flags, Floats, Ints
+
+LEAD = "stable_signature"
+
+# Performance is weighed as a share of the way from chance to perfect: 0.02 is 0.01 of AUC.
+# Small sizes are charged too, by what is left to gain: trials train on fewer patients than the
+# final model does, and one lucky feature flatters them most.
+SMALL_SIZE_COST = 0.12
+NEAR_COPY_COST = 0.06
+AS_GOOD = 0.02
+CLEAR_Z = 2.0
+
+
+class Field(NamedTuple):
+    """What is known of the contenders, each a method at one size, whatever the draw."""
+
+    chance: float
+    feature_cost: float
+    size: Floats
+    row: Ints  # equal for the sizes that share a row of the summary
+    family: Ints  # equal for all sizes of a method
+    leads: Flags  # the method that is left only on evidence
+    redundant: Flags  # it takes near-copies together
+    errors: Floats  # the standard error of each paired difference
+
+    def merits(self, performance: Floats) -> Floats:
+        gains = (performance - self.chance) / (1 - self.chance)
+        too_few = SMALL_SIZE_COST * (1 - gains) / np.maximum(self.size, 1)
+        too_many = 1 + self.feature_cost * self.size
+        return np.asarray(gains / too_many - too_few - NEAR_COPY_COST * self.redundant)
+
+
+def best_sizes(field: Field, performance: Floats, groups: Ints) -> Ints:
+    """Draws x groups: the contender of each group whose size is worth it."""
+    merits = field.merits(performance)
+    members = [np.flatnonzero(groups == group) for group in np.unique(groups)]
+    return np.column_stack([own[merits[:, own].argmax(axis=1)] for own in members])
+
+
+class Rule(ABC):
+    title: ClassVar[str]
+    excludes_below_chance: ClassVar[bool]  # even the best method
+
+    @abstractmethod
+    def choose(self, field: Field, performance: Floats, stability: Floats) -> Ints:
+        """The winner of each draw, given draws x contenders."""
+
+    @abstractmethod
+    def merit(self, performance: float, stability: float) -> float:
+        """What the other methods are listed by."""
+
+    @abstractmethod
+    def description(self, metric: str, has_lead: bool) -> str:
+        """For a methods section."""
+
+
+class Evidence(Rule):
+    """Choosing among many methods on few patients costs accuracy, so a strong one leads."""
+
+    title = "accuracy first"
+    excludes_below_chance = False
+
+    def choose(self, field: Field, performance: Floats, stability: Floats) -> Ints:
+        finalists = best_sizes(field, performance, field.family)
+        merits = np.take_along_axis(field.merits(performance), finalists, axis=1)
+        errors, draws = field.errors / (1 - field.chance), np.arange(len(finalists))
+        leads = field.leads[finalists[0]]
+        if leads.any():
+            lead = [int(leads.argmax())]
+            ahead = merits - merits[:, lead] > CLEAR_Z * errors[finalists, finalists[:, lead]]
+            running = np.where(ahead.any(axis=1, keepdims=True), ahead, leads)
+            merits = np.where(running, merits, -np.inf)
+        top = merits.argmax(axis=1)
+        margins = np.minimum(errors[finalists, finalists[draws, top][:, None]], AS_GOOD)
+        as_good = merits >= merits[draws, top][:, None] - margins
+        steadiness = np.nan_to_num(np.take_along_axis(stability, finalists, axis=1))
+        chosen = np.where(as_good, steadiness + 1e-6 * merits, -np.inf).argmax(axis=1)
+        return np.asarray(finalists[draws, chosen])
+
+    def merit(self, performance: float, stability: float) -> float:
+        return performance
+
+    def description(self, metric: str, has_lead: bool) -> str:
+        stable = "the most stable of those within one standard error of the most accurate"
+        if not has_lead:
+            return f"Methods were compared by mean held-out {metric}, and {stable} was chosen."
+        return (
+            f"The stable signature was kept unless another method's mean held-out {metric} was "
+            f"higher by {CLEAR_Z:g} standard errors of their paired difference, in which case "
+            f"{stable} was chosen."
+        )
+
+
+class Product(Rule):
+    """The rule of Gu et al. (2022)."""
+
+    title = "performance x stability"
+    excludes_below_chance = True
+
+    def choose(self, field: Field, performance: Floats, stability: Floats) -> Ints:
+        finalists = best_sizes(field, performance, field.row)
+        values, steadiness = (np.take_along_axis(a, finalists, 1) for a in (performance, stability))
+        products = values * np.nan_to_num(steadiness)
+        chosen = np.where(values >= field.chance, products, values - 10).argmax(axis=1)
+        return np.asarray(finalists[np.arange(len(finalists)), chosen])
+
+    def merit(self, performance: float, stability: float) -> float:
+        return float(np.nan_to_num(performance * stability))
+
+    def description(self, metric: str, has_lead: bool) -> str:
+        return (
+            f"The method with the largest product of mean held-out {metric} and stability was "
+            "chosen, among those that did no worse than chance."
+        )
+
+
+RULES: dict[str, Rule] = {"evidence": Evidence(), "product": Product()}

@@ -1,0 +1,206 @@
+"""Every method's scores at every size, on the same trials."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from raysel.arrays import Flags, Floats, Ints
+from raysel.metrics.interval import UNDEFINED, Interval
+from raysel.metrics.stability import NEAR_COPY, stability
+from raysel.metrics.trials import Averaging
+from raysel.preprocessing.ranks import standardised_ranks
+from raysel.preprocessing.scaling import filled
+from raysel.resampling.splits import Splitter
+from raysel.study.problem import Candidate, Problem, TrialResult
+from raysel.study.rules import LEAD, RULES, Field, Rule, best_sizes
+
+CHECKED_TRIALS, CHECKED_ROWS = 10, 2000  # for near-copies within a choice
+REDUNDANT_SHARE = 0.2  # of the trials checked
+MOST_CHECKED_FEATURES = 50  # of a choice
+
+
+class Trials:
+    """The splits of a study, and the outcomes of their test rows."""
+
+    def __init__(self, splitter: Splitter, count: int) -> None:
+        self.splitter = splitter
+        self.test_rows: list[Ints] = []
+        self.outcomes = []
+        trained = 0
+        for number in range(count):
+            split = splitter.trial(number)
+            self.test_rows.append(split.test)
+            self.outcomes.append(splitter.outcome.held_out(split.train, split.test))
+            trained += len(split.train)
+        sizes = np.array([len(rows) for rows in self.test_rows], dtype=np.float64)
+        self.mean_train, self.mean_test = trained / count, float(sizes.mean())
+        # Sites differ much in size, and other test parts hardly at all.
+        weights = self._can_score() * (sizes if splitter.resampling == "site" else 1.0)
+        test_ratio = self.mean_test / (len(splitter.groups) - self.mean_test)
+        self.averaging = Averaging(weights / max(weights.sum(), 1), test_ratio)
+
+    def __len__(self) -> int:
+        return len(self.test_rows)
+
+    def _can_score(self) -> Flags:
+        blank = [np.zeros((1, len(outcome), outcome.width)) for outcome in self.outcomes]
+        pairs = zip(self.outcomes, blank, strict=True)
+        return np.array([len(own) > 1 and np.isfinite(own.scores(d)[0][0]) for own, d in pairs])
+
+    def values(self, decisions: Sequence[Floats], pooled: bool = False) -> Floats:
+        """Each trial's metric for one method."""
+        outcomes = [own.pooled() for own in self.outcomes] if pooled else self.outcomes
+        pairs = zip(outcomes, decisions, strict=True)
+        return np.array([outcome.scores(own[None])[0][0] for outcome, own in pairs])
+
+    def interval(self, values: Floats, less: float = 0, pooled: bool = False) -> Interval:
+        """The mean of the trials' `values`, `less` its luck."""
+        outcome = self.splitter.outcome.pooled() if pooled else self.splitter.outcome
+        mean, variance = float(self.averaging.mean(values)), self.averaging.variance(values)
+        return outcome.interval(
+            mean - less, variance, self.splitter.groups, self.averaging.quantile
+        )
+
+    def difference(self, differences: Floats, less: float = 0) -> Interval:
+        """The same for paired differences."""
+        mean = float(self.averaging.mean(differences)) - less
+        margin = self.averaging.quantile * self.averaging.variance(differences) ** 0.5
+        return Interval(mean, mean - margin, mean + margin)
+
+
+@dataclass(eq=False)
+class Track:
+    """One method at one size, over all trials."""
+
+    candidate: Candidate
+    method: int  # the candidate's place
+    choice: int  # the size's place
+    results: Sequence[TrialResult]
+    values: Floats  # the metric in each trial
+    mean: float
+    influences: Floats  # of each patient on the mean
+    n_features: int  # in the table
+
+    @property
+    def name(self) -> str:
+        return self.candidate.name
+
+    @cached_property
+    def selected(self) -> list[Ints]:
+        return [result.selected[self.choice] for result in self.results]
+
+    @property
+    def decisions(self) -> list[Floats]:
+        return [result.decisions[self.choice] for result in self.results]
+
+    @cached_property
+    def size(self) -> float:
+        return sum(map(len, self.selected)) / len(self.selected)
+
+    @cached_property
+    def selections(self) -> tuple[Floats, Ints]:
+        return selection_matrix(self.selected)
+
+    @cached_property
+    def stability(self) -> Interval:
+        if not self.candidate.selects:
+            return UNDEFINED
+        return stability(self.selections[0], self.n_features)
+
+    @cached_property
+    def choices(self) -> bytes:
+        """Equal for twins: methods that chose the same features in every trial."""
+        chosen, columns = self.selections
+        return columns.tobytes() + np.packbits(chosen > 0).tobytes()
+
+
+def selection_matrix(selected: Sequence[Ints]) -> tuple[Floats, Ints]:
+    """Trials x the columns that were ever chosen, and those columns."""
+    every = np.concatenate(selected)
+    columns = np.flatnonzero(np.bincount(every))
+    chosen = np.zeros((len(selected), len(columns)))
+    trials = np.repeat(np.arange(len(selected)), list(map(len, selected)))
+    chosen[trials, columns.searchsorted(every)] = 1
+    return chosen, columns
+
+
+class Scoreboard:
+    """`results` holds every trial of each method that finished them all."""
+
+    def __init__(
+        self, problem: Problem, trials: Trials, results: Mapping[int, Sequence[TrialResult]]
+    ) -> None:
+        self.problem, self.trials = problem, trials
+        candidates, d = problem.candidates, problem.inputs.X.shape[1]
+        places = [(m, c) for m in results for c in range(len(candidates[m].choices))]
+        values = np.full((len(places), len(trials)), np.nan)
+        bundles = trials.splitter.patients.bundles()
+        influences = np.zeros((bundles.max() + 1, len(places)))
+        for trial in trials.averaging.scored if places else ():
+            decisions = np.concatenate([own[trial].decisions for own in results.values()])
+            values[:, trial], by_row = trials.outcomes[trial].scores(decisions)
+            weighted = by_row.T * trials.averaging.weights[trial]
+            _add_rows(influences, bundles[trials.test_rows[trial]], weighted)
+        means = trials.averaging.mean(values).tolist()
+        self.tracks = [
+            Track(candidates[m], m, c, results[m], values[at], means[at], influences[:, at], d)
+            for at, (m, c) in enumerate(places)
+        ]
+
+    def winner(self, tracks: Sequence[Track], rule: Rule | None = None) -> Track:
+        means, stabilities = np.array([(t.mean, t.stability.value) for t in tracks]).T[:, None]
+        [place] = (rule or RULES[self.problem.rule]).choose(self.field(tracks), means, stabilities)
+        return tracks[int(place)]
+
+    def rows(self) -> list[Track]:
+        """Each method at the size that its row of the summary shows."""
+        if not self.tracks:
+            return []
+        field, means = self.field(self.tracks), np.array([[track.mean for track in self.tracks]])
+        return [self.tracks[place] for place in best_sizes(field, means, field.row)[0]]
+
+    def field(self, tracks: Sequence[Track]) -> Field:
+        covariance = self.trials.averaging.covariance(np.array([t.values for t in tracks]))
+        variances = covariance.diagonal() + covariance.diagonal()[:, None] - 2 * covariance
+        families = list(dict.fromkeys(track.candidate.family for track in tracks))
+        return Field(
+            chance=self.trials.splitter.outcome.chance,
+            feature_cost=self.trials.splitter.outcome.feature_cost,
+            size=np.array([track.size for track in tracks]),
+            row=np.array([track.method for track in tracks]),
+            family=np.array([families.index(track.candidate.family) for track in tracks]),
+            leads=np.array([track.candidate.methods == (LEAD,) for track in tracks]),
+            redundant=np.array([track in self._redundant for track in tracks]),
+            errors=np.sqrt(variances.clip(0)),
+        )
+
+    @cached_property
+    def _redundant(self) -> set[Track]:
+        """The tracks that often take two near-copies together. No outcome is looked at."""
+        checked = {
+            track: [own[:MOST_CHECKED_FEATURES] for own in track.selected[:CHECKED_TRIALS]]
+            for track in self.tracks
+        }
+        columns = np.unique(np.concatenate([own for sets in checked.values() for own in sets]))
+        X = self.problem.inputs.X
+        ranks = standardised_ranks(filled(X[:: -(-len(X) // CHECKED_ROWS), columns]))
+        copies = np.triu(np.abs(ranks.T @ ranks) >= NEAR_COPY * len(ranks), 1)
+        first, second = (columns[side] for side in np.nonzero(copies))
+        redundant = set()
+        for track, sets in checked.items():
+            chosen = np.zeros((X.shape[1], len(sets)), dtype=bool)
+            for trial, own in enumerate(sets):
+                chosen[own, trial] = True
+            ever = np.asarray(chosen.any(axis=1))
+            both = ever[first] & ever[second]
+            if (chosen[first[both]] & chosen[second[both]]).any(axis=0).mean() >= REDUNDANT_SHARE:
+                redundant.add(track)
+        return redundant
+
+
+def _add_rows(totals: Floats, places: Ints, values: Floats) -> None:
+    order = np.argsort(places, kind="stable")
+    starts = np.flatnonzero(np.diff(places[order], prepend=-1))
+    totals[places[order][starts]] += np.add.reduceat(values[order], starts)

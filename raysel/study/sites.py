@@ -1,0 +1,97 @@
+"""What a result says about hospitals and scanners."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from scipy.special import fdtrc
+
+from raysel.metrics.interval import UNDEFINED, Interval
+from raysel.metrics.trials import Averaging
+from raysel.study.plan import Plan
+from raysel.study.problem import Unit, UnitKind
+from raysel.study.result import SiteMarks, SiteResult
+from raysel.study.runner import Runner
+from raysel.study.scoreboard import Track
+
+MARK_TRIALS = 4
+
+
+def about_sites(runner: Runner, best: Track, luck: float) -> dict[str, Any]:
+    trials = runner.plan.trials
+    if runner.plan.dataset.sites is None:
+        return {}
+    sites, overall = _left_out(runner, best)
+    pooled = trials.interval(trials.values(best.decisions, pooled=True), luck, pooled=True)
+    return {"pooled": pooled, "sites": sites, "new_site": overall, "site_marks": _marks(runner)}
+
+
+def _left_out(runner: Runner, best: Track) -> tuple[list[SiteResult], Interval]:
+    """The winner on each site when fitted without it, and the mean over sites."""
+    splitter, names = runner.plan.problem.splitter, runner.plan.site_names
+    units = [Unit("site", 0, number, best.method, best.choice) for number in range(len(names))]
+    done = runner.run("sites", [[unit] for unit in units])
+    results = []
+    for unit, name in zip(units, names, strict=True):
+        split = splitter.without(splitter.outcome.sites == unit.number)
+        outcome, groups = splitter.outcome.take(split.test), splitter.groups[split.test]
+        performance = UNDEFINED
+        if unit in done and done[unit].status == "ok":
+            performance = outcome.measured(done[unit].value.decisions[0], groups)
+        results.append(
+            SiteResult(
+                site=name,
+                n_samples=len(outcome),
+                n_positive=int(outcome.labels.sum()) if outcome.width == 1 else 0,
+                performance=performance,
+            )
+        )
+    values = np.array([result.performance.value for result in results])
+    weights = np.isfinite(values) * [result.n_samples for result in results]
+    if not weights.any():
+        return results, UNDEFINED
+    # Sites are few, so the interval follows their number and their spread.
+    averaging = Averaging(weights / weights.sum(), 0)
+    mean, variance = float(averaging.mean(values)), averaging.variance(values)
+    by_sites = splitter.outcome.interval(mean, variance, splitter.groups, averaging.quantile)
+    return results, by_sites
+
+
+def _marks(runner: Runner) -> SiteMarks:
+    def mean_over_trials(kind: UnitKind) -> float:
+        units = [[Unit(kind, 0, trial)] for trial in range(MARK_TRIALS)]
+        done = runner.run("site marks", units, tries=False)
+        values = [done[unit].value for [unit] in units if done[unit].status == "ok"]
+        return float(np.mean(values)) if values else np.nan
+
+    harmonized = runner.plan.problem.preparation.harmonize
+    before = mean_over_trials("site marks")
+    after = mean_over_trials("site marks left") if harmonized else np.nan
+    return SiteMarks(before=before, after=after)
+
+
+def suspected_site_checks(plan: Plan) -> Iterator[str]:
+    """For a column that names a centre, though no site was given: does the outcome follow it?"""
+    splitter = plan.problem.splitter
+    rows = splitter.patients.first_row
+    residuals = splitter.outcome.take(rows).residuals
+    for column, values in plan.dataset.suspected_sites.items():
+        codes = np.unique(np.array(values)[rows], return_inverse=True)[1]
+        count = int(codes.max()) + 1
+        if not 1 < count < len(rows):
+            continue
+        sums = np.array([np.bincount(codes, own) for own in residuals.T])
+        between = (sums**2 / np.bincount(codes)).sum(axis=1)
+        within = np.maximum((residuals**2).sum(axis=0) - between, 1e-300)
+        ratios = between / (count - 1) / (within / (len(rows) - count))
+        p = min(float(fdtrc(count - 1, len(rows) - count, ratios).min()) * len(ratios), 1)
+        if p < 0.05:
+            yield (
+                f"The outcome follows {column!r} (p = {p:.2g}), so features may predict it only by "
+                f"marking the site. Run again with --site {column} to compare patients within one."
+            )
+        else:
+            yield (
+                f"The outcome does not clearly follow {column!r} (p = {p:.2g}), which names a "
+                f"site. --site {column} compares patients within one."
+            )

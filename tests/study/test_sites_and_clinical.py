@@ -1,0 +1,106 @@
+"""Is it only the scanner, and does it beat age?"""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import raysel
+from tests.tables import KINDS, cohort
+
+FEATURES = [f"f{j}" for j in range(24)]
+every_kind = pytest.mark.parametrize("kind", KINDS)
+
+
+def compare(table, outcome, **settings):
+    usual = {"methods": "stable_signature", "trials": 20, "backend": "serial"}
+    return raysel.compare(table, **usual | outcome | settings)
+
+
+def hospitals(kind, effect, n=240, seed=0):
+    """The outcome follows the site, and so do all features. With `effect`, f0 matters as well."""
+    random = np.random.default_rng(seed + 100)
+    site, marker = np.arange(n) % 4, random.normal(size=n)
+    table, outcome = cohort(kind, n, seed=seed, risk=site - 1.5 + effect * marker)
+    table[FEATURES] /= table[FEATURES].std()
+    table["f0"] = marker
+    table[FEATURES] += 2 * random.normal(size=(4, 24))[site]
+    return table.assign(hospital=np.array([*"ABCD"])[site]), outcome
+
+
+@every_kind
+@pytest.mark.parametrize("harmonize", [None, "combat"])
+def test_only_what_holds_within_a_site_counts(kind, harmonize):
+    settings = {"sites": "hospital", "harmonize": harmonize}
+    null, real = (compare(*hospitals(kind, effect), **settings) for effect in (0, 2))
+    assert not null.signal and not null.confirmed
+    assert real.signal and real.confirmed[:1] == ["f0"] == real.features[:1]
+    assert len(real.sites) == 4 and real.new_site.low < real.new_site.value < real.new_site.high
+    assert real.site_marks.before > 0.95 and "different sites too" in repr(real)
+    assert not harmonize or real.site_marks.after < 0.7
+
+
+def test_without_a_site_the_answer_says_that_the_outcome_follows_it():
+    result = compare(*hospitals("classes", 0))
+    assert "The outcome follows 'hospital'" in repr(result)
+    assert not any("hospital" in name for name in result.frequencies["feature"])
+
+
+def test_a_site_that_is_the_outcome_stops_the_run():
+    table, outcome = hospitals("classes", 0)
+    table["outcome"] = np.where(table["hospital"] < "C", "sick", "healthy")
+    with pytest.raises(raysel.InputError, match="outcome"):
+        compare(table, outcome, sites="hospital")
+    with pytest.raises(raysel.InputError, match="--site"):
+        compare(*cohort("classes"), harmonize="combat")
+
+
+def test_trials_that_leave_a_site_out():
+    table, outcome = hospitals("classes", 2)
+    result = compare(table, outcome, sites="hospital", resampling="site")
+    assert [set(table["hospital"][rows]) for rows in result.trials["test_rows"]] == [
+        {s} for s in "ABCD"
+    ]
+    assert result.row()["auc"] == pytest.approx(result.new_site.value)
+
+
+def test_the_frozen_model_harmonises_a_new_hospital(tmp_path, caplog):
+    table, outcome = hospitals("classes", 2, 400)
+    old, new = table.query("hospital != 'C'"), table.query("hospital == 'C'")
+    compare(old, outcome, sites="hospital", harmonize="combat", out=tmp_path / "run")
+    stored = raysel.load(tmp_path / "run")
+    moved = new.assign(**{name: new[name] + 3 for name in FEATURES})
+    plain, shifted = (stored.predict(own)["probability"].to_numpy() for own in (new, moved))
+    assert shifted == pytest.approx(plain, abs=0.05) and "harmonised from its own" in caplog.text
+    stored.predict(new[:4])
+    assert "too few rows" in caplog.text
+    pd.testing.assert_frame_equal(stored.predict(old[:1]), stored.predict(old)[:1])
+
+
+def with_age(kind, marker_effect, seed=0):
+    """Every feature but f0 echoes age."""
+    random = np.random.default_rng(seed + 100)
+    age, marker = random.normal(size=(2, 200))
+    table, outcome = cohort(kind, 200, seed=seed, risk=1.5 * age + marker_effect * marker)
+    table[FEATURES] = table[FEATURES] / table[FEATURES].std() + 2 * age[:, None]
+    sex = random.choice(["F", "M", None], 200, p=[0.5, 0.45, 0.05])
+    return table.assign(f0=marker, age=60 + 10 * age, sex=sex), outcome
+
+
+@every_kind
+def test_an_echo_of_age_adds_nothing_and_a_marker_does(kind):
+    echo, marker = (compare(*with_age(kind, effect), clinical="age,sex") for effect in (0, 1.5))
+    assert echo.added_value.low < 0 < marker.added_value.low
+    assert "do not clearly add" in repr(echo) and not echo.confirmed
+    assert echo.features_only.low > echo.outcome_type.chance
+    assert marker.confirmed == ["f0"] and not {"age", "sex"} & set(marker.frequencies["feature"])
+    difference = marker.performance.value - marker.clinical_only.value
+    assert marker.added_value.value == pytest.approx(difference)
+
+
+def test_predict_asks_for_the_clinical_variables_by_name():
+    table, outcome = with_age("classes", 1.5)
+    result = compare(table, outcome, clinical="age,sex")
+    older = result.predict(table.assign(age=table["age"] + 10))["probability"]
+    assert (older > result.predict(table)["probability"]).all()
+    with pytest.raises(raysel.InputError, match="'age'"):
+        result.predict(table.drop(columns="age"))
