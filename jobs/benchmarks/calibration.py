@@ -1,80 +1,131 @@
-"""Is the headline honest? Default studies on shuffled real tables, and on a known signal.
+"""Is the answer honest? Whole studies on shuffled real tables, and on simulations of a known truth.
 
-python jobs/benchmarks/calibration.py FOLDER --target Target
+python jobs/benchmarks/calibration.py shuffled FOLDER --kind survival
+python jobs/benchmarks/calibration.py coverage planted sites clinical --runs 100
 """
 
-import argparse
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
+import cohorts
 import numpy as np
-import pandas as pd
-from common import read
 
-import raysel
-from raysel.kernels.concordance import auc
-from raysel.metrics.auc import delong
+from raysel.data.dataset import Covariates
+from raysel.resampling.splits import Splitter
 
-
-def shuffled(table, seed):
-    result = raysel.compare(table.X, np.random.default_rng(seed).permutation(table.y), seed=seed)
-    top = result.row() if result.best else result.summary.sort_values("auc").iloc[-1]
-    return {
-        "headline AUC": result.auc.value,
-        "signal": result.signal,
-        "winner's AUC, uncorrected": top["auc"],
-        "its interval is above 0.5": top["auc_low"] > 0.5,
-        "highest AUC of any method": result.summary["auc"].max(),
-    }
+real = cache(cohorts.real)
 
 
-def cohort(random, rows, strength, offset):
-    """Twenty blocks of ten correlated features. Four blocks drive the outcome."""
+def blocks(random, rows):
+    """Twenty blocks of ten correlated features, and the factor behind each."""
     hidden = random.normal(size=(rows, 20))
-    X = 0.7**0.5 * hidden.repeat(10, axis=1) + 0.3**0.5 * random.normal(size=(rows, 200))
-    risk = strength * hidden[:, :4] @ [1, 0.8, 0.6, 0.4] + offset
-    return X, (risk + random.logistic(size=rows) > 0).astype(np.int64)
+    return 0.7**0.5 * hidden.repeat(10, axis=1) + 0.3**0.5 * random.normal(size=(rows, 200)), hidden
 
 
-def known_signal(seed):
-    random = np.random.default_rng(seed)
-    rows, *world = (random.choice(c) for c in ([60, 100, 200, 300], [0.4, 0.8, 1.5, 3], [0, -1]))
-    X, y = cohort(random, rows, *world)
-    result = raysel.compare(X, y, seed=seed)
-    if result.model is None:
-        return {}
-    columns = [int(name[1:]) for name in result.features]
-    fresh, outcome = cohort(random, 10_000, *world)
-    truth, top = auc(result.model.decide(fresh[:, columns]), outcome), result.row()
-    own = result.trials[result.trials["method"] == result.best].explode(
-        ["test_rows", "test_scores"]
-    )
-    held_out = own.groupby("test_rows")["test_scores"].mean().to_numpy(float)
-    plain = delong(held_out, y, np.arange(rows))
+def verdict(result):
     return {
-        "headline minus truth": result.auc.value - truth,
-        "interval covers": result.auc.low <= truth <= result.auc.high,
-        "interval width": result.auc.high - result.auc.low,
-        "uncorrected minus truth": top["auc"] - truth,
-        "uncorrected interval covers": top["auc_low"] <= truth <= top["auc_high"],
-        "uncorrected interval width": top["auc_high"] - top["auc_low"],
-        "DeLong covers": plain.low <= truth <= plain.high,
-        "DeLong width": plain.high - plain.low,
+        "headline": result.performance.value,
+        "signal": result.signal,
+        "confirms": bool(result.confirmed),
     }
+
+
+def shuffled(arguments, random, study):
+    paths = cohorts.files(arguments.tables)
+    data = real(paths[random.integers(len(paths))], arguments.kind)
+    outcome = (
+        Splitter(cohorts.outcome_of(data), data.groups, random.integers(2**31)).shuffled(1).outcome
+    )
+    result = study(replace(data, y=outcome.y, event=getattr(outcome, "event", None)))
+    return verdict(result) | {"best of any method": result.summary[result.metric].max()}
+
+
+def coverage(arguments, random, study):
+    """The truth is the frozen model's performance on 10,000 fresh patients."""
+    rows, strength, offset = map(
+        random.choice, ([60, 100, 200, 300], [0.4, 0.8, 1.5, 3], [0, -0.7])
+    )
+    X, hidden = blocks(random, rows + 10_000)
+    risk = strength * hidden[:, :4] @ [1, 0.8, 0.6, 0.4] + offset
+    everyone = cohorts.simulated(arguments.kind, X, risk, random)
+    result = study(cohorts.rows_of(everyone, np.arange(rows)))
+    fresh = cohorts.rows_of(everyone, np.arange(rows, len(X)))
+    [truth], _ = cohorts.outcome_of(fresh).scores(cohorts.decisions(result, fresh)[None])
+    found = result.performance
+    return {
+        "headline minus truth": found.value - truth,
+        "covers": found.low <= truth <= found.high,
+        "truth is lower": truth < found.low,
+        "width": found.high - found.low,
+    }
+
+
+def planted(arguments, random, study):
+    """Three of 1,000 features have log odds of 1.5 a standard deviation, in 200 patients."""
+    X, columns = random.normal(size=(200, 1000)), random.choice(1000, 3, replace=False)
+    result = study(cohorts.simulated(arguments.kind, X, 1.5 * X[:, columns].sum(axis=1), random))
+    true = {f"x{column}" for column in columns}
+    return {
+        "confirmed": len(true & {*result.confirmed}) / 3,
+        "any false": not true >= {*result.confirmed},
+    }
+
+
+def sites(arguments, random, study):
+    """Five sites shift the outcome and every feature. The real effect is one block's, at 1."""
+    X, hidden = blocks(random, 200)
+    site = random.integers(5, size=200)
+    X = X * random.uniform(0.7, 1.4, (5, 200))[site] + random.normal(size=(5, 200))[site]
+    names, found = tuple(f"site {number}" for number in site), {}
+    for world, effect in (("site alone", 0), ("real effect", 1)):
+        risk = 0.75 * (site - 2) + effect * hidden[:, 0]
+        data = cohorts.simulated(arguments.kind, X, risk, random, sites=names)
+        for harmonize in (None, "combat"):
+            result = study(data, harmonize=harmonize)
+            found[f"{world}, {harmonize}: signal"] = result.signal
+            found[f"{world}, {harmonize}: headline"] = result.performance.value
+    return found
+
+
+def clinical(arguments, random, study):
+    """In 170 patients, 20 of 200 features echo age. The marker is as strong as age, at 1.25."""
+    X, _ = blocks(random, 170)
+    age, marker = random.normal(size=(2, 170))
+    X[:, :20], X[:, 100] = X[:, :20] / 2 + age[:, None], marker
+    found, covariates = {}, Covariates(age[:, None], ("age",))
+    for world, effect in (("echo", 0), ("marker", 1.25)):
+        risk = 1.25 * age + effect * marker
+        added = study(
+            cohorts.simulated(arguments.kind, X, risk, random, clinical=covariates)
+        ).added_value
+        found |= {f"{world}: adds value": added.low > 0, f"{world}: difference": added.value}
+    return found
+
+
+PARTS = {part.__name__: part for part in (shuffled, coverage, planted, sites, clinical)}
+
+
+def one_run(part, arguments, seed):
+    study = partial(cohorts.study, seed=seed, **cohorts.study_settings(arguments))
+    return part(arguments, np.random.default_rng(seed), study)
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--target", default="Target")
+    parser = cohorts.parser(__doc__)
+    parser.add_argument(
+        "words", nargs="+", help=f"any of {', '.join(PARTS)}; and tables to shuffle"
+    )
+    parser.add_argument("--kind", choices=cohorts.KINDS, default="classes")
     parser.add_argument("--runs", type=int, default=200)
+    parser.add_argument("--first-seed", type=int, default=0)
     arguments = parser.parse_args()
-    tables = [read(path, arguments.target) for path in sorted(arguments.folder.iterdir())]
-    for title, run in (
-        ("Shuffled labels", lambda seed: shuffled(tables[seed % len(tables)], seed)),
-        ("Known signal", known_signal),
-    ):
-        rows = pd.DataFrame(filter(None, map(run, range(arguments.runs)))).astype(float)
-        print(f"\n{title}, {len(rows)} studies\n{rows.agg(['mean', 'sem']).T.round(3)}", flush=True)
+    arguments.tables = [Path(word) for word in arguments.words if word not in PARTS]
+    seeds = range(arguments.first_seed, arguments.first_seed + arguments.runs)
+    for name in filter(PARTS.__contains__, arguments.words):
+        rows = cohorts.each(partial(one_run, PARTS[name], arguments), seeds, arguments.workers)
+        figures = rows.astype(float).agg(["mean", "sem"]).T.round(3)
+        print(f"\n{name}, {arguments.kind}, {len(rows)} runs\n{figures}", flush=True)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from sklearn.svm import SVC
 
 from raysel.backends.threads import one_thread
 from raysel.kernels.concordance import auc
-from raysel.scoring.subsets import SubsetScorer
+from raysel.models.subsets import SubsetScorer
 from raysel.selectors import FrequencyIteration, KernelApriori
 
 
