@@ -63,5 +63,7 @@ def _without_nuisance(training: TrainingSet) -> SelectionView:
     varying, scaling, moments = rescale(left, rows.outcome.labels)
     values = partial(scaling.gather, left, np.arange(len(left)), varying)
     rest = Rows(unexplained_outcome(rows), rows.groups, rows.clinical[:, :0])
-    view = TrainingSet(values, moments, rest, training.seed, training.backend)
+    source = training.source.take(varying)
+    source = source._replace(deviation=source.deviation * scaling.deviation)
+    view = TrainingSet(values, moments, rest, training.seed, training.backend, source)
     return SelectionView(view, varying)

@@ -1,10 +1,11 @@
 """Training rows as methods and models see them, and what has already been worked out on them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property, wraps
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from raysel.arrays import Floats, Ints
 from raysel.backends.base import Backend
@@ -31,6 +32,18 @@ class Rows(NamedTuple):
         return Rows(self.outcome.take(rows), self.groups[rows], self.clinical[rows])
 
 
+class Source(NamedTuple):
+    """What standardised columns were in the table."""
+
+    names: Sequence[str] | NDArray[np.object_]
+    mean: Floats
+    deviation: Floats
+
+    def take(self, columns: Ints) -> "Source":
+        names = np.asarray(self.names, dtype=object)
+        return Source(names[columns], self.mean[columns], self.deviation[columns])
+
+
 class TrainingSet:
     """Standardised columns, none constant, with the rows in an order of their own.
 
@@ -45,9 +58,11 @@ class TrainingSet:
         rows: Rows,
         seed: int,
         backend: Backend | None = None,
+        source: Source | None = None,
     ) -> None:
         """`values` makes the columns, and is not called if `moments` are all that methods need."""
         self._given = values, rows
+        self._source = source
         self.moments = moments
         self.kind = rows.outcome.kind
         self.seed = seed
@@ -88,6 +103,30 @@ class TrainingSet:
     def has_classes(self) -> bool:
         return self.kind in ("classes", "multiclass")
 
+    @cached_property
+    def source(self) -> Source:
+        count = self.moments.means.shape[1]
+        return self._source or Source(
+            [f"x{j}" for j in range(count)], np.zeros(count), np.ones(count)
+        )
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self.source.names)
+
+    @property
+    def deviations(self) -> Floats:
+        """Each column's standard deviation, in its own units."""
+        return self.source.deviation
+
+    @cached_property
+    def raw(self) -> Floats:
+        """The columns in their own units, with gaps filled."""
+        _, mean, deviation = self.source
+        values: Floats = self.Z * deviation + mean
+        values[np.abs(values) < 1e-12 * np.abs(mean)] = 0  # or a count of 0 could round below it
+        return values
+
     def upright(self) -> Floats:
         """Z with signs of its own, for methods whose random draws would see a column's sign."""
         first = (np.abs(self.Z) > 1e-6).argmax(axis=0)
@@ -98,7 +137,9 @@ class TrainingSet:
         key = columns.tobytes()
         if key not in self.memo:
             Z, moments = self.Z.take(columns, axis=1), self.moments.take(columns)
-            self.memo[key] = TrainingSet(lambda: Z, moments, self.rows, self.seed, self.backend)
+            self.memo[key] = TrainingSet(
+                lambda: Z, moments, self.rows, self.seed, self.backend, self.source.take(columns)
+            )
         narrower: TrainingSet = self.memo[key]
         return narrower
 
@@ -109,9 +150,13 @@ class TrainingSet:
         if count not in self.memo:
             kept = drawn_rows(self.outcome.labels, count, self.seed)
             Z = self.Z[kept]
-            Z -= Z.mean(axis=0)
+            shift = Z.mean(axis=0)
+            Z -= shift
+            source = self.source._replace(mean=self.source.mean + shift * self.deviations)
             rows = self.rows.take(kept)
-            self.memo[count] = TrainingSet(lambda: Z, self.moments, rows, self.seed, self.backend)
+            self.memo[count] = TrainingSet(
+                lambda: Z, self.moments, rows, self.seed, self.backend, source
+            )
         fewer: TrainingSet = self.memo[count]
         return fewer
 

@@ -64,6 +64,14 @@ class Recipe:
     def then(self, *steps: Step) -> "Recipe":
         return replace(self, later_steps=(*self.later_steps, *steps))
 
+    def units(self) -> tuple[Floats, Floats]:
+        """What 0 and a step of 1 are, after all steps, in each feature's own units."""
+        centre, unit = self.scaling.mean, self.scaling.deviation
+        for step in self.later_steps:
+            if isinstance(step, Scaling | Clipping):
+                centre, unit = centre + unit * step.mean, unit * step.deviation
+        return centre, unit
+
     def context(self, inputs: Inputs, rows: Ints) -> Context:
         every = np.arange(inputs.covariates.shape[1])
         covariates = self.covariate_scaling.gather(inputs.covariates, rows, every)

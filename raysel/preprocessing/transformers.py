@@ -12,7 +12,7 @@ from raysel.arrays import Floats
 from raysel.errors import InputError
 from raysel.preprocessing.combat import FEWEST_NEW_ROWS
 from raysel.preprocessing.recipe import Inputs, Preparation, fit_recipe
-from raysel.preprocessing.scaling import Scaling, medians
+from raysel.preprocessing.scaling import medians
 
 Column = str | int
 
@@ -57,11 +57,9 @@ class _Correction(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                     f"but one has {new_sizes.min()}."
                 )
         Z = recipe.features(inputs, np.arange(len(inputs.X)))
-        for scaling in (*recipe.later_steps[-1:], recipe.scaling):
-            assert isinstance(scaling, Scaling)
-            Z = Z * scaling.deviation + scaling.mean
+        centre, unit = recipe.units()
         corrected = np.tile(self._medians, (len(Z), 1))  # for features with nothing left
-        corrected[:, recipe.columns] = Z
+        corrected[:, recipe.columns] = Z * unit + centre
         return corrected
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:

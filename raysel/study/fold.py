@@ -15,7 +15,7 @@ from raysel.models.learner import Learner, TestRows
 from raysel.models.linear import Shrunk
 from raysel.models.nuisance import has_nuisance, selection_view
 from raysel.models.predictors import Predictor
-from raysel.models.training import Rows, TrainingSet
+from raysel.models.training import Rows, Source, TrainingSet
 from raysel.outcomes.base import Outcome
 from raysel.preprocessing.recipe import Recipe, fit_recipe
 from raysel.preprocessing.scaling import NO_COLUMNS
@@ -51,7 +51,8 @@ class Fold:
             raise InputError("no feature varies on the training rows")
         clinical = self.recipe.clinical_values(self.inputs, split.train)
         rows = Rows(trained_on, problem.splitter.groups[split.train], clinical)
-        self.training = TrainingSet(values, moments, rows, split.seed, backend)
+        source = Source(np.array(problem.names, object)[self.recipe.columns], *self.recipe.units())
+        self.training = TrainingSet(values, moments, rows, split.seed, backend, source)
         self.view = selection_view(self.training, has_nuisance(rows))
         self.test_clinical = self.recipe.clinical_values(self.inputs, split.test)
         self.test_features: Floats | None = None

@@ -110,7 +110,7 @@ def plan_study(name: str, dataset: Dataset, settings: Settings) -> Plan:
     )
     candidates = candidates_for(settings, len(dataset.features), outcome, bool(dataset.clinical))
     inputs = Inputs(dataset.X, covariates, sites)
-    problem = Problem(inputs, preparation, splitter, candidates, settings.rule)
+    problem = Problem(inputs, dataset.features, preparation, splitter, candidates, settings.rule)
     trials = Trials(splitter, _trial_count(settings, splitter))
     _check_trials(trials, settings)
     return Plan(name, dataset, settings, problem, trials, names, tuple(site_names.tolist()))

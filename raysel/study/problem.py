@@ -44,6 +44,7 @@ class Candidate(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Problem:
     inputs: Inputs
+    names: tuple[str, ...]  # of the features
     preparation: Preparation
     splitter: Splitter
     candidates: tuple[Candidate, ...]
