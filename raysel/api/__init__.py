@@ -1,1 +1,1 @@
-"""The engine behind every door."""
+"""What Python users call, and the engine that the commands share with it."""

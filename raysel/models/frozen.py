@@ -12,7 +12,7 @@ from raysel.arrays import Floats, Ints
 from raysel.data.dataset import Kind
 from raysel.errors import InputError
 from raysel.models.plain import from_plain, to_plain
-from raysel.models.predictors import PREDICTORS, Predictor
+from raysel.models.predictors import PREDICTORS, Pickled, Predictor
 from raysel.outcomes import outcome_class
 from raysel.outcomes.base import Link
 from raysel.outcomes.classes import LogOdds
@@ -80,6 +80,11 @@ class Model:
             units=self.units,
             event_coding=self.event_coding,
         )
+
+    def trusted(self) -> Self:
+        """The same model, allowed to open its pickle if it has one."""
+        own = self.predictor
+        return replace(self, predictor=own.trusted()) if isinstance(own, Pickled) else self
 
     def read(self, source: Any, reading: "Reading") -> "Cohort":
         """The model's columns, by name, from a DataFrame or else from the reading's files."""

@@ -55,6 +55,8 @@ def smoothed(training: TrainingSet) -> Smoothed:
 class KernelRidge(Learner):
     """ridge regression with a Gaussian kernel, on clipped features"""
 
+    needs_features = True
+
     def fit(self, training: TrainingSet, columns: Ints) -> Fit:
         rising = np.sort(columns)
         own = training if len(columns) == training.Z.shape[1] else training.take(rising)

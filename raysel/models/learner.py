@@ -32,9 +32,11 @@ class TestRows(NamedTuple):
 class Learner(ABC):
     outcomes: ClassVar[tuple[Kind, ...]] = ("classes", "multiclass", "continuous", "survival")
 
+    needs_features: ClassVar[bool] = False  # the clinical variables alone will not do
+    quick: ClassVar[bool] = False  # enough to try many sizes
+
     @abstractmethod
-    def fit(self, training: TrainingSet, columns: Ints) -> Fit:
-        """`columns` may be empty only for a linear learner."""
+    def fit(self, training: TrainingSet, columns: Ints) -> Fit: ...
 
     def decide_each(self, training: TrainingSet, subsets: Sequence[Ints], test: TestRows) -> Floats:
         """The test rows' decisions under a fit to each subset."""

@@ -54,6 +54,8 @@ def fit_weights(
 class LinearLearner(Learner):
     """Fits all sizes of a method at once."""
 
+    quick = True
+
     def _fit(
         self, training: TrainingSet, columns: Ints, subsets: Sequence[Ints]
     ) -> tuple[Weights, Clipping | None]:

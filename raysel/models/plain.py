@@ -11,7 +11,7 @@ Numbers = TypeVar("Numbers")
 
 def to_plain(value: Any, kinds: Mapping[str, type] | None = None) -> dict[str, Any]:
     """With `kinds`, the result names its class."""
-    named = {"kind": next(k for k, cls in kinds.items() if type(value) is cls)} if kinds else {}
+    named = {"kind": next(k for k, cls in kinds.items() if isinstance(value, cls))} if kinds else {}
     names = [item.name for item in fields(value)]
     return named | {name: np.asarray(getattr(value, name)).tolist() for name in names}
 

@@ -3,12 +3,15 @@
 Each turns standardised rows into decisions. For two classes, above 0 is the positive one.
 """
 
+import pickle
+from base64 import b64decode
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from raysel.arrays import Floats, Ints
+from raysel.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -130,8 +133,51 @@ class Densities:
         return log_density(self.positives) - log_density(self.negatives)
 
 
+@dataclass(frozen=True)
+class Pickled:
+    """A user's own estimator. Opening a pickle runs its code, so that waits until it is trusted."""
+
+    pickle: str  # in base 64
+    width: int
+
+    def trusted(self) -> "Pickled":
+        return TrustedPickle(self.pickle, self.width)
+
+    def decide(self, Z: Floats) -> Floats:
+        raise InputError(
+            "This model holds a user's own classifier as a pickle, which runs code when opened. If "
+            "you trust its source, pass --trust, or trust=True to raysel.load."
+        )
+
+
+class TrustedPickle(Pickled):
+    def decide(self, Z: Floats) -> Floats:
+        return decisions_of(pickle.loads(b64decode(self.pickle)), Z, self.width)
+
+
+def decisions_of(model: Any, X: Floats, width: int) -> Floats:
+    """A fitted scikit-learn estimator's output, as rows x the outcome's width."""
+    if hasattr(model, "decision_function"):
+        values = model.decision_function(X)
+    elif not hasattr(model, "predict_proba"):
+        values = model.predict(X) if width == 1 else np.eye(width)[model.predict(X)]
+    elif width == 1:
+        values = model.predict_proba(X)[:, 1] - 0.5
+    else:
+        values = np.log(model.predict_proba(X) + 0.01)
+    return np.array(values, dtype=np.float64).reshape(len(X), -1)
+
+
 Predictor = (
-    Linear | Polynomial | GaussianSum | KernelMachine | Trees | Gaussians | Network | Densities
+    Linear
+    | Polynomial
+    | GaussianSum
+    | KernelMachine
+    | Trees
+    | Gaussians
+    | Network
+    | Densities
+    | Pickled
 )
 PREDICTORS: dict[str, type[Predictor]] = {
     "linear": Linear,
@@ -142,6 +188,7 @@ PREDICTORS: dict[str, type[Predictor]] = {
     "gaussians": Gaussians,
     "network": Network,
     "densities": Densities,
+    "pickled": Pickled,
 }
 
 

@@ -19,6 +19,8 @@ MOST_PAIRED = 30  # the first features, among which products are looked for
 class Quadratic(Learner):
     """the shrunk model, with those squares and products of features that clearly add to it"""
 
+    needs_features = True
+
     def fit(self, training: TrainingSet, columns: Ints) -> Fit:
         outcome, count = training.outcome, len(columns)
         features = training.Z.T[columns]

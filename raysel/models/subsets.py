@@ -11,7 +11,7 @@ import numpy as np
 from raysel.arrays import Floats, Ints
 from raysel.kernels import linear
 from raysel.kernels.svm import measure, score_folds, score_parts
-from raysel.models.predictors import kernel_matrix
+from raysel.models.predictors import decisions_of, kernel_matrix
 from raysel.models.svm import Svm
 from raysel.outcomes.base import Outcome
 from raysel.resampling.patients import Patients
@@ -128,7 +128,7 @@ class SubsetScorer:
             return np.asarray(kernel_matrix(new, X[train], self.mix) @ dual)
         outcome = self.outcome.take(train)
         model = seeded_clone(self.scoring.estimator, self.seed).fit(X[train], outcome.as_target())
-        decisions = decisions_of(model, new, outcome)
+        decisions = decisions_of(model, new, outcome.width)
         return decisions - self.outcome.y.mean() if outcome.precise else decisions
 
 
@@ -139,19 +139,6 @@ def seeded_clone(estimator: Any, seed: int) -> Any:
     values = estimator.get_params()
     unset = [key for key in values if key.endswith("random_state") and values[key] is None]
     return clone(estimator).set_params(**dict.fromkeys(unset, seed))
-
-
-def decisions_of(model: Any, X: Floats, outcome: Outcome) -> Floats:
-    """A fitted scikit-learn estimator's output, as rows x the outcome's width."""
-    if hasattr(model, "decision_function"):
-        values = model.decision_function(X)
-    elif not hasattr(model, "predict_proba"):
-        values = model.predict(X)
-    elif outcome.width == 1:
-        values = model.predict_proba(X)[:, 1] - 0.5
-    else:
-        values = np.log(model.predict_proba(X) + 0.01)
-    return np.array(values, dtype=np.float64).reshape(len(X), -1)
 
 
 def _parts(patients: Patients, scoring: Scoring, random: np.random.Generator) -> Ints:

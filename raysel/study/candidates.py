@@ -1,7 +1,7 @@
 """From the settings' methods, sizes and classifier to what a study runs."""
 
-import re
 from collections.abc import Collection, Iterator
+from copy import copy
 from dataclasses import dataclass
 from typing import Any
 from uuid import uuid4
@@ -9,14 +9,25 @@ from uuid import uuid4
 from raysel.errors import InputError, suggestion
 from raysel.outcomes.base import Outcome
 from raysel.selectors import GROUPS, METHODS, method_class
-from raysel.selectors.foreign import Foreign
+from raysel.selectors.foreign import Foreign, is_selector
 from raysel.selectors.method import DEFAULT_SIZE, Method
-from raysel.study.learners import Learners
+from raysel.study.learners import Judge, judges_for
 from raysel.study.problem import Candidate, Stage
 from raysel.study.settings import DEFAULT_METHODS, Design
-from raysel.study.syntax import Chain, Term, built, check_options, named, parse
+from raysel.study.syntax import (
+    PLAIN,
+    Chain,
+    Term,
+    built,
+    check_options,
+    named,
+    numbered,
+    parse,
+    printed,
+)
 
-AUTO_SIZES = (1, 2, 3, 5, 7, 10, 15, 20)
+AUTO_SIZES: tuple[int, ...] = (1, 2, 3, 5, 7, 10, 15, 20)
+FEWER_SIZES = (2, 5, 10)  # for a classifier that must be fitted anew to each
 DEFAULT_REFERENCES = ("lasso_cv", "all_features")
 CLINICAL_ONLY = "clinical only"
 SIZE_OPTIONS = ("n_features", "k", "n_features_to_select", "max_features")
@@ -34,10 +45,10 @@ class NamedChain:
 def candidates_for(
     design: Design, d: int, outcome: Outcome, clinical: bool
 ) -> tuple[Candidate, ...]:
-    learners, found = Learners(design.classifier, outcome), dict[str, Candidate]()
+    judges, found = judges_for(design.classifier, outcome), dict[str, Candidate]()
     for eligible, methods in ((True, design.methods), (False, design.references)):
         for given in named_chains(methods):
-            for candidate in _sized(given, design, d, eligible, learners):
+            for candidate in _judged(given, design, d, eligible, judges):
                 if _serves(candidate, given.chain, outcome):
                     earlier = found.setdefault(candidate.name, candidate)
                     if _description(earlier) != _description(candidate):
@@ -47,14 +58,22 @@ def candidates_for(
     if design.methods == DEFAULT_METHODS:
         for given in named_chains(DEFAULT_REFERENCES):
             # A user's classifier may take minutes on all features, and is no fixed yardstick.
-            own = learners if given.text != "all_features" else Learners("auto", outcome)
-            found.setdefault(given.text, next(_sized(given, design, d, False, own)))
+            judge = Judge("auto") if given.text == "all_features" else judges[0]
+            found.setdefault(given.text, next(_sized(given, design, d, False, judge)))
     if clinical:
-        learner = learners.after([])
-        found[CLINICAL_ONLY] = Candidate(
-            CLINICAL_ONLY, CLINICAL_ONLY, (), (), (None,), learner, False
-        )
+        name, learner = CLINICAL_ONLY, judges[0].after([])
+        found[name] = Candidate(name, name, (), (), (None,), learner, eligible=False)
     return _without_blind_winners(list(found.values()))
+
+
+def _judged(
+    given: NamedChain, design: Design, d: int, eligible: bool, judges: list[Judge]
+) -> Iterator[Candidate]:
+    """Each of several classifiers makes a candidate of its own, so its choice is corrected for."""
+    for judge in judges:
+        for candidate in _sized(given, design, d, eligible, judge):
+            mark = f" / {judge.text}" if len(judges) > 1 else ""
+            yield candidate._replace(name=candidate.name + mark, family=candidate.family + mark)
 
 
 def named_chains(methods: Collection[Any]) -> Iterator[NamedChain]:
@@ -68,13 +87,11 @@ def named_chains(methods: Collection[Any]) -> Iterator[NamedChain]:
             yield from (NamedChain(name or "+".join(t.text for t in c.terms), c) for c in chains)
             continue
         term = _term_of(method)
-        seen.append(term.text)
-        count = seen.count(term.text)
-        yield NamedChain(f"{term.text} #{count}" if count > 1 else term.text, Chain((term,)))
+        yield NamedChain(numbered(term.text, seen), Chain((term,)))
 
 
 def _sized(
-    given: NamedChain, design: Design, d: int, eligible: bool, learners: Learners
+    given: NamedChain, design: Design, d: int, eligible: bool, judge: Judge
 ) -> Iterator[Candidate]:
     """One candidate for each size that was asked for, or one that tries several."""
     *filters, last = given.chain.terms
@@ -82,7 +99,7 @@ def _sized(
     def candidate(name: str, sizes: list[int], keep: int) -> Candidate:
         earlier = tuple(_stage(term, keep) for term in filters)
         choices = tuple(_stage(last, size) for size in sizes)
-        learner = learners.after([stage.method for stage in (*earlier, choices[0])])
+        learner = judge.after([stage.method for stage in (*earlier, choices[0])])
         names = tuple(term.name for term in given.chain.terms)
         return Candidate(name, given.text, names, earlier, choices, learner, eligible)
 
@@ -105,11 +122,11 @@ def _sized(
     else:
         keep = design.keep or _keep(design, usual, d, filters)
         most = min(keep, d) if filters else d
-        if _stage(last, 1).method.sizes_itself:
-            sizes = [min(DEFAULT_SIZE, most)]
-        else:
-            sizes = sorted({min(size, most) for size in AUTO_SIZES})
-        yield candidate(given.text, sizes, keep)
+        method = _stage(last, 1).method
+        sizes = AUTO_SIZES if judge.after([method]).quick else FEWER_SIZES
+        if method.sizes_itself:
+            sizes = (DEFAULT_SIZE,)
+        yield candidate(given.text, sorted({min(size, most) for size in sizes}), keep)
 
 
 def _serves(candidate: Candidate, chain: Chain, outcome: Outcome) -> bool:
@@ -151,24 +168,38 @@ def _term_of(selector: Any) -> Term:
             changed = {key: value for key, value in values.items() if value != defaults[key]}
             options = ", ".join(f"{key}={value!r}" for key, value in changed.items())
             return Term(name, changed, f"{name}({options})" if changed else name)
-    text = re.sub(r"<function (\S+) at 0x\w+>", r"\1", " ".join(repr(selector).split()))
-    return Term("", {"selector": selector}, re.sub(r" at 0x\w+", "", text))
+    return Term("", {"selector": selector}, printed(selector))
 
 
 def _own_size(term: Term) -> int | None:
     """The size that a term brings with it."""
-    if term.name in METHODS and term.options.get("n_features") is not None:
-        return _stage(term, 1).method.size
     if term.name in METHODS:
+        if term.options.get("n_features") is not None:
+            return _stage(term, 1).method.size
         return ANY_SIZE if term.name in DEFAULT_REFERENCES else None
-    return None if _takes_size(term) else ANY_SIZE
+    selector = _users_own(term)
+    if isinstance(selector, Method):
+        return selector.n_features
+    return None if _size_option(term, selector) else ANY_SIZE
 
 
-def _takes_size(term: Term) -> str | None:
+def _users_own(term: Term) -> Any:
+    if term.name and "." not in term.name:
+        hint = suggestion(term.name.lower(), [*METHODS, *GROUPS])
+        raise InputError(f"Unknown method {term.name!r}.{hint} `raysel methods` lists them.")
+    selector = built(term) if term.name else term.options["selector"]
+    if isinstance(selector, type) and issubclass(selector, Method):
+        return selector()
+    if not (isinstance(selector, Method) or is_selector(selector)):
+        raise InputError(f"{term.text} is not a scikit-learn selector object, pipeline or Method.")
+    return selector
+
+
+def _size_option(term: Term, selector: Any) -> str | None:
     """The option by which an import path can be given the study's k."""
-    if "." not in term.name or term.options.keys() & SIZE_OPTIONS:
+    if not term.name or term.options.keys() & SIZE_OPTIONS:
         return None
-    known = built(term).get_params(deep=False)
+    known = selector.get_params(deep=False)
     return next((option for option in SIZE_OPTIONS if option in known), None)
 
 
@@ -176,7 +207,8 @@ def _stage(term: Term, size: int) -> Stage:
     method = _method(term, size)
     method.check()
     values = method.values() | ({"n_features": None} if method.nested else {})
-    if all(isinstance(value, str | float | int | tuple | None) for value in values.values()):
+    plain = all(isinstance(value, PLAIN) for value in values.values())
+    if term.name in METHODS and plain:
         return Stage(method, f"{type(method).__name__} {values}")
     # Nothing short of running two objects shows that they choose alike.
     return Stage(method, uuid4().hex)
@@ -188,15 +220,10 @@ def _method(term: Term, size: int) -> Method:
         check_options(term.name, term.options, cls().values())
         own = term.options.get("n_features")
         return cls(**term.options | {"n_features": size if own is None else own})
-    if term.name and "." not in term.name:
-        hint = suggestion(term.name.lower(), [*METHODS, *GROUPS])
-        raise InputError(f"Unknown method {term.name!r}.{hint} `raysel methods` lists them.")
-    option = _takes_size(term)
-    selector = built(term) if term.name else term.options["selector"]
-    if isinstance(selector, type) or not all(
-        hasattr(selector, a) for a in ("get_support", "get_params")
-    ):
-        raise InputError(
-            f"{term.text} is not a scikit-learn selector object. To chain methods, write a+b."
-        )
+    selector = _users_own(term)
+    if isinstance(selector, Method):
+        sized = copy(selector)
+        sized.n_features = selector.n_features or size
+        return sized
+    option = _size_option(term, selector)
     return Foreign(ANY_SIZE, selector.set_params(**{option: size}) if option else selector)

@@ -10,7 +10,6 @@ import numpy as np
 from raysel.arrays import Floats, Ints
 from raysel.backends.base import Backend
 from raysel.errors import InputError
-from raysel.models.classifiers import Classifier
 from raysel.models.learner import Learner, TestRows
 from raysel.models.linear import Shrunk
 from raysel.models.nuisance import has_nuisance, selection_view
@@ -85,7 +84,7 @@ class Fold:
         elif len(subsets) > 1:
             decisions = np.concatenate([self.decide(learner, [subset]) for subset in subsets])
         else:  # with no feature, what is left is the clinical model, or else chance
-            can_fit = isinstance(learner, Classifier) and self.test_clinical.shape[1]
+            can_fit = self.test_clinical.shape[1] and not learner.needs_features
             decisions = (learner if can_fit else Shrunk()).decide_each(self.training, subsets, test)
         if not np.isfinite(decisions).all():
             raise ArithmeticError("the classifier gave a prediction that is not a number")

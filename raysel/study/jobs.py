@@ -31,7 +31,9 @@ class Job:
     @property
     def packages(self) -> list[str]:
         """Those that the methods and classifiers name by import path."""
-        texts = (t for own in self.studies for t in (*own.methods, *own.references, own.classifier))
+        texts = (
+            t for own in self.studies for t in (*own.methods, *own.references, *own.classifier)
+        )
         return sorted({package for text in texts for package in packages_in(str(text))})
 
 

@@ -1,6 +1,7 @@
 """From the `classifier` setting to the model that judges each method."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,36 +21,60 @@ from raysel.models.quadratic import Quadratic
 from raysel.outcomes.base import Outcome
 from raysel.selectors.all_features import AllFeatures
 from raysel.selectors.method import Method
-from raysel.study.syntax import check_options, parse
+from raysel.study.syntax import Term, built, check_options, numbered, parse, printed
+
+# One object each, so that twins share their fits.
+SHRUNK, QUADRATIC, KERNEL_RIDGE = Shrunk(), Quadratic(), KernelRidge()
 
 
-class Learners:
-    def __init__(self, text: str, outcome: Outcome) -> None:
-        self.named = None if text == AUTOMATIC else _learner(text, outcome)
-        self.shrunk = Shrunk()  # one object, so that twins share their fits
+class Judge(NamedTuple):
+    text: str
+    learner: Learner | None = None  # None leaves the choice to raysel
 
     def after(self, methods: Sequence[Method]) -> Learner:
         """The model for what these stages choose."""
-        if self.named:
-            return self.named
+        if self.learner:
+            return self.learner
         if any(method.spreads for method in methods):
-            return Quadratic()
+            return QUADRATIC
         if methods and all(isinstance(method, AllFeatures) for method in methods):
-            return KernelRidge()
-        return self.shrunk
+            return KERNEL_RIDGE
+        return SHRUNK
 
 
-def _learner(text: str, outcome: Outcome) -> Learner:
-    chains = parse(text)
-    name, options, whole = chains[0].terms[0]
-    if name not in SUMMARIES.keys() - {AUTOMATIC} or len(chains) > 1 or len(chains[0].terms) > 1:
-        raise InputError(f"Unknown classifier {text!r}. Choose one of {', '.join(SUMMARIES)}.")
-    check_options(name, options, options_of(name))
+def judges_for(classifiers: Collection[Any], outcome: Outcome) -> list[Judge]:
+    return [Judge(term.text, _learner(term, outcome)) for term in classifier_terms(classifiers)]
+
+
+def classifier_terms(classifiers: Collection[Any]) -> Iterator[Term]:
+    seen: list[str] = []
+    for given in classifiers:
+        if not isinstance(given, str):
+            yield Term("", {"estimator": given}, numbered(printed(given), seen))
+            continue
+        for chain in parse(given):
+            if len(chain.terms) > 1 or chain.size:
+                raise InputError(f"A classifier takes no + or @: {given!r}.")
+            yield chain.terms[0]
+
+
+def _learner(term: Term, outcome: Outcome) -> Learner | None:
+    name, options, text = term
+    if not name or "." in name:
+        return _foreign(built(term) if name else options["estimator"], text, outcome)
+    if name not in SUMMARIES:
+        raise InputError(
+            f"Unknown classifier {text!r}. Choose one of {', '.join(SUMMARIES)}, "
+            "or give a scikit-learn class by its import path."
+        )
+    check_options(name, options, () if name == AUTOMATIC else options_of(name))
+    if name == AUTOMATIC:
+        return None
     learner = learner_named(name, options)
     if outcome.kind not in learner.outcomes:
         raise InputError(
             f"The classifier {name} cannot serve {outcome.wording}. "
-            f"Choose one of {', '.join(FOR_EVERY_OUTCOME)}."
+            f"Choose one of {', '.join(FOR_EVERY_OUTCOME)}, or a scikit-learn estimator."
         )
     try:
         if not all(value > 0 for value in options.values() if isinstance(value, int | float)):
@@ -60,5 +85,20 @@ def _learner(text: str, outcome: Outcome) -> Learner:
         elif not all(isinstance(value, int | float) for value in options.values()):
             raise ValueError("its options are numbers")
     except (TypeError, ValueError) as error:
-        raise InputError(f"Cannot use the classifier {whole}: {error}") from None
+        raise InputError(f"Cannot use the classifier {text}: {error}") from None
     return learner
+
+
+def _foreign(estimator: Any, text: str, outcome: Outcome) -> Learner:
+    from sklearn.base import is_classifier, is_regressor
+
+    from raysel.models.foreign import ForeignLearner
+
+    if isinstance(estimator, type) or not all(hasattr(estimator, a) for a in ("fit", "predict")):
+        raise InputError(f"{text} is not a scikit-learn estimator object that predicts.")
+    tagged = hasattr(estimator, "__sklearn_tags__")
+    has_classes = outcome.kind in ("classes", "multiclass")
+    if tagged and (is_regressor if has_classes else is_classifier)(estimator):
+        kind = "regressor" if has_classes else "classifier"
+        raise InputError(f"{text} is a {kind}, and cannot serve {outcome.wording}.")
+    return ForeignLearner(estimator)

@@ -19,9 +19,12 @@ from raysel.resampling.given import splits_of
 from raysel.resampling.patients import Patients
 from raysel.resampling.splits import Splitter
 from raysel.study.candidates import candidates_for, named_chains
+from raysel.study.learners import classifier_terms
+from raysel.study.own_code import fingerprint
 from raysel.study.problem import Problem
 from raysel.study.scoreboard import Trials
 from raysel.study.settings import Design, Settings
+from raysel.study.syntax import PLAIN, imported
 
 USUAL_TRIALS, FEWEST_TRIALS = 100, 10
 PATIENT_TRIALS = 200_000  # a larger cohort's trials vary less, so it gets fewer
@@ -57,6 +60,9 @@ class Plan:
         for key in ("methods", "references"):
             objects = named_chains([m for m in values[key] if not isinstance(m, str)])
             values[key] = [m if isinstance(m, str) else next(objects).text for m in values[key]]
+        values["classifier"] = ",".join(t.text for t in classifier_terms(self.settings.classifier))
+        if own_code := self._own_code():
+            values["own code"] = fingerprint(own_code)
         if given := self.problem.splitter.given:
             rows = np.concatenate([np.append(part, -1) for split in given for part in split])
             values["cv"] = (
@@ -69,6 +75,17 @@ class Plan:
             del values[key]
         return dict(json.loads(json.dumps(values)))
 
+    def _own_code(self) -> list[Any]:
+        """The objects that the user gave, or named by import path."""
+        settings = self.settings
+        chains = named_chains([*settings.methods, *settings.references])
+        terms = [term for given in chains for term in given.chain.terms]
+        found: list[Any] = []
+        for name, options, _ in (*terms, *classifier_terms(settings.classifier)):
+            found += [imported(name)] if "." in name else []
+            found += [value for value in options.values() if not isinstance(value, PLAIN)]
+        return found
+
     @property
     def identity(self) -> dict[str, Any]:
         """What must be equal for two runs to be the same study."""
@@ -76,7 +93,7 @@ class Plan:
 
 
 def identity_of(data_hash: str, configuration: dict[str, Any]) -> dict[str, Any]:
-    keys = [*Design.model_fields, "outcome"]
+    keys = [*Design.model_fields, "outcome", "own code"]
     identity = {"data": data_hash} | {k: configuration[k] for k in keys if k in configuration}
     for key in ("methods", "references"):  # however they were split between flags
         identity[key] = ",".join(configuration[key]).replace(" ", "")

@@ -73,7 +73,8 @@ class Evidence(Rule):
         errors, draws = field.errors / (1 - field.chance), np.arange(len(finalists))
         leads = field.leads[finalists[0]]
         if leads.any():
-            lead = [int(leads.argmax())]
+            lead = [int(leads.argmax())]  # with several classifiers, the first
+            leads = np.arange(len(leads)) == lead
             ahead = merits - merits[:, lead] > CLEAR_Z * errors[finalists, finalists[:, lead]]
             running = np.where(ahead.any(axis=1, keepdims=True), ahead, leads)
             merits = np.where(running, merits, -np.inf)

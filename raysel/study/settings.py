@@ -33,7 +33,7 @@ def auto_alone(sizes: tuple[Any, ...]) -> tuple[Any, ...]:
     return sizes
 
 
-Methods = Annotated[tuple[Any, ...], BeforeValidator(listed)]  # text, or selector objects
+Methods = Annotated[tuple[Any, ...], BeforeValidator(listed)]  # text, or objects
 Sizes = Annotated[
     tuple[PositiveInt | Literal["auto"], ...],
     BeforeValidator(comma_separated),
@@ -56,8 +56,10 @@ class Design(BaseModel):
         ("auto",), description="how many features to choose; auto or 3,5,10 compares sizes"
     )
     keep: PositiveInt | None = Field(None, description="what the first of two selectors keeps")
-    classifier: str = Field(
-        "auto", description="the model: shrunk, ridge, logistic, svm, tree and more"
+    classifier: Methods = Field(
+        ("auto",),
+        min_length=1,
+        description="the model, or several: shrunk, ridge, svm, an import path and more",
     )
     rule: Literal["evidence", "product"] = Field(
         "evidence", description="who wins: accuracy first, or the paper's AUC x stability"

@@ -30,7 +30,7 @@ def summarize(records: Records, ranks: Ranks, best: Track | None) -> pd.DataFram
         for own, value in zip(figures.values(), values, strict=True):
             own[name] = value
 
-    first_with: dict[bytes, str] = {}
+    first_with: dict[tuple[bytes, int], str] = {}
     rows = []
     for method, candidate in enumerate(records.plan.problem.candidates):
         label = PAPER_LABELS.get(candidate.family, "")
@@ -39,7 +39,8 @@ def summarize(records: Records, ranks: Ranks, best: Track | None) -> pd.DataFram
         row["seconds"] = sum(unit.seconds for unit in records.units[method])
         if track := tracks.get(method):
             row |= figures[method]
-            if (first := first_with.setdefault(track.choices, track.name)) != track.name:
+            alike = track.choices, id(candidate.learner)
+            if (first := first_with.setdefault(alike, track.name)) != track.name:
                 row["twin_of"] = first
         rows.append(row)
 

@@ -9,6 +9,9 @@ from typing import Any, NamedTuple
 
 from raysel.errors import InputError, suggestion
 from raysel.selectors import GROUPS
+from raysel.selectors.method import Method
+
+PLAIN = (str, float, int, tuple, type(None))  # options that their text says all about
 
 
 class Term(NamedTuple):
@@ -54,14 +57,31 @@ def imported(path: str) -> Any:
 
 
 def built(term: Term) -> Any:
-    """The scikit-learn object that an import path and its options stand for."""
+    """The scikit-learn object or method that an import path and its options stand for."""
     cls = imported(term.name)
-    if not (isinstance(cls, type) and hasattr(cls, "fit") and hasattr(cls, "get_params")):
+    is_estimator = hasattr(cls, "fit") and hasattr(cls, "get_params")
+    if not (isinstance(cls, type) and (is_estimator or issubclass(cls, Method))):
         raise InputError(f"{term.name} is not a scikit-learn estimator class.")
     try:
         return cls(**term.options)
     except TypeError as error:
         raise InputError(f"Cannot build {term.text}: {error}") from None
+
+
+def printed(value: Any) -> str:
+    """An object's name in a table: on one line, and the same in every process."""
+    if isinstance(value, Method) and not hasattr(value, "get_params"):
+        own = {k: v for k, v in value.values().items() if v != getattr(type(value), k, None)}
+        text = f"{type(value).__name__}({', '.join(f'{k}={v!r}' for k, v in own.items())})"
+    else:
+        text = " ".join(repr(value).split())
+    return re.sub(r" at 0x\w+", "", re.sub(r"<function (\S+) at 0x\w+>", r"\1", text))
+
+
+def numbered(text: str, seen: list[str]) -> str:
+    """Objects that print alike are told apart by a number. `seen` gains this one."""
+    seen.append(text)
+    return f"{text} #{seen.count(text)}" if seen.count(text) > 1 else text
 
 
 def check_options(name: str, options: Collection[str], known: Collection[str]) -> None:

@@ -15,7 +15,7 @@ from sksurv.nonparametric import kaplan_meier_estimator
 
 from raysel.metrics.survival import breslow_hazard, kaplan_meier, log_rank_p
 from raysel.outcomes.targets import outcome_of_target
-from raysel.selectors import ElasticNet, Lasso, FScore
+from raysel.selectors import ElasticNet, FScore, Lasso
 from raysel.selectors.net_path import NetPath
 from tests.tables import standardised, training_set, with_target
 

@@ -7,8 +7,8 @@ import pytest
 from raysel.api.plans import check_job
 from raysel.errors import InputError
 from raysel.study.candidates import ANY_SIZE, candidates_for
-from raysel.study.learners import Learners
 from raysel.study.jobs import load_job
+from raysel.study.learners import judges_for
 from raysel.study.settings import Settings, validated
 from tests.tables import frame, with_outcome
 
@@ -86,10 +86,12 @@ def test_mistakes_are_named(settings, message):
         candidates(**settings)
 
 
-@pytest.mark.parametrize("text", ["xgboost", "svm(C=-1)", "svm(cost=1)", "svm,tree"])
+@pytest.mark.parametrize(
+    "text", ["xgboost", "svm(C=-1)", "svm(cost=1)", "svm+tree", "sklearn.svm.SVR"]
+)
 def test_wrong_classifiers_are_refused(text):
     with pytest.raises(InputError):
-        Learners(text, OUTCOME)
+        judges_for([text], OUTCOME)
 
 
 def test_a_job_crosses_tables_and_studies_and_reads_each_table_once(tmp_path):
