@@ -49,9 +49,9 @@ class _Signature(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         }
         if self.methods is not None:
             settings["methods"] = self.methods
-        self.result_ = compare(
-            X, y, groups=groups, **settings | outcome | dict(self.settings or {})
-        )
+        settings |= outcome
+        settings.update(self.settings or {})
+        self.result_ = compare(X, y, groups=groups, **settings)
         self.result_.frozen_model()  # which raises if every method failed
         return self
 

@@ -11,7 +11,7 @@ from raysel.api.keywords import File, Files, Keywords, MethodLike, SearchKeyword
 from raysel.api.layout import stored_studies
 from raysel.api.plans import plans_for, study_name
 from raysel.api.results import Result, Results, names_files
-from raysel.data.load import datasets_from_memory, load_datasets
+from raysel.data.load import datasets_from_memory, load_datasets, log_reading
 from raysel.errors import InputError
 from raysel.study.settings import Settings, search_settings, validated
 from raysel.study.stored import read_result
@@ -83,6 +83,7 @@ def compare(
     with Session(checked, Logged()) as session:
         if from_files:
             datasets = load_datasets(checked)
+            log_reading(datasets)
         else:
             y, groups, sites, event = map(given.get, ("target", "group", "site", "event"))
             datasets = datasets_from_memory(X, y, groups, checked, sites, event)

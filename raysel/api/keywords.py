@@ -66,6 +66,7 @@ class SearchKeywords(TypedDict, total=False):
     out: File | None
     tracking: bool
     tracking_uri: str
+    track_training_rows: bool
     experiment: str
     name: str
 

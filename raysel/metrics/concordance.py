@@ -19,14 +19,14 @@ class Pairs:
         self.site_bounds = np.append(np.flatnonzero(new_site), len(time))
         new_tie = new_site | np.append(True, (time[1:] != time[:-1]) | (event[1:] != event[:-1]))
         self.first_later = np.append(np.flatnonzero(new_tie)[1:], len(time))[new_tie.cumsum() - 1]
-        self.weights = event * (1.0 if weights is None else weights[self.order])
+        self.weights = np.where(event, 1.0 if weights is None else weights[self.order], 0.0)
         # With equal scores every pair is half won.
         [self.as_earlier], [self.as_later] = 2 * self._wins(np.zeros((1, len(time))))
         self.count = float(self.as_earlier.sum())
 
     @classmethod
     def of_classes(cls, positive: Flags, sites: Ints) -> "Pairs":
-        return cls(1.0 - positive, positive, sites)
+        return cls(np.where(positive, 0.0, 1.0), positive, sites)
 
     def concordance(self, scores: Floats) -> tuple[Floats, Floats]:
         """For each row of `scores`: the concordance, and how much each patient's row adds to it.

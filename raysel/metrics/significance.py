@@ -35,7 +35,7 @@ def family_wise_p(
     It is Westfall and Young's correction, on score tests whose patients' signs are flipped
     (Hemerik et al. 2020). Near-copies flip together, so they are charged for as one.
     """
-    signs = random.choice(np.float32([-1, 1]), size=(FLIPS + 1, groups.max() + 1))
+    signs = random.choice(np.array([-1, 1], np.float32), size=(FLIPS + 1, groups.max() + 1))
     signs[0] = 1
     observed, best = np.empty(scores.shape[1], np.float32), np.zeros(FLIPS + 1, np.float32)
     for start in range(0, scores.shape[1], BLOCK):
@@ -62,4 +62,4 @@ def holm(p: Floats) -> Floats:
     """Adjusted p-values that bound the chance of any false finding."""
     order, adjusted = np.argsort(p)[: np.count_nonzero(~np.isnan(p))], np.full(len(p), np.nan)
     adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1))
-    return np.minimum(adjusted, 1)
+    return np.asarray(np.minimum(adjusted, 1))

@@ -31,14 +31,16 @@ def risk_table(
 
 def kaplan_meier(time: Floats, event: Flags) -> Curve:
     times, events, at_risk = risk_table(time, event)
-    return Curve(times, np.cumprod(1 - events / at_risk), 1.0)
+    return Curve(times, np.cumprod(1 - events / at_risk, dtype=np.float64), 1.0)
 
 
 def still_followed(time: Floats, event: Flags) -> Curve:
     """The chance of not yet being censored. At a tied time, events come first."""
     times, events, at_risk = risk_table(time, event)
     censored = risk_table(time, ~event)[1]
-    return Curve(times, np.cumprod(1 - censored / np.maximum(at_risk - events, 1)), 1.0)
+    return Curve(
+        times, np.cumprod(1 - censored / np.maximum(at_risk - events, 1), dtype=np.float64), 1.0
+    )
 
 
 def breslow_hazard(time: Floats, event: Flags, risks: Floats) -> Curve:

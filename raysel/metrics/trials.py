@@ -1,6 +1,6 @@
 """Intervals and tests for a mean over trials that share patients (Nadeau and Bengio 2003)."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
@@ -8,7 +8,8 @@ from scipy.special import stdtr, stdtrit
 from raysel.arrays import Floats
 
 
-class Averaging(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Averaging:
     """How a study's trials are averaged. Values have the trials along their last axis."""
 
     weights: Floats  # they sum to 1; a trial with no pair to compare has none

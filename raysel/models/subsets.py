@@ -115,7 +115,8 @@ class SubsetScorer:
         dual = inverse @ target
         if len(parts) == len(X):
             return np.asarray(target - dual / inverse.diagonal()[:, None])
-        return target - np.concatenate([np.linalg.solve(inverse[p, p], dual[p]) for p in parts])
+        errors = np.concatenate([np.linalg.solve(inverse[p, p], dual[p]) for p in parts])
+        return np.asarray(target - errors)
 
     @property
     def _penalty(self) -> float:

@@ -150,7 +150,7 @@ class Outcome(ABC):
         """
         centred, target = self.within_sites(Z), self.residuals[:, 0]
         weights = np.zeros((len(subsets), Z.shape[1]))
-        evidence = OPPOSED_Z**2 * (target @ target) / len(target)
+        evidence = OPPOSED_Z**2 * float(target @ target) / len(target)
         gram, slopes = centred.T @ centred, target @ centred
         signed_ridges(gram, slopes, penalties, subsets, signed, evidence, weights)
         return weights[:, :, None]

@@ -106,7 +106,9 @@ class Survival(Outcome):
         return bool(self.pairs.count)
 
     def as_target(self) -> Any:
-        return np.rec.fromarrays([self.event, self.y], names=["event", "time"]).view(np.ndarray)
+        target = np.empty(len(self), [("event", bool), ("time", float)])
+        target["event"], target["time"] = self.event, self.y
+        return target
 
     def recorded(self) -> dict[str, Any]:
         return {"test_times": self.y, "test_events": self.event}

@@ -7,7 +7,7 @@ from raysel.report.answer import metric_name
 from raysel.selectors import METHODS
 from raysel.study.result import Result
 from raysel.study.rules import LEAD, RULES
-from raysel.study.syntax import named, parse
+from raysel.study.syntax import named
 
 SOURCES = {
     "gu": "Gu et al. (2022), Front Aging Neurosci, doi:10.3389/fnagi.2022.924113",
@@ -50,7 +50,7 @@ def methods_text(result: Result) -> tuple[str, list[str]]:
     if pairs.any():
         kind = "of a supervised and an unsupervised selector"
         listed.insert(0, f"{pairs.sum()} pair{'s' * int(pairs.sum() > 1)} {kind} {cite('gu')}")
-    classifier = SUMMARIES[parse(settings["classifier"])[0].terms[0].name]
+    classifier = SUMMARIES.get(settings["classifier"].partition("(")[0], "as named")
     sentences = [
         f"We analysed {result.n_samples:,} rows from {result.n_patients:,} patients "
         f"({result.target}: {counts}; positive class {result.positive}), with "

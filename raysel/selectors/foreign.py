@@ -66,4 +66,4 @@ def _merits(fitted: Any, count: int) -> Floats:
     support = np.asarray(last.get_support(), bool) if hasattr(last, "get_support") else None
     if support is None or scores.shape != support.shape or support.sum() != count:
         return np.zeros(count)
-    return np.nan_to_num(scores[support])
+    return np.asarray(np.nan_to_num(scores[support]))

@@ -49,7 +49,8 @@ class NetPath:
     def scores(self) -> Floats:
         """Of the first mask: absolute coefficients, or else, below 0, how far from entering."""
         shortfalls = np.minimum(np.abs(self.gradients[0]) / max(self.lasso, 1e-300) - 1, 0)
-        return np.where(self.state.coefficients[0], np.abs(self.state.coefficients[0]), shortfalls)
+        sizes = np.abs(self.state.coefficients[0])
+        return np.asarray(np.where(sizes > 0, sizes, shortfalls))
 
     def _gradients(self) -> Floats:
         shares = self.state.residuals / self.masks.sum(axis=1, keepdims=True)

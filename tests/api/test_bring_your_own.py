@@ -73,16 +73,14 @@ def test_the_choice_among_classifiers_is_corrected_for():
 def test_a_selector_sees_names_and_own_units():
     table, outcome = cohort("classes")
     counts = (table.filter(regex=r"^f\d") - 5).clip(lower=0).round()
-    table = table.assign(**counts).assign(f9=table["f9"] / table["f9"].std() / 100)
+    table = table.assign(**counts).assign(f9=np.abs(table["f9"] / table["f9"].std() / 100))
     by_name = SelectKBest(lambda X, y: np.ones(X.shape[1]), k="all")
     methods = [VarianceThreshold(0.1), SelectKBest(chi2, k=3), by_name]
     result = compare(table, methods=methods, **outcome)
-    assert "failed" not in set(result.summary["status"])
+    assert not result.summary.query("status == 'failed'")["reason"].tolist()
     for trial in result.trials[:8].itertuples():
         train = table.drop(trial.test_rows)
-        oracle = methods[trial.Index // 4].fit(
-            train.drop(columns="outcome").abs(), train["outcome"]
-        )
+        oracle = methods[trial.Index // 4].fit(train.drop(columns="outcome"), train["outcome"])
         if trial.Index < 4:
             assert "f9" not in trial.selected
         assert set(trial.selected) - {"f9"} == set(oracle.get_feature_names_out()) - {"f9"}
