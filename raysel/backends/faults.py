@@ -19,7 +19,7 @@ class MachineError(OSError):
     def __str__(self) -> str:
         return (
             f"The run is unfinished: {self.args[0]}. Run it again with fewer --workers, or with "
-            "more memory or disk. What its run folder holds is not done again."
+            "more memory or disk. With a run folder, it goes on where it stopped."
         )
 
 

@@ -5,6 +5,7 @@ import logging
 import math
 import time
 import uuid
+from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
@@ -28,8 +29,9 @@ from raysel.backends.pooled import PooledBackend
 from raysel.errors import InputError
 
 RECOUNT_SECONDS = 2  # clusters grow and shrink
-REMAINS_SECONDS = 30  # the longest wait for a node to tell how its worker died
+ANSWER_SECONDS = 30  # the longest wait for a node to tell of its tasks
 REMINDER_SECONDS = 60
+NODE_LABEL = "ray.io/node-id"
 NO_CORES = "The cluster has no CPUs. Waiting for a worker to join ..."
 NODE_LOST = "a node of the cluster was lost"
 OUT_OF_MEMORY = "a worker was ended because its node ran out of memory"
@@ -39,6 +41,7 @@ log = logging.getLogger("raysel")
 # Ray would retry a whole batch blindly; the scheduler knows which unit to blame.
 _run: Any = ray.remote(num_cpus=1, max_retries=0)(ray_worker.run)
 _take_remains: Any = ray.remote(num_cpus=0, max_retries=0)(ray_worker.take_remains)
+_running: Any = ray.remote(num_cpus=0, max_retries=0)(ray_worker.running)
 _DatasetStore: Any = ray.remote(num_cpus=0, max_restarts=-1)(ray_worker.DatasetStore)
 
 
@@ -54,14 +57,14 @@ class RayBackend(PooledBackend):
         super().__init__()
         shared_with_others = ray_connection.joins_cluster(address)
         ray_connection.connect(self, workers, address)
-        self._wanted = workers
-        self._cores, self._reminded = _cluster_cores(), -math.inf
+        self._wanted, self._run = workers, _run
+        self._tasks: WeakKeyDictionary[Future[Any], tuple[Any, str]] = WeakKeyDictionary()
+        self._node_cores, self._reminded = _cores_by_node(), -math.inf
         self._count_workers()
         if shared_with_others and self._cores and not ray.available_resources().get("CPU"):
             log.warning("All of the cluster's CPUs are in use. Waiting for a turn ...")
         self.store = _DatasetStore.options(name=f"raysel-datasets-{uuid.uuid4().hex}").remote()
         self._stored: WeakValueDictionary[bytes, Stored] = WeakValueDictionary()
-        self._tasks: WeakKeyDictionary[Future[Any], tuple[Any, str]] = WeakKeyDictionary()
 
     def nodes(self) -> list[Node]:
         own = ray.get_runtime_context().get_node_id()
@@ -103,7 +106,12 @@ class RayBackend(PooledBackend):
         self.store.hold.remote([stored.reference for stored in self._stored.values()])
 
     def _count_workers(self) -> None:
-        before, self._cores = self._cores, _cluster_cores()
+        earlier, self._node_cores = self._node_cores, _cores_by_node()
+        before, self._cores = sum(earlier.values()), sum(self._node_cores.values())
+        if lost := earlier.keys() - self._node_cores.keys():
+            # Tasks like the earlier ones would queue behind Ray's requests to the lost nodes.
+            self._run = _run.options(label_selector={NODE_LABEL: f"!in({','.join(lost)})"})
+            self._withdraw_stranded()
         if not self._cores and (before or time.monotonic() - self._reminded > REMINDER_SECONDS):
             self._reminded = time.monotonic()
             log.warning(NO_CORES)
@@ -114,6 +122,19 @@ class RayBackend(PooledBackend):
         # Larger clusters get larger batches, since the driver spends a millisecond on each.
         self.batch_seconds = min(max(0.25, self.workers / 50), 2)
         self._counted = time.monotonic()
+
+    def _withdraw_stranded(self) -> None:
+        """Ray waits minutes for a task on a node that went silent, even once it calls that dead.
+
+        It does not say where a task is, so all that no live node is running are sent again.
+        """
+        tasks = {token: task for task, (_, token) in self._tasks.items()}
+        for answer in _ask_nodes(_running, list(tasks)):
+            for token in answer:
+                tasks.pop(token, None)
+        for task in tasks.values():
+            if task.cancel():  # unless it has just finished
+                ray.cancel(self._tasks[task][0], force=True)
 
     def _most_in_flight(self) -> int:
         if self.store is None:
@@ -126,13 +147,15 @@ class RayBackend(PooledBackend):
 
     def _start(self, request: Request, shared: list[Stored]) -> Future[Any]:
         token = uuid.uuid4().hex
-        reference = _run.remote(request, token, *(stored.reference for stored in shared))
+        reference = self._run.remote(request, token, *(stored.reference for stored in shared))
         task: Future[Any] = reference.future()
         self._tasks[task] = reference, token
         return task
 
-    def _reply(self, task: Future[Any]) -> bytes | Death:
+    def _reply(self, task: Future[Any]) -> bytes | Death | None:
         _, token = self._tasks.pop(task)
+        if task.cancelled():
+            return None
         try:
             reply: bytes = task.result()
         except exceptions.OutOfMemoryError:  # Ray's own monitor
@@ -162,8 +185,10 @@ class RayBackend(PooledBackend):
             ray.cancel(reference, force=True)
 
 
-def _cluster_cores() -> int:
-    return int(ray.cluster_resources().get("CPU", 0))
+def _cores_by_node() -> dict[str, int]:
+    """Of the live nodes that have any."""
+    cores = {node["NodeID"]: int(node["Resources"].get("CPU", 0)) for node in _live_nodes()}
+    return {node: count for node, count in cores.items() if count}
 
 
 def _live_nodes() -> list[dict[str, Any]]:
@@ -172,19 +197,24 @@ def _live_nodes() -> list[dict[str, Any]]:
 
 def _death(token: str) -> Death:
     """Ray does not say where a task died, so every node is asked."""
+    for remains in _ask_nodes(_take_remains, token):
+        if remains:
+            fault = OUT_OF_MEMORY if remains.out_of_memory else None
+            return Death.from_progress(remains.progress, fault)
+    return Death(None, timeout=False, fault=NODE_LOST)
+
+
+def _ask_nodes(question: Any, argument: Any) -> Iterator[Any]:
+    """The answers of the nodes that run tasks, as they arrive."""
     asked = [
-        _take_remains.options(
-            scheduling_strategy=NodeAffinitySchedulingStrategy(node["NodeID"], soft=False)
-        ).remote(token)
-        for node in _live_nodes()
-        if node["Resources"].get("CPU")
+        question.options(
+            scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=False)
+        ).remote(argument)
+        for node in _cores_by_node()
     ]
     while asked:
-        answered, asked = ray.wait(asked, timeout=REMAINS_SECONDS)
+        answered, asked = ray.wait(asked, timeout=ANSWER_SECONDS)
         if not answered:
-            break
+            return
         with suppress(exceptions.RayError):
-            if remains := ray.get(answered[0]):
-                fault = OUT_OF_MEMORY if remains.out_of_memory else None
-                return Death.from_progress(remains.progress, fault)
-    return Death(None, timeout=False, fault=NODE_LOST)
+            yield ray.get(answered[0])

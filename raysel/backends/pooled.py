@@ -29,7 +29,8 @@ class PooledBackend(Backend):
     def _start(self, request: Request, shared: Any) -> Future[Any]: ...
 
     @abstractmethod
-    def _reply(self, task: Future[Any]) -> bytes | Death: ...
+    def _reply(self, task: Future[Any]) -> bytes | Death | None:
+        """None for a task that was withdrawn, and is to be sent again."""
 
     @abstractmethod
     def _stop(self, task: Future[Any]) -> None: ...
@@ -73,7 +74,9 @@ class PooledBackend(Backend):
                     batch = batches.pop(task)
                     try:
                         answer = self._reply(task)
-                        if not isinstance(answer, Death):
+                        if answer is None:
+                            scheduler.withdrawn(batch)
+                        elif not isinstance(answer, Death):
                             reply: Reply = pickle.loads(answer)
                             outcomes += scheduler.finished(batch, reply.results)
                             fault = fault or reply.fault

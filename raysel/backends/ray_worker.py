@@ -59,6 +59,11 @@ def take_remains(token: str) -> Remains | None:
     return Remains(progress, out_of_memory_kills() > int(kills_before or 0))
 
 
+def running(tokens: list[str]) -> list[str]:
+    """Those of the tasks that run on this node."""
+    return [token for token in tokens if _progress_path(token).exists()]
+
+
 def _progress_path(token: str) -> Path:
     # In Ray's folder, since a task that is cancelled or loses its node leaves the file behind.
     context = ray.get_runtime_context()

@@ -65,6 +65,10 @@ class Scheduler:
         self._per_batch = max(1, min(affordable, MOST_FAMILIES))
         return outcomes
 
+    def withdrawn(self, batch: Batch) -> None:
+        """Queue it again, and hold nothing against it."""
+        self._ready.append(batch)
+
     def died(self, batch: Batch, death: Death, time_limit: float | None) -> list[Outcome]:
         """Queue what deserves another try, and give the outcome of what does not."""
         units = batch.units

@@ -1,5 +1,6 @@
 import os
 import re
+import time
 from pathlib import Path
 
 import psutil
@@ -58,6 +59,26 @@ def test_a_death_while_linux_kills_for_memory_is_the_machines_fault(backend):
 
     with pytest.raises(MachineError, match="ran out of memory"):
         outcomes(backend, [[0]], lambda _: die_after_a_kill)
+
+
+def test_after_a_node_is_lost_waiting_tasks_go_again_and_running_ones_stay(backend, tmp_path):
+    def prepare(_):
+        def run(unit):
+            (tmp_path / f"began-{unit}-{os.getpid()}-{time.time_ns()}").touch()
+            while unit and not (tmp_path / "go").exists():
+                time.sleep(0.02)
+
+        return run
+
+    arriving = backend.map(prepare, backend.share(None), [[unit] for unit in range(12)])
+    arrived = next(arriving)
+    wait_until(lambda: len(list(tmp_path.glob("began-*"))) == 3)  # the first, and one a worker
+    backend._node_cores["a-node-that-was-there-before"] = 1
+    backend._count_workers()
+    assert sum(not task.cancelled() for task in backend._in_flight) == 2 < len(backend._in_flight)
+    (tmp_path / "go").touch()
+    arrived += [outcome for batch in arriving for outcome in batch]
+    assert sorted(outcome[:2] for outcome in arrived) == [(unit, "ok") for unit in range(12)]
 
 
 def test_rays_private_names_are_in_one_module_that_fails_clearly(pytestconfig, monkeypatch):
