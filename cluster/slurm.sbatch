@@ -57,7 +57,7 @@ cat "$logs/head"
 
 for node in "${nodes[@]:1}"; do
   srun --nodes=1 --ntasks=1 --nodelist="$node" --cpus-per-task="$SLURM_CPUS_PER_TASK" \
-    "$start" worker "$ip:$port" --cpus "$SLURM_CPUS_PER_TASK" >"$logs/$node.out" &
+    "$start" worker "$ip:$port" --cpus "$SLURM_CPUS_PER_TASK" >"$logs/$node.out" 2>&1 &
   steps[$node]=$!
 done
 deadline=$((SECONDS + join_seconds))
@@ -65,6 +65,7 @@ for node in "${nodes[@]:1}"; do
   until grep -qs ^Ready "$logs/$node.out"; do
     if ! kill -0 "${steps[$node]}" 2>/dev/null || ((SECONDS > deadline)); then
       echo "Worker:  $node has not joined $ip:$port. Going on without it." >&2
+      tail -n 20 "$logs/$node.out" >&2
       continue 2
     fi
     sleep 0.5

@@ -126,12 +126,14 @@ launch() {
   set +m
 }
 
+fail() {
+  tail -n 20 "$scratch"/*.log >&2
+  exit 1
+}
+
 pause_or_fail() {
   for group in "${groups[@]}"; do
-    if ! kill -0 "$group" 2>/dev/null; then
-      tail -n 20 "$scratch"/*.log >&2
-      exit 1
-    fi
+    kill -0 "$group" 2>/dev/null || fail
   done
   sleep "$1" &
   wait $!
@@ -145,10 +147,15 @@ for entry in "$HOME"/* "$HOME"/.[!.]*; do
 done
 ray_start=(env HOME="$scratch/home" RAY_TMPDIR="$scratch" "${ray[@]}" start --temp-dir="$scratch")
 
+# Fails if Ray ends before it has started.
 start_ray() {
   rm -f "$scratch/ray.log"
   launch ray "${ray_start[@]}" "${ray_options[@]}" "$@"
-  until grep -qs "Ray runtime started" "$scratch/ray.log"; do pause_or_fail 0.2; done
+  ray_pid=$!
+  until grep -qs "Ray runtime started" "$scratch/ray.log"; do
+    kill -0 "$ray_pid" 2>/dev/null || return 1
+    sleep 0.2
+  done
 }
 
 run_head() {
@@ -163,7 +170,7 @@ run_head() {
     python -P -m raysel.tracking.server "$dir" "$bind" "$mlflow_port"
   export MLFLOW_TRACKING_URI=http://raysel:$mlflow_token@127.0.0.1:$mlflow_port RAYSEL_JOBS=$dir/jobs
   start_ray --head --port="$port" \
-    --include-dashboard=true --dashboard-host="$bind" --dashboard-port="$dashboard_port"
+    --include-dashboard=true --dashboard-host="$bind" --dashboard-port="$dashboard_port" || fail
   until listens 127.0.0.1 "$mlflow_port"; do pause_or_fail 0.3; done
 
   echo "Submit:  raysel submit JOB.toml --address http://$shown:$dashboard_port"
@@ -182,25 +189,26 @@ run_head() {
 # Ray ends a node that was cut off, or whose head has restarted. It then joins as a new one.
 run_worker() {
   local status deadline
+  start_ray --address="$head" || fail
   while true; do
-    start_ray --address="$head"
     echo "Ready. Ctrl-C stops this node."
     status=0
-    wait "${groups[0]}" || status=$?
-    ((status <= 128)) || exit 1 # somebody killed it
-    kill -KILL -- "-${groups[0]}" 2>/dev/null || true
-    groups=()
-    rm -rf "$scratch"/session_*
+    wait "$ray_pid" || status=$?
+    ((status <= 128)) || fail # somebody killed it
     echo "This node has left the cluster. Joining again once $head answers ..."
     deadline=$((SECONDS + rejoin_seconds))
-    until listens "${head%:*}" "${head##*:}"; do
-      if ((SECONDS > deadline)); then
-        echo "start.sh: no head has answered at $head for $rejoin_seconds s" >&2
-        exit 1
-      fi
+    until rejoin; do
+      ((SECONDS < deadline)) || { echo "start.sh: gave up after $rejoin_seconds s" >&2 && fail; }
       sleep 1
     done
   done
+}
+
+rejoin() {
+  for group in ${groups[@]+"${groups[@]}"}; do kill -KILL -- "-$group" 2>/dev/null || true; done
+  groups=()
+  rm -rf "$scratch"/session_*
+  listens "${head%:*}" "${head##*:}" && start_ray --address="$head"
 }
 
 if [[ $role == head ]]; then run_head; else run_worker; fi

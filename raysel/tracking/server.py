@@ -6,6 +6,7 @@
 import os
 import socket
 import sys
+import warnings
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -37,7 +38,8 @@ def application(uri: str, artifacts: Path, token: str) -> TokenLogin:
         }
     )
     server.handlers.initialize_backend_stores(uri, uri, "mlflow-artifacts:/")
-    from mlflow.server.fastapi_app import app
+    with warnings.catch_warnings(action="ignore"):  # of MLflow's imports, and nothing to act on
+        from mlflow.server.fastapi_app import app
 
     return TokenLogin(app, token)
 

@@ -3,6 +3,7 @@ import socket
 import subprocess
 
 import pytest
+import yaml
 
 from tests.cluster.conftest import PATH, START
 from tests.processes import free_ports
@@ -26,3 +27,10 @@ def test_a_mistake_starts_nothing(words, message):
         ended = subprocess.run([START, *words], capture_output=True, text=True, env=environment)
     assert ended.returncode == 2
     assert message in ended.stderr
+
+
+def test_the_kubernetes_replica_range_has_an_autoscaler_that_may_act():
+    spec = yaml.safe_load((START.parent / "kubernetes" / "ray.yaml").read_text())["spec"]
+    assert spec["enableInTreeAutoscaling"]
+    assert "RAY_AUTH_TOKEN" in [variable["name"] for variable in spec["autoscalerOptions"]["env"]]
+    assert spec["headGroupSpec"]["template"]["spec"].get("automountServiceAccountToken", True)
