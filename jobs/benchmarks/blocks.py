@@ -19,4 +19,4 @@ if __name__ == "__main__":
     for correlation in (0.5, 0.7, 0.85, 0.95):
         for selector in (Lasso(5), StableSignature(5)):
             mean = np.mean([covered(selector, correlation, seed) for seed in range(300)])
-            print(f"correlation {correlation:<5} {selector.name:<17} {mean:.2f}")
+            print(f"correlation {correlation:<5} {type(selector).__name__:<17} {mean:.2f}")

@@ -4,7 +4,7 @@ import argparse
 
 from raysel.cli.terminal import say, show_table
 from raysel.outcomes import KINDS
-from raysel.selectors import BASELINES, METHODS, method_class
+from raysel.selectors.catalogue import BASELINES, METHODS, method_class
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,10 +16,11 @@ def run(arguments: argparse.Namespace) -> None:
     from raysel.models.classifiers import CLASSIFIERS
 
     methods = []
-    for name, (class_name, summary) in METHODS.items():
-        served = [kind for kind in KINDS if method_class(name)().serves(kind)]
+    for name, home in METHODS.items():
+        method = method_class(name)()
+        served = [kind for kind in KINDS if method.serves(kind)]
         outcomes = "all" if len(served) == len(KINDS) else ", ".join(served)
-        methods.append((name, class_name, outcomes, summary))
+        methods.append((name, home.class_name, outcomes, method.summary))
     show_table(("<method", "<class", "<outcomes", "<"), methods)
     groups = [
         ("grid", "24 pairs: f_score, t_score, relieff or fisher_score, then one without labels"),

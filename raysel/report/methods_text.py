@@ -4,7 +4,7 @@ import re
 
 from raysel.models.catalogue import SUMMARIES
 from raysel.report.answer import metric_name
-from raysel.selectors import METHODS
+from raysel.selectors import METHODS, method_class
 from raysel.study.result import Result
 from raysel.study.rules import LEAD, RULES
 from raysel.study.syntax import named
@@ -87,7 +87,9 @@ def methods_text(result: Result) -> tuple[str, list[str]]:
         )
     if result.best:
         stages = _stages(spelled[result.best])
-        about = "; then ".join(METHODS.get(s, ("", "a selector of our own"))[1] for s in stages)
+        about = "; then ".join(
+            method_class(s).summary if s in METHODS else "a selector of our own" for s in stages
+        )
         sentences.append(
             f"The top method, {result.best} ({about}), was refitted on all rows, and its "
             "probabilities were calibrated on its held-out predictions by Platt's method."

@@ -58,6 +58,9 @@ def parameters(cls: Class) -> Class:
 class Method:
     n_features: Count | None = None  # if None, a study's size, or else DEFAULT_SIZE
 
+    title: ClassVar[str] = ""  # its name within a sentence of a paper's methods section
+    summary: ClassVar[str] = ""  # a line for `raysel methods`
+    citation: ClassVar[str] = ""
     supervised: ClassVar[bool] = True
     outcomes: ClassVar[tuple[Kind, ...]] = ("classes",)  # those that it serves, if supervised
     nested: ClassVar[bool] = False  # true saves work, if one ranking serves every size
@@ -100,8 +103,8 @@ class Method:
                 )
             except ValidationError as error:
                 reason = error.errors()[0]["msg"]
-                message = f"{cls.__name__}: {name} cannot be {value!r}. {reason}."
-                raise InputError(message) from None
+                owner = cls.__name__.removesuffix("Method")
+                raise InputError(f"{owner}: {name} cannot be {value!r}. {reason}.") from None
 
 
 @cache

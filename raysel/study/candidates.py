@@ -8,7 +8,7 @@ from uuid import uuid4
 
 from raysel.errors import InputError, suggestion
 from raysel.outcomes.base import Outcome
-from raysel.selectors import GROUPS, METHODS, method_class
+from raysel.selectors import GROUPS, METHODS, describe, method_class
 from raysel.selectors.foreign import Foreign, is_selector
 from raysel.selectors.method import DEFAULT_SIZE, Method
 from raysel.study.learners import Judge, judges_for
@@ -161,13 +161,10 @@ def _keep(design: Design, k: int, d: int, filters: Collection[Term]) -> int:
 
 
 def _term_of(selector: Any) -> Term:
-    if isinstance(selector, Method):
-        name: str = getattr(selector, "name", "")
-        if name in METHODS and type(selector).__name__ == METHODS[name][0]:
-            values, defaults = selector.values(), method_class(name)().values()
-            changed = {key: value for key, value in values.items() if value != defaults[key]}
-            options = ", ".join(f"{key}={value!r}" for key, value in changed.items())
-            return Term(name, changed, f"{name}({options})" if changed else name)
+    if own := describe(selector):
+        name, changed = own
+        options = ", ".join(f"{key}={value!r}" for key, value in changed.items())
+        return Term(name, changed, f"{name}({options})" if changed else name)
     return Term("", {"selector": selector}, printed(selector))
 
 

@@ -19,8 +19,8 @@ from raysel.models.learner import Learner
 from raysel.models.linear import Shrunk
 from raysel.models.quadratic import Quadratic
 from raysel.outcomes.base import Outcome
-from raysel.selectors.all_features import AllFeatures
 from raysel.selectors.method import Method
+from raysel.selectors.methods.univariate.all_features import AllFeaturesMethod
 from raysel.study.syntax import Term, built, check_options, numbered, parse, printed
 
 # One object each, so that twins share their fits.
@@ -37,7 +37,7 @@ class Judge(NamedTuple):
             return self.learner
         if any(method.spreads for method in methods):
             return QUADRATIC
-        if methods and all(isinstance(method, AllFeatures) for method in methods):
+        if methods and all(isinstance(method, AllFeaturesMethod) for method in methods):
             return KERNEL_RIDGE
         return SHRUNK
 

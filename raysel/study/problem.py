@@ -7,8 +7,8 @@ from raysel.arrays import Floats, Ints
 from raysel.models.learner import Learner
 from raysel.preprocessing.recipe import Inputs, Preparation
 from raysel.resampling.splits import Splitter
-from raysel.selectors.all_features import AllFeatures
 from raysel.selectors.method import Method
+from raysel.selectors.methods.univariate.all_features import AllFeaturesMethod
 
 
 class Stage(NamedTuple):
@@ -38,7 +38,7 @@ class Candidate(NamedTuple):
     @property
     def selects(self) -> bool:
         """Keeping everything is no choice, even if constant columns make it look like one."""
-        return not all(isinstance(stage.method, AllFeatures) for stage in self.stages)
+        return not all(isinstance(stage.method, AllFeaturesMethod) for stage in self.stages)
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,7 +16,7 @@ from sksurv.nonparametric import kaplan_meier_estimator
 from raysel.metrics.survival import breslow_hazard, kaplan_meier, log_rank_p
 from raysel.outcomes.targets import outcome_of_target
 from raysel.selectors import ElasticNet, FScore, Lasso
-from raysel.selectors.net_path import NetPath
+from raysel.selectors.methods.lasso.net_path import NetPath
 from tests.tables import standardised, training_set, with_target
 
 

@@ -112,9 +112,9 @@ def test_a_study_and_an_estimator_agree(make):
     X, y = planted()
     X[:, 3:] += 0.5 * y[:, None] * X[:, 3:].std(axis=0)  # so that any choice beats chance
     result = raysel.compare(X, y, methods=[make()], trials=3, backend="serial")
-    if make().name != "all_features":
+    if selectors.describe(make())[0] != "all_features":
         assert result.features == [f"x{j}" for j in chosen(make(), X, y)]
-    assert result.best.startswith(make().name)
+    assert result.best.startswith(selectors.describe(make())[0])
 
 
 def test_no_matrix_of_all_features_by_all(make):

@@ -8,7 +8,7 @@ from sklearn.model_selection import PredefinedSplit
 
 import raysel
 from raysel import selectors
-from raysel.selectors.lasso_cv import cross_validated
+from raysel.selectors.methods.lasso.lasso_cv import cross_validated
 from tests.selectors.test_contract import QUICK
 from tests.tables import standardised, training_set, with_outcome, with_target
 

@@ -6,7 +6,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from raysel.models.subsets import SubsetScorer
 from raysel.selectors import FrequencyIteration, KernelApriori
-from raysel.selectors.apriori import joined
+from raysel.selectors.methods.wrappers.apriori import joined
 from tests.tables import planted
 
 SEARCHES = [FrequencyIteration, KernelApriori]

@@ -1,0 +1,1 @@
+"""A folder for each family: one method a file, and their public classes in `estimators`."""

@@ -1,0 +1,1 @@
+"""Methods that weigh a column by its correlation with others."""

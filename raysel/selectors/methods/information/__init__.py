@@ -1,0 +1,1 @@
+"""Methods that measure information, on binned columns."""

@@ -1,0 +1,1 @@
+"""LASSO, and the methods built on it."""

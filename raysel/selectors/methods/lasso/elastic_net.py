@@ -1,0 +1,20 @@
+from raysel.models.training import TrainingSet
+from raysel.selectors.method import EVERY_OUTCOME, Method, Positive, Selection, parameters
+from raysel.selectors.methods.lasso.lasso import along_path
+
+
+@parameters
+class ElasticNetMethod(Method):
+    title = "the elastic net"
+    summary = "the best k along the elastic net's path"
+    citation = (
+        "Zou H, Hastie T (2005). Regularization and variable selection via the elastic net. "
+        "Journal of the Royal Statistical Society B 67:301-320."
+    )
+
+    ridge: Positive = 0.1
+
+    outcomes = EVERY_OUTCOME
+
+    def select(self, training: TrainingSet) -> Selection:
+        return along_path(training, self.size, self.ridge)

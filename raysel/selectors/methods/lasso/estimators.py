@@ -1,0 +1,67 @@
+"""This family's scikit-learn selectors."""
+
+from raysel.selectors.docstrings import documented
+from raysel.selectors.estimator import Selector
+from raysel.selectors.methods.lasso.elastic_net import ElasticNetMethod
+from raysel.selectors.methods.lasso.lasso import LassoMethod
+from raysel.selectors.methods.lasso.lasso_cv import LassoCVMethod
+from raysel.selectors.methods.lasso.stability_selection import StabilitySelectionMethod
+from raysel.selectors.methods.lasso.stable_signature import StableSignatureMethod
+
+__all__ = ["ElasticNet", "Lasso", "LassoCV", "StabilitySelection", "StableSignature"]
+
+
+@documented
+class StableSignature(StableSignatureMethod, Selector):
+    """A small signature without near-copies, that changes little from one cohort to the next.
+
+    LASSO is unstable because noise in the outcome, a few extreme values and the columns already
+    chosen sway each entry, and decide between near-copies. Here the outcome is blended with what
+    a model of all features predicts from the other patients, values are clipped, the first
+    near-copy in the table speaks for the later ones unless they are clearly better, and a wide,
+    strongly shrunk elastic net weighs all columns at once. The largest coefficients are taken,
+    each discounted by how much of it those before it explain.
+    """
+
+
+@documented
+class Lasso(LassoMethod, Selector):
+    """The features of the LASSO path just before one more than `n_features` would enter.
+
+    For survival it is the path of Cox's partial likelihood. Several classes each have a path.
+    """
+
+
+@documented
+class LassoCV(LassoCVMethod, Selector):
+    """LASSO at the penalty that cross-validates best. It may keep no feature at all.
+
+    Parameters
+    ----------
+    n_features : int or None
+        The most features to keep. None keeps all that the penalty lets in.
+    n_folds : int
+        The folds, which are stratified and by patient.
+    """
+
+
+@documented
+class ElasticNet(ElasticNetMethod, Selector):
+    """The features of the elastic net's path just before one more than `n_features` would enter.
+
+    Parameters
+    ----------
+    ridge : float
+        What is added to the diagonal of the correlations.
+    """
+
+
+@documented
+class StabilitySelection(StabilitySelectionMethod, Selector):
+    """How often LASSO's first `n_features` hold a column, over halves of the patients.
+
+    Parameters
+    ----------
+    n_pairs : int
+        How often the patients are halved. Both halves vote, as in Shah and Samworth (2013).
+    """

@@ -1,0 +1,1 @@
+"""Methods that rest on which rows are alike."""

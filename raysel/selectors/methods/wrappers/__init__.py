@@ -1,0 +1,1 @@
+"""Methods that judge subsets by fitting a model to them."""
