@@ -123,12 +123,6 @@ def wait_for_line(process, text, times=1):
     wait_until(lambda: process.log.read_text().count(text) >= times, process)
 
 
-def stop(process):
-    """As Ctrl-C would. nsenter passes no signal on."""
-    family(process)[1].terminate()
-    return finished(process)
-
-
 def files_with(folder, content):
     """Links are not followed."""
     paths = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)

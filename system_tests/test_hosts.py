@@ -11,9 +11,9 @@ import pytest
 
 from raysel.study.folder import JOURNAL
 from system_tests.conftest import JOB, PATIENT_ID
-from system_tests.hosts import DISK, ROOT, files_with, finished, stop, wait_for_line
+from system_tests.hosts import DISK, ROOT, files_with, finished, wait_for_line
 from tests.cluster.numbers import numbers
-from tests.processes import wait_until
+from tests.processes import kill, wait_until
 
 START = ROOT / "cluster" / "start.sh"
 WORKERS = {"worker1", "worker2"}
@@ -153,7 +153,10 @@ def test_a_job_goes_on_straight_after_its_head_restarts(cluster, gate, local_num
     wait_until(lambda: any(path.stat().st_size for path in jobs.glob(f"*/{JOURNAL}")), job)
     assert cluster.head.processes("raysel.cli.on_head")
 
-    stop(cluster.scripts["head"])
+    # Ray leaves ending the driver to a shell loop, which a crash can take along or mislead.
+    kill(cluster.head.processes("while kill -s 0"))
+    kill(cluster.head.processes("gcs_server") + cluster.head.processes("raylet/raylet"))
+    finished(cluster.scripts["head"], status=1)
     finished(job, status=None)
     assert job.returncode != 0
     cluster.start_head()
