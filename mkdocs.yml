@@ -1,7 +1,6 @@
 site_name: raysel
 strict: true
 theme:
-  name: material
   font: false
 plugins:
   - search
