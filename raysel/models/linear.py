@@ -1,5 +1,6 @@
 """Linear models for every kind of outcome: raysel's default, and the paper's plain ridge."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -26,22 +27,25 @@ class Weights(NamedTuple):
 
 
 def fit_weights(
-    training: TrainingSet, features: Floats, subsets: Sequence[Ints], penalty: float, robust: bool
+    training: TrainingSet,
+    features: Floats,
+    penalty: float,
+    robust: bool,
+    subsets: Ints | None = None,
 ) -> Weights:
-    """`subsets` are of the columns of `features`, which has the training set's rows."""
+    """`features` has the training set's rows. `subsets` of its columns are padded with -1."""
     outcome, clinical = training.outcome, training.rows.clinical
-    count, Z = features.shape[1], np.hstack([features, clinical])
+    count, Z = features.shape[1], np.concatenate([features, clinical], axis=1)
     penalties = np.full(Z.shape[1], float(penalty))
-    penalties[count:] = min(penalty, CLINICAL_SHRINKAGE)
-    padded = np.full((len(subsets), clinical.shape[1] + max(map(len, subsets))), -1)
-    padded[:, : clinical.shape[1]] = np.arange(count, Z.shape[1])
-    for own, subset in zip(padded[:, clinical.shape[1] :], subsets, strict=True):
-        own[: len(subset)] = subset
+    padded = np.arange(count)[None] if subsets is None else subsets
+    if clinical.shape[1]:
+        penalties[count:] = min(penalty, CLINICAL_SHRINKAGE)
+        padded = np.hstack([np.tile(np.arange(count, Z.shape[1]), (len(padded), 1)), padded])
 
     if count <= MOST_COLUMNS:
         coefficients = outcome.linear_fits(Z, penalties, padded, count if robust else 0)
     else:
-        coefficients = np.zeros((len(subsets), Z.shape[1], outcome.width))
+        coefficients = np.zeros((len(padded), Z.shape[1], outcome.width))
         for own, columns in zip(coefficients, padded, strict=True):
             used = columns[columns >= 0]
             ridge = linear.Ridge(outcome.within_sites(Z[:, used]))
@@ -56,21 +60,25 @@ class LinearLearner(Learner):
 
     quick = True
 
+    @abstractmethod
     def _fit(
-        self, training: TrainingSet, columns: Ints, subsets: Sequence[Ints]
+        self, training: TrainingSet, columns: Ints, subsets: Ints | None = None
     ) -> tuple[Weights, Clipping | None]:
-        raise NotImplementedError
+        """To these columns of the training set, or to each of the subsets of them."""
 
     def fit(self, training: TrainingSet, columns: Ints) -> Fit:
-        weights, clipping = self._fit(training, columns, [np.arange(len(columns))])
+        weights, clipping = self._fit(training, columns)
         return Fit(Linear.of(weights.coefficients[0], weights.intercepts[0]), clipping)
 
     def decide_each(self, training: TrainingSet, subsets: Sequence[Ints], test: TestRows) -> Floats:
-        columns = np.array(sorted({c for subset in subsets for c in subset.tolist()}), np.int64)
-        places = [columns.searchsorted(subset) for subset in subsets]
-        weights, clipping = self._fit(training, columns, places)
+        places: dict[int, int] = {}
+        padded = np.full((len(subsets), max(map(len, subsets))), -1)
+        for own, subset in zip(padded, subsets, strict=True):
+            own[: len(subset)] = [places.setdefault(c, len(places)) for c in subset.tolist()]
+        columns = np.fromiter(places, np.int64)
+        weights, clipping = self._fit(training, columns, padded)
         features = test.features(columns)
-        Z = np.hstack([clipping.apply(features) if clipping else features, test.clinical])
+        Z = np.concatenate([clipping.apply(features) if clipping else features, test.clinical], 1)
         return np.asarray(Z @ weights.coefficients + weights.intercepts[:, None])
 
 
@@ -81,12 +89,12 @@ class Shrunk(LinearLearner):
     shrinkage: float | None = None  # the ridge penalty; the outcome's own if None
 
     def _fit(
-        self, training: TrainingSet, columns: Ints, subsets: Sequence[Ints]
+        self, training: TrainingSet, columns: Ints, subsets: Ints | None = None
     ) -> tuple[Weights, Clipping | None]:
         features = training.Z.T[columns]
         clipping = fit_clipping(features)
         penalty = self.shrinkage or training.outcome.shrinkage
-        return fit_weights(training, features.T, subsets, penalty, robust=True), clipping
+        return fit_weights(training, features.T, penalty, True, subsets), clipping
 
 
 @dataclass(frozen=True)
@@ -96,7 +104,7 @@ class Ridge(LinearLearner):
     alpha: float = 1.0
 
     def _fit(
-        self, training: TrainingSet, columns: Ints, subsets: Sequence[Ints]
+        self, training: TrainingSet, columns: Ints, subsets: Ints | None = None
     ) -> tuple[Weights, Clipping | None]:
         features = training.Z.take(columns, axis=1)
-        return fit_weights(training, features, subsets, self.alpha, robust=False), None
+        return fit_weights(training, features, self.alpha, False, subsets), None

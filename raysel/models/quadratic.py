@@ -25,7 +25,7 @@ class Quadratic(Learner):
         outcome, count = training.outcome, len(columns)
         features = training.Z.T[columns]
         clipping = fit_clipping(features)
-        first = fit_weights(training, features.T, [np.arange(count)], outcome.shrinkage, True)
+        first = fit_weights(training, features.T, outcome.shrinkage, robust=True)
         fitted = np.hstack([features.T, training.rows.clinical]) @ first.coefficients[0]
 
         pairs = np.transpose(np.triu_indices(min(count, MOST_PAIRED)))
@@ -41,8 +41,7 @@ class Quadratic(Learner):
 
         # Products overlap with their factors, so no direction is imposed, and little shrinkage.
         terms = np.vstack([features, products[clear]]).T
-        every = [np.arange(terms.shape[1])]
-        [weights], [intercepts] = fit_weights(training, terms, every, outcome.shrinkage / 4, False)
+        [weights], [intercepts] = fit_weights(training, terms, outcome.shrinkage / 4, False)
         of_products = np.arange(count, terms.shape[1])
         linear = Linear.of(np.delete(weights, of_products, axis=0), intercepts)
         product_weights = weights[of_products].reshape(len(clear), *linear.coefficients.shape[1:])

@@ -40,7 +40,12 @@ def deflate(training: TrainingSet, features: Floats, coefficients: Floats) -> No
     believed = prior.believed(target @ left / spreads) * spreads
     weights = coefficients[:, :count]
     claimed = np.square(left @ weights.T).sum(axis=0)
-    weights *= (weights @ believed / np.maximum(claimed, 1e-300)).clip(1e-3, 3)[:, None]
+    observed = np.maximum(weights @ (target @ left), 1e-300)
+    real = (weights @ believed / observed).clip(0, 1)
+    # The prior sees each feature alone. So it misses those that help only beside others in a
+    # model that is mostly real, and the luck of fitting together in one that is mostly not.
+    real = real**2 * (3 - 2 * real)
+    weights *= (real * observed / np.maximum(claimed, 1e-300)).clip(1e-3, 3)[:, None]
     if rows.clinical.shape[1]:
         rest = rows.outcome.residuals - features @ weights.T
         coefficients[:, count:] = least_squares(rows.outcome.within_sites(rows.clinical), rest).T

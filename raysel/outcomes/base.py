@@ -126,7 +126,7 @@ class Outcome(ABC):
     def within_sites(self, values: Floats) -> Floats:
         """Columns less their site's mean."""
         if not self.sites.any():
-            return np.asarray(values - values.mean(axis=0))
+            return np.asarray(values - values.sum(axis=0) / len(values))
         members = self._site_members
         return np.asarray(values - (members @ values)[self.sites])
 

@@ -67,12 +67,16 @@ class TwoClasses(Outcome):
     def pairs(self) -> Pairs:
         return Pairs.of_classes(self.y == 1, self.sites)
 
+    @cached_property
+    def _midway(self) -> Floats:
+        return np.asarray((0.5 / np.bincount(self.y))[self.y])
+
     def _response(self) -> Floats:
         return np.asarray(2.0 * self.y[:, None] - 1)
 
     def intercepts(self, decisions: Floats) -> Floats:
         """Midway between the classes, which weighs them equally."""
-        return np.asarray(-(0.5 / np.bincount(self.y))[self.y] @ decisions)
+        return np.asarray(-self._midway @ decisions)
 
     def fit_link(self, decisions: Floats, held_out: Outcome, held_out_decisions: Floats) -> Link:
         return LogOdds.fit(held_out_decisions[:, 0], held_out.y, len(self))

@@ -80,7 +80,7 @@ class Fold:
     def decide(self, learner: Learner, subsets: Sequence[Ints]) -> Floats:
         test = TestRows(self._test_features, self.test_clinical)
         if all(map(len, subsets)):
-            decisions = learner.decide_each(self.training, [np.sort(s) for s in subsets], test)
+            decisions = learner.decide_each(self.training, subsets, test)
         elif len(subsets) > 1:
             decisions = np.concatenate([self.decide(learner, [subset]) for subset in subsets])
         else:  # with no feature, what is left is the clinical model, or else chance
@@ -101,17 +101,18 @@ class Fold:
             if len(places):
                 kept = np.sort(stage.method.kept(_selection(stage, training)))
                 training, places = training.take(kept), places[kept]
-        subsets, steps = [], []
+        subsets, path = [], tuple[Step, ...]()
         for last in candidate.choices:
             if last is None or not len(places):
                 subsets.append(NO_COLUMNS)
                 continue
             selection = _selection(last, training)
             subsets.append(places[last.method.kept(selection)])
-            steps = [
-                replace(step, columns=tuple(self.recipe.columns[places[[*step.columns]]].tolist()))
-                for step in selection.path
-            ]
+            path = selection.path
+        steps = [
+            replace(step, columns=tuple(self.recipe.columns[places[[*step.columns]]].tolist()))
+            for step in path
+        ]
         return Chosen(subsets, tuple(steps))
 
 

@@ -29,7 +29,7 @@ class Tuning(NamedTuple):
 TUNINGS = {
     "survival": Tuning(ridge=15.0, teacher=1, overlap=0, later_copy=0.5),
     "multiclass": Tuning(ridge=1.0),
-    "continuous": Tuning(ridge=0.0, net_size=20, teacher=0, overlap=0),
+    "continuous": Tuning(ridge=0.0, net_size=20, teacher=0, overlap=0, later_copy=0),
 }
 
 
