@@ -4,24 +4,24 @@ from collections.abc import Callable
 from time import perf_counter
 from typing import Any
 
-from raysel.backends.base import Outcome
+from raysel.backends.base import UnitResult
 from raysel.backends.faults import one_line, raise_if_machine_fault
 
 FAILURES = (Exception, SystemExit)
 
 
-def attempt(run: Callable[[Any], Any], unit: Any, time_limit: float | None) -> Outcome:
+def attempt(run: Callable[[Any], Any], unit: Any, time_limit: float | None) -> UnitResult:
     """Raises MachineError for a failure that is not the unit's own."""
     start = perf_counter()
     try:
         value = run(unit)
     except FAILURES as error:
         raise_if_machine_fault(error)
-        return Outcome(unit, "error", one_line(error), perf_counter() - start)
+        return UnitResult(unit, "error", one_line(error), perf_counter() - start)
     seconds = perf_counter() - start
     if time_limit is not None and seconds > time_limit:
         return timed_out(unit, time_limit)
-    return Outcome(unit, "ok", value, seconds)
+    return UnitResult(unit, "ok", value, seconds)
 
 
 def prepared(prepare: Callable[[], Callable[[Any], Any]]) -> Callable[[Any], Any]:
@@ -37,5 +37,5 @@ def prepared(prepare: Callable[[], Callable[[Any], Any]]) -> Callable[[Any], Any
         return fail
 
 
-def timed_out(unit: Any, time_limit: float) -> Outcome:
-    return Outcome(unit, "timeout", f"over the time limit of {time_limit:g} s", time_limit)
+def timed_out(unit: Any, time_limit: float) -> UnitResult:
+    return UnitResult(unit, "timeout", f"over the time limit of {time_limit:g} s", time_limit)

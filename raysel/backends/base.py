@@ -11,7 +11,7 @@ from raysel.backends.machine import Node
 Prepare = Callable[[Any], Callable[[Any], Any]]
 
 
-class Outcome(NamedTuple):
+class UnitResult(NamedTuple):
     unit: Any
     status: Literal["ok", "error", "crashed", "timeout"]
     value: Any  # the unit's return value if ok, else one line that says what happened
@@ -32,8 +32,8 @@ class Backend(ABC):
         shared: Any,
         families: Iterable[Sequence[Any]],
         time_limit: float | None = None,
-    ) -> Iterator[list[Outcome]]:
-        """Run every unit once, and yield outcomes as they arrive, in any order.
+    ) -> Iterator[list[UnitResult]]:
+        """Run every unit once, and yield results as they arrive, in any order.
 
         A family is a run of units that share work, such as the methods of one trial. Families
         are drawn only as workers need them. `time_limit` is in seconds, for each unit.

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import cloudpickle
 
 from raysel.backends.attempt import attempt, prepared
-from raysel.backends.base import Outcome, Prepare
+from raysel.backends.base import Prepare, UnitResult
 from raysel.backends.faults import MachineError, one_line, raise_if_machine_fault
 
 # Setting the watchdog starts a thread, so units that begin within this time share one.
@@ -71,19 +71,19 @@ def run_batch(
         stack.enter_context(cap_threads())  # now that unpickling has loaded the libraries
         return make(value)
 
-    outcomes: list[Outcome] = []
+    results: list[UnitResult] = []
     fault = None
     with ExitStack() as stack:
         stack.callback(faulthandler.cancel_dump_traceback_later)
         try:
-            for outcome in _run_families(prepared(prepare), families, request.time_limit, progress):
-                outcomes.append(outcome)
+            for result in _run_families(prepared(prepare), families, request.time_limit, progress):
+                results.append(result)
         except MachineError as error:
             fault = MachineError(*error.args)  # without the frames that hold the memory
     try:
-        reply: bytes = cloudpickle.dumps(Reply([outcome[1:] for outcome in outcomes], fault))
+        reply: bytes = cloudpickle.dumps(Reply([result[1:] for result in results], fault))
     except Exception:
-        reply = cloudpickle.dumps(_sendable(outcomes, fault))
+        reply = cloudpickle.dumps(_sendable(results, fault))
     return reply
 
 
@@ -92,7 +92,7 @@ def _run_families(
     families: list[Sequence[Any]],
     time_limit: float | None,
     progress: int,
-) -> Iterator[Outcome]:
+) -> Iterator[UnitResult]:
     start, watched_since, slowest, begun = monotonic(), -WATCHDOG_SLACK, 0.0, False
     for family in families:
         for place, unit in enumerate(family):
@@ -107,22 +107,22 @@ def _run_families(
                 )
                 watched_since = now
             os.write(progress, b".")
-            outcome = attempt(run, unit, time_limit)
-            slowest, begun = max(slowest, outcome.seconds), True
-            yield outcome
+            result = attempt(run, unit, time_limit)
+            slowest, begun = max(slowest, result.seconds), True
+            yield result
 
 
-def _sendable(outcomes: list[Outcome], fault: MachineError | None) -> Reply:
+def _sendable(results: list[UnitResult], fault: MachineError | None) -> Reply:
     """A value that cannot be pickled becomes its unit's error."""
     results: list[tuple[Any, ...]] = []
-    for outcome in outcomes:
+    for result in results:
         try:
-            cloudpickle.dumps(outcome.value)
+            cloudpickle.dumps(result.value)
         except Exception as error:
             try:
                 raise_if_machine_fault(error)
             except MachineError as exhausted:
                 return Reply(results, exhausted)
-            outcome = outcome._replace(status="error", value=one_line(error))
-        results.append(outcome[1:])
+            result = result._replace(status="error", value=one_line(error))
+        results.append(result[1:])
     return Reply(results, fault)

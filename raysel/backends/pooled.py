@@ -9,7 +9,7 @@ from typing import Any
 
 import cloudpickle
 
-from raysel.backends.base import Backend, Outcome, Prepare
+from raysel.backends.base import Backend, Prepare, UnitResult
 from raysel.backends.batch import Death, Reply, Request, import_path
 from raysel.backends.faults import MachineError
 from raysel.backends.pickling import unsendable
@@ -44,12 +44,12 @@ class PooledBackend(Backend):
         shared: Any,
         families: Iterable[Sequence[Any]],
         time_limit: float | None = None,
-    ) -> Iterator[list[Outcome]]:
+    ) -> Iterator[list[UnitResult]]:
         scheduler = Scheduler(families, self.batch_seconds)
         pickled, path = _pickled(prepare), import_path()
         batches: dict[Future[Any], Batch] = {}
         done: SimpleQueue[Future[Any]] = SimpleQueue()
-        outcomes: list[Outcome] = []
+        results: list[UnitResult] = []
         try:
             while True:
                 while len(batches) < self._most_in_flight() and (
@@ -61,11 +61,11 @@ class PooledBackend(Backend):
                     batches[task] = batch
                     self._in_flight.add(task)
                     task.add_done_callback(done.put)
-                if outcomes:  # only now, so that workers are busy while the caller is
-                    yield outcomes
+                if results:  # only now, so that workers are busy while the caller is
+                    yield results
                 if not batches:
                     return
-                outcomes = []
+                results = []
                 fault = None
                 for task in _arrived(done):
                     if task not in self._in_flight:
@@ -78,15 +78,15 @@ class PooledBackend(Backend):
                             scheduler.withdrawn(batch)
                         elif not isinstance(answer, Death):
                             reply: Reply = pickle.loads(answer)
-                            outcomes += scheduler.finished(batch, reply.results)
+                            results += scheduler.finished(batch, reply.results)
                             fault = fault or reply.fault
                         elif given_up := scheduler.died(batch, answer, time_limit):
                             yield given_up  # before more is drawn, which may depend on it
                     except MachineError as error:
                         fault = error
                 if fault:
-                    if outcomes:
-                        yield outcomes
+                    if results:
+                        yield results
                     raise fault
         finally:
             self._abandon(self._in_flight.intersection(batches))

@@ -6,7 +6,7 @@ from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 from raysel.backends.attempt import timed_out
-from raysel.backends.base import Outcome
+from raysel.backends.base import UnitResult
 from raysel.backends.batch import Death
 from raysel.backends.faults import MachineError
 
@@ -54,23 +54,23 @@ class Scheduler:
         count = min(self._per_batch or 1, -(-len(self._drawn) // shares))
         return Batch([self._drawn.popleft() for _ in range(count)])
 
-    def finished(self, batch: Batch, results: Sequence[tuple[Any, ...]]) -> list[Outcome]:
+    def finished(self, batch: Batch, results: Sequence[tuple[Any, ...]]) -> list[UnitResult]:
         units = batch.units
-        outcomes = [Outcome(unit, *result) for unit, result in zip(units, results, strict=False)]
-        if len(outcomes) < len(units):
-            self._drawn.extendleft(reversed(batch.without(range(len(outcomes)))))
-        families_run = len(batch.families) * len(outcomes) / len(units)
-        seconds = max(sum(outcome.seconds for outcome in outcomes), 1e-9)
+        results = [UnitResult(unit, *result) for unit, result in zip(units, results, strict=False)]
+        if len(results) < len(units):
+            self._drawn.extendleft(reversed(batch.without(range(len(results)))))
+        families_run = len(batch.families) * len(results) / len(units)
+        seconds = max(sum(result.seconds for result in results), 1e-9)
         affordable = int(self._batch_seconds * families_run / seconds)
         self._per_batch = max(1, min(affordable, MOST_FAMILIES))
-        return outcomes
+        return results
 
     def withdrawn(self, batch: Batch) -> None:
         """Queue it again, and hold nothing against it."""
         self._ready.append(batch)
 
-    def died(self, batch: Batch, death: Death, time_limit: float | None) -> list[Outcome]:
-        """Queue what deserves another try, and give the outcome of what does not."""
+    def died(self, batch: Batch, death: Death, time_limit: float | None) -> list[UnitResult]:
+        """Queue what deserves another try, and give the result of what does not."""
         units = batch.units
         place = 0 if len(units) == 1 else death.unit
         if place is None:
@@ -84,7 +84,7 @@ class Scheduler:
         if batch.deaths + 1 == TRIES:
             if death.fault:
                 raise MachineError(f"{death.fault}, and two earlier tries were lost too")
-            return [Outcome(units[place], "crashed", f"its worker died {TRIES} times", 0.0)]
+            return [UnitResult(units[place], "crashed", f"its worker died {TRIES} times", 0.0)]
         self._ready.append(Batch([[units[place]]], batch.deaths + 1))
         return []
 

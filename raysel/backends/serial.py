@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from raysel.backends.attempt import attempt, prepared
-from raysel.backends.base import Backend, Outcome, Prepare
+from raysel.backends.base import Backend, Prepare, UnitResult
 from raysel.backends.faults import MachineError
 from raysel.backends.pickling import from_parts, pickled_parts
 from raysel.backends.threads import one_thread
@@ -26,19 +26,19 @@ class SerialBackend(Backend):
         shared: Any,
         families: Iterable[Sequence[Any]],
         time_limit: float | None = None,
-    ) -> Iterator[list[Outcome]]:
+    ) -> Iterator[list[UnitResult]]:
         for family in filter(len, families):
-            outcomes = []
+            results = []
             try:
                 with one_thread():
                     run = prepared(lambda: prepare(shared))
                     for unit in family:
-                        outcomes.append(attempt(run, unit, time_limit))
+                        results.append(attempt(run, unit, time_limit))
             except MachineError:
-                if outcomes:
-                    yield outcomes
+                if results:
+                    yield results
                 raise
-            yield outcomes
+            yield results
 
     def close(self) -> None:
         """Nothing is held."""

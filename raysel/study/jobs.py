@@ -60,7 +60,8 @@ def is_local_path(source: str) -> bool:
 
 def stem(source: str) -> str:
     """A table's name, without its folder and its endings."""
-    path = Path(source.removeprefix("example:"))
+    located = source.partition("?")[0] if "://" in source else source
+    path = Path(located.removeprefix("example:"))
     return (path.with_suffix("") if path.suffix in {".gz", ".bz2", ".xz", ".zip"} else path).stem
 
 

@@ -9,29 +9,29 @@ from typing import Any
 
 import numpy as np
 
-from raysel.backends.base import Outcome
+from raysel.backends.base import UnitResult
 from raysel.study.problem import TrialResult, Unit
 
 
 class Journal:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.earlier: dict[Unit, Outcome] = {}
+        self.earlier: dict[Unit, UnitResult] = {}
         if not path.exists():
             return
         whole = 0
         with path.open("rb") as file:
             for line in file:
                 try:
-                    outcomes = [_decoded(*item) for item in json.loads(line[: line.index(b"\n")])]
+                    results = [_decoded(*item) for item in json.loads(line[: line.index(b"\n")])]
                 except (ValueError, TypeError):
                     break  # torn by a crash or a full disk; its units run again
-                self.earlier.update({outcome.unit: outcome for outcome in outcomes})
+                self.earlier.update({result.unit: result for result in results})
                 whole += len(line)
         os.truncate(path, whole)
 
-    def append(self, outcomes: Sequence[Outcome]) -> None:
-        items = [(o.unit, o.status, _encoded(o.value), o.seconds) for o in outcomes]
+    def append(self, results: Sequence[UnitResult]) -> None:
+        items = [(o.unit, o.status, _encoded(o.value), o.seconds) for o in results]
         with self.path.open("a", encoding="ascii", newline="") as file:
             file.write(json.dumps(items) + "\n")
 
@@ -44,7 +44,7 @@ def _encoded(value: Any) -> Any:
     return selected, decisions, value.decisions.shape, value.inner_score
 
 
-def _decoded(unit: list[Any], status: Any, value: Any, seconds: float) -> Outcome:
+def _decoded(unit: list[Any], status: Any, value: Any, seconds: float) -> UnitResult:
     if isinstance(value, list):
         selected, decisions, shape, inner_score = value
         value = TrialResult(
@@ -53,4 +53,4 @@ def _decoded(unit: list[Any], status: Any, value: Any, seconds: float) -> Outcom
             inner_score,
         )
     key = Unit(*unit)
-    return Outcome(key._replace(among=tuple(key.among)), status, value, seconds)
+    return UnitResult(key._replace(among=tuple(key.among)), status, value, seconds)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from raysel.backends.base import Outcome as UnitResult
+from raysel.backends.base import UnitResult
 from raysel.preprocessing.scaling import NO_COLUMNS
 from raysel.study.plan import Plan
 from raysel.study.problem import Unit

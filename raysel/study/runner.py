@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from raysel.backends.base import Backend, Outcome
+from raysel.backends.base import Backend, UnitResult
 from raysel.study.journal import Journal
 from raysel.study.plan import Plan
 from raysel.study.problem import Unit
@@ -21,8 +21,8 @@ class Runner:
 
     def run(
         self, stage: str, families: Sequence[Sequence[Unit]], tries: bool = True
-    ) -> dict[Unit, Outcome]:
-        """Each unit's outcome. Once a try of a method has to be ended, its others are left out.
+    ) -> dict[Unit, UnitResult]:
+        """Each unit's result. Once a try of a method has to be ended, its others are left out.
 
         Units that are not single `tries` have no time limit, and never stand for one method.
         """
@@ -38,15 +38,15 @@ class Runner:
 
         self.progress(stage, len(done), total)
         limit = self.plan.settings.time_limit if tries else None
-        for outcomes in self.backend.map(Worker, self.shared, pending(), limit):
+        for results in self.backend.map(Worker, self.shared, pending(), limit):
             if self.journal:
-                self.journal.append(outcomes)
-            done.update({outcome.unit: outcome for outcome in outcomes})
-            ended |= _ended(outcomes) if tries else set()
+                self.journal.append(results)
+            done.update({result.unit: result for result in results})
+            ended |= _ended(results) if tries else set()
             self.progress(stage, len(done), total)
         return done
 
-    def refit(self, method: int, choice: int) -> Outcome:
+    def refit(self, method: int, choice: int) -> UnitResult:
         """Fit on all rows. One search alone spreads its shards or candidates instead."""
         unit, problem = Unit("final", method=method, choice=choice), self.plan.problem
         last = problem.candidates[method].stages[-1].method
@@ -55,12 +55,12 @@ class Runner:
 
             with SerialBackend() as here:
                 spreading = partial(Worker, backend=self.backend)
-                [[outcome]] = here.map(spreading, here.share(problem), [[unit]])
+                [[result]] = here.map(spreading, here.share(problem), [[unit]])
         else:
             limit = self.plan.settings.time_limit
-            [[outcome]] = self.backend.map(Worker, self.shared, [[unit]], limit)
-        return outcome
+            [[result]] = self.backend.map(Worker, self.shared, [[unit]], limit)
+        return result
 
 
-def _ended(outcomes: Sequence[Outcome]) -> set[int]:
-    return {outcome.unit.method for outcome in outcomes if outcome.status in ("timeout", "crashed")}
+def _ended(results: Sequence[UnitResult]) -> set[int]:
+    return {result.unit.method for result in results if result.status in ("timeout", "crashed")}

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from raysel.backends.base import Backend
+from raysel.backends.faults import raise_if_machine_fault
 from raysel.models.kernel_ridge import KernelRidge
 from raysel.outcomes.multiclass import Multiclass
 from raysel.preprocessing.scaling import NO_COLUMNS
@@ -59,9 +60,8 @@ class Worker:
             for method in list(results):
                 try:
                     results[method].append(self(Unit("trial", unit.shuffle, trial, method)))
-                except (MemoryError, OSError):  # the machine's fault, not the method's
-                    raise
-                except Exception:  # as in the real study, a method that fails cannot win
+                except Exception as error:  # as in the real study, a method that fails cannot win
+                    raise_if_machine_fault(error)
                     del results[method]
         splitter = self.problem.splitter
         trials = Trials(splitter.shuffled(unit.shuffle) if unit.shuffle else splitter, unit.number)

@@ -10,7 +10,7 @@ from typing import Any
 
 import mlflow
 
-MADE_OF_TRAINING_ROWS = {"kernel_machine", "densities"}
+MADE_OF_TRAINING_ROWS = {"kernel_machine", "densities", "gaussian_sum", "pickled"}  # or may be
 
 
 def save_model(path: str, mlflow_model: Any, model_json: str) -> None:
