@@ -45,6 +45,7 @@ def build(schema: Schema) -> Dataset:
         units={column.name: column.unit for column in used if column.unit},
         set_aside=schema.set_aside,
         schema=schema.plain(),
+        icc=schema.icc,
         columns_read=schema.columns_read,
         notes=schema.notes,
         private_notes=schema.private_notes,

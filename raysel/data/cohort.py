@@ -16,7 +16,7 @@ from raysel.data.io.cells import Texts, as_labels, as_levels, folded, same_label
 from raysel.data.io.frames import table_from_memory
 from raysel.data.matrix import Term, matrix
 from raysel.data.reading import Reading
-from raysel.data.schema.missing import with_gaps
+from raysel.data.schema.missing import value_notes, with_gaps
 from raysel.data.schema.named import Named, Place, Variable, copies, find_named
 from raysel.data.schema.outcome import times_and_events
 from raysel.data.schema.patients import find_patients
@@ -73,6 +73,7 @@ def load_cohort(source: Any, reading: Reading, needs: Needs) -> Cohort:
     notes = [*joined.notes, *joined.private_notes]
     for name, place in places.items():
         notes += _check_column(name, place, needs)
+    notes += value_notes([Column(name, *place) for name, place in places.items()])
     rows = np.arange(len(joined))
     X, covariates = (
         matrix([_term(name, places, needs) for name in names], rows)

@@ -48,6 +48,7 @@ class Dataset:
     # Column -> why it is no feature, in a few words that columns of a kind share.
     set_aside: Mapping[str, str] = field(default_factory=dict)
     schema: Mapping[str, Any] = field(default_factory=dict)  # as JSON, for the run folder
+    icc: Mapping[str, float] = field(default_factory=dict)  # of each feature that --retest covers
     columns_read: int = 0
     notes: tuple[str, ...] = ()  # sentences fit for the report: counts, never ids
     private_notes: tuple[str, ...] = ()  # may name patients, so for the terminal alone

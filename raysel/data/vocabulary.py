@@ -16,10 +16,10 @@ VENDORS = _data("vendors.toml")["vendor"]
 
 
 class Words:
-    """One list of vocabulary.toml."""
+    """One list of vocabulary.toml, or several together."""
 
-    def __init__(self, section: str, name: str) -> None:
-        entries = VOCABULARY[section][name].split()
+    def __init__(self, section: str, *names: str) -> None:
+        entries = [entry for name in names for entry in VOCABULARY[section][name].split()]
         self.pattern = "|".join(entries).replace("*", r"\w*")
         self._whole = frozenset(entries)
         wild = "|".join(entry for entry in entries if "*" in entry)

@@ -13,6 +13,7 @@ from raysel.data.vocabulary import Words, name_words
 
 FILE_NAME = "the file's name"  # why the column that stacking adds is no feature
 LEADING_COLUMNS = 20  # how far to look for a numeric id that has no telling name
+MOST_COUNTERS = 4
 PERSON, ANIMAL, TAG = (Words("ids", name).pattern for name in ("person", "animal", "tag"))
 PATIENT_ID = re.compile(
     rf"(\w+ )*(({PERSON}|{ANIMAL}|pat|pt|sub)s? ?({TAG})|mrn)( \d)?|{PERSON}|{ANIMAL}"
@@ -115,6 +116,8 @@ def row_numbers(table: Table) -> Flags:
         values = table.numbers[:, column].astype(float)
         values = values[np.isfinite(values)]
         counts[column] = len(values) >= 8 and ((np.diff(values) > 0).all() or counts_rows(values))
+    if counts.sum() > MOST_COUNTERS:  # features that were turned into ranks
+        counts[counts] = (np.diff(table.numbers[:, counts], axis=0) == 1).mean(axis=0) > 0.8
     return counts
 
 

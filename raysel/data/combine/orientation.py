@@ -34,16 +34,29 @@ def _lies_sideways(table: Table, wanted: Sequence[str], others: Sequence[Table])
     if not patients:
         return False
     header = {table.names[at] for at in patients}
-    for other in others:
-        for candidate in {*ids.id_columns(other), *other.words, 0}:
-            known = set(other.text(candidate))
-            if len(header & known) > max(3, min(len(header), len(known)) / 2):
-                return True
+    if _are_ids_of(others, header):
+        return True
     if not table.is_text(column):
         return False
     names = table.text(column)
+    # Another matrix has the same genes down its side, but a table of outcomes does not.
+    if _are_ids_of([other for other in others if not _has_corner(other)], set(names)):
+        return False
     if len(set(names)) < len(names) / 2:  # a category, which may share a word with the outcome
         return False
-    has_corner = name_words(table.names[column]).replace(" ", "") in FEATURE_CORNER
     has_wanted = not set(map(folded, names)).isdisjoint(map(folded, wanted))
-    return has_corner or has_wanted or names[0].lower() in LABEL_ROW
+    return _has_corner(table) or has_wanted or names[0].lower() in LABEL_ROW
+
+
+def _has_corner(table: Table) -> bool:
+    corner = table.names[table.sideways_columns()[0]]
+    return name_words(corner).replace(" ", "") in FEATURE_CORNER
+
+
+def _are_ids_of(tables: Sequence[Table], names: set[str]) -> bool:
+    for table in tables:
+        for column in {*ids.id_columns(table), *table.words, 0}:
+            known = set(table.text(column))
+            if len(names & known) > max(3, min(len(names), len(known)) / 2):
+                return True
+    return False

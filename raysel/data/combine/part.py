@@ -70,6 +70,7 @@ def as_part(table: Table, reading: Reading) -> TablePart:
         for column, kind in part.kinds.items()
         if folded(table.names[column]) not in other_roles
         and (column not in measured or kind == ids.Kind.PATIENT)
+        and (table.names[column] not in reading.feature or column in table.words)
     }
     key = table.find(reading.id) if reading.id else None
     part.key = ids.patient_column(table, part.kinds) if key is None else key

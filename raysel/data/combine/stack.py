@@ -18,6 +18,7 @@ from raysel.data.wording import some
 from raysel.errors import InputError
 
 FEW_ROWS = 8  # files with fewer could not be a study side by side
+FEWEST_TO_CONFIRM = 20  # fewer outcomes may agree by chance
 
 
 def stacked(tables: Sequence[Table], reading: Reading) -> list[Table]:
@@ -70,14 +71,18 @@ def _hold_other_rows(parts: list[TablePart], reading: Reading) -> bool:
         return True
     if not _number_their_own_rows(parts) or reading.labels or reading.id:
         return False
+    # Each file has a patient 1. Only their outcomes can tell whether that is one person.
     said = [
         dict(zip(own, labels, strict=True)) for own, labels in zip(keys, outcomes, strict=False)
     ]
     differ = [said[0][key] != said[1][key] for key in said[0].keys() & said[1].keys()]
-    if sum(differ) > len(differ) / 5:
-        return not could_be_the_same or _ask(parts, "each number their rows")
-    outcomes_confirm = len(set(outcomes[0])) > 1
-    if outcomes_confirm or set(keys[0]) == set(keys[1]):
+    are_outcomes_given = all(any(own) for own in outcomes)
+    if are_outcomes_given and sum(differ) > len(differ) / 10 and not could_be_the_same:
+        return True
+    outcomes_confirm = len(set(outcomes[0])) > 1 and len(differ) >= FEWEST_TO_CONFIRM
+    if not (are_outcomes_given and any(differ)) and (
+        set(keys[0]) == set(keys[1]) or (are_outcomes_given and outcomes_confirm)
+    ):
         return False
     return _ask(parts, "each number their rows")
 

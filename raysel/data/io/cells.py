@@ -21,11 +21,15 @@ EXCEL_ERRORS = "#n/a #div/0! #value! #ref! #name? #num! #null! #spill! #calc! #n
 MISSING = frozenset(
     {"", "not available", *EXCEL_ERRORS.split(), "#na", "na", "n/a", "n.a.", "n.a", "<na>"}
     | {"nan", "nat", "null", "(null)", "\\n", "missing", "unknown", "?", "."}
+    | {"k.a.", "k. a.", "n/d", "s/d", "н/д", "缺失", "不详", "未知", "不明", "欠損", "결측"}
 )
 DASHES = frozenset({"-", "--", "---", "\N{EN DASH}", "\N{EM DASH}"})
 INFINITIES = {sign + word for sign in ("", "+", "-") for word in ("inf", "infinity", "∞")}
+STROKES = {"/", "\\", "_", "*", "`", "'", "..", "...", "\N{HORIZONTAL ELLIPSIS}"}
 # Missing among numbers, but a value among words. LIFEx writes "private" for what it withholds.
-NO_NUMBER = MISSING | DASHES | INFINITIES | {"none", "nil", "nd", "n.d.", "private", "-nan"}
+NO_NUMBER = (
+    MISSING | DASHES | INFINITIES | STROKES | {"none", "nil", "nd", "n.d.", "private", "-nan"}
+)
 RESPELLINGS = (
     ("\N{MINUS SIGN}", "-"),
     (r"^'", ""),

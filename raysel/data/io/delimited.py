@@ -38,9 +38,15 @@ def decoded(data: bytes, encoding: str | None = None) -> tuple[str, str] | None:
     matches = from_bytes(
         data, cp_isolation=UNICODE + CODE_PAGES, threshold=10, preemptive_behaviour=False
     )
-    # The library's best guess takes some valid UTF-8 for a code page.
-    match = min(matches, key=lambda match: match.encoding not in UNICODE, default=None)
-    return None if match is None else (str(match), match.encoding)
+    # A few letters among numbers often fit several encodings. The commonest of those is likeliest.
+    fitting = {
+        name: match
+        for match in matches
+        for name in match.could_be_from_charset
+        if name in UNICODE or match.chaos <= matches[0].chaos
+    }
+    name = next((name for name in (*UNICODE, *CODE_PAGES[:2], *fitting) if name in fitting), None)
+    return None if name is None else (str(fitting[name]), name)
 
 
 def read_delimited(data: bytes, source: str, wanted: str | None, encoding: str | None) -> Table:

@@ -3,7 +3,12 @@
 import io
 from contextlib import nullcontext, suppress
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetVisibleEnum,
+)
 
 from raysel.data.io.cells import folded
 from raysel.data.io.grid import NoHeader, table_from_rows
@@ -54,11 +59,15 @@ def _tables(
 
 
 def _rows(book: CalamineWorkbook, name: str, source: str) -> list[list[str]]:
-    sheet = book.get_sheet_by_name(name, load_merged_cells=not source.lower().endswith(".ods"))
+    sheet = book.get_sheet_by_name(name, load_merged_cells=True)
     check_size(source, sheet.total_height, sheet.total_width)
     rows = [[_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
     # A patient's id or outcome is often merged down over that patient's rows.
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+    try:
+        merged = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:  # in OpenDocument
+        merged = []
+    for (top, left), (bottom, right) in merged:
         if left == right and rows and left < len(rows[0]):
             for row in rows[top + 1 : bottom + 1]:
                 row[left] = rows[top][left]

@@ -9,7 +9,7 @@ from raysel.arrays import Flags
 from raysel.data.combine import ids
 from raysel.data.io.cells import are_dates
 from raysel.data.io.table import UNNAMED
-from raysel.data.schema import follow_up, leaks
+from raysel.data.schema import follow_up, labels, leaks
 from raysel.data.schema.groups import distinct_counts, numbered
 from raysel.data.schema.schema import Column, Role
 from raysel.data.schema.view import View
@@ -86,7 +86,8 @@ def _follow_up(view: View, candidates: Flags) -> Reasons:
     if outcome is None:
         return
     outcome_names = [name for name in (outcome.name, outcome.event_name) if name]
-    for column in follow_up.follow_up_columns(names, outcome_names):
+    is_event = outcome.event is not None or labels.name_an_event(outcome.classes)
+    for column in follow_up.follow_up_columns(names, outcome_names, is_event):
         yield column, leaks.FOLLOW_UP
     if outcome.classes:  # an outcome that was cut from a time
         for column in leaks.perfect_measurements(view, candidates):
@@ -100,10 +101,10 @@ def _by_gaps(view: View, candidates: Flags) -> Reasons:
     yield from _each(counts < len(view.rows) / 2, "mostly empty")
     outcome = view.outcome
     classes = None if outcome is None else outcome.y if outcome.classes else outcome.event
-    if classes is not None and len(labels := np.unique(classes)) > 1:
+    if classes is not None and len(codes := np.unique(classes)) > 1:
         gappy = np.flatnonzero(counts < len(view.rows))
         filled = view.filled[:, gappy]
-        in_classes = np.sum([filled[classes == label].any(axis=0) for label in labels], axis=0)
+        in_classes = np.sum([filled[classes == code].any(axis=0) for code in codes], axis=0)
         yield from ((int(at), "filled in for one class only") for at in gappy[in_classes == 1])
 
 

@@ -16,6 +16,7 @@ ENDPOINT, ALONE, TIME, STATUS, FILLER, COMPOUND_TIME, COMPOUND_STATUS = (
         "compound_status",
     )
 )
+ANY_OF_THEM = Words("follow_up", "endpoint", "time", "status", "compound_time", "compound_status")
 
 
 def names_time(name: str) -> bool:
@@ -43,10 +44,19 @@ def has_time_word(name: str) -> bool:
     return TIME.among(word for word in name_words(name).split() if word not in ("t", "length"))
 
 
-def follow_up_columns(names: Sequence[str], outcome_names: Sequence[str]) -> Iterator[int]:
-    """The times to an endpoint, and the columns that say whether one was reached."""
+def follow_up_columns(
+    names: Sequence[str], outcome_names: Sequence[str], is_event: bool
+) -> Iterator[int]:
+    """The times to an endpoint, and the columns that say whether one was reached.
+
+    `is_event` says that the outcome is one by its values, whatever its name.
+    """
     outcome_words = {word for name in outcome_names for word in name_words(name).split()}
-    is_endpoint = any(names_status(name) or names_time(name) for name in outcome_names)
+    # Then a column that is merely called `time` or `status` belongs to it.
+    is_endpoint = is_event or "outcome" in outcome_words
+    is_endpoint |= any(names_status(name) or names_time(name) for name in outcome_names)
+    lowered = set(map(str.lower, names))
+    is_endpoint |= "time" in lowered and not lowered.isdisjoint(("status", "event"))
     stems = {
         word for word in outcome_words if not (word in TIME or word in STATUS or word in FILLER)
     }
@@ -54,9 +64,10 @@ def follow_up_columns(names: Sequence[str], outcome_names: Sequence[str]) -> Ite
     statuses, timed = {}, set(outcome_words)
     for column, name in enumerate(names):
         words = name_words(name).split()
-        if not any(word in ENDPOINT or word in TIME or word in STATUS for word in words):
-            if COMPOUND_TIME.among(words) or COMPOUND_STATUS.among(words):
-                yield column
+        if not ANY_OF_THEM.among(words):
+            continue
+        if COMPOUND_STATUS.among(words):
+            yield column
             continue
         rest = {word for word in words if not (word in TIME or word in FILLER)}
         # Such as conversion_months beside the outcome conversion.
@@ -69,6 +80,7 @@ def follow_up_columns(names: Sequence[str], outcome_names: Sequence[str]) -> Ite
     for column, words in statuses.items():
         endpoints = [word for word in words if word in ENDPOINT]
         is_plain = ALONE.among(words) or (len(words) > 1 and STATUS.among(words) and endpoints)
-        has_time = not timed.isdisjoint(endpoints) or (not endpoints and is_endpoint)
+        is_bare_status = all(word in STATUS or word in FILLER for word in words)
+        has_time = not timed.isdisjoint(endpoints) or (is_endpoint and is_bare_status)
         if is_plain or has_time:
             yield column

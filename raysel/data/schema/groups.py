@@ -30,19 +30,40 @@ def linked(groupings: Sequence[Ints]) -> Ints:
 
 
 def repeated_rows(X: Floats) -> Ints:
-    """A number that equal rows share, unless the columns are so coarse that chance explains it."""
-    apart = np.arange(len(X))
+    """A number that equal rows share, unless strangers could well be equal."""
     copies = numbered(hash((row + 0.0).tobytes()) for row in X)
     distinct = np.unique(copies, return_index=True)[1]
-    if len(distinct) == 1:
-        return apart
-    chance_pairs = len(distinct) ** 2 / 2
+    if not 1 < len(distinct) < len(X):
+        return np.arange(len(X))
+    if are_calls(X):
+        by_chance = not _are_all_far_apart(X)
+    else:
+        by_chance = _could_collide(X, distinct, len(X) - len(distinct))
+    return np.arange(len(X)) if by_chance else copies
+
+
+def _could_collide(X: Floats, distinct: Ints, copies: int) -> bool:
+    """Whether the columns are so few and coarse that chance gives a hundredth as many copies."""
+    pairs = expected = len(distinct) * (len(distinct) - 1) / 2
     for column in X.T:
-        shares = np.unique(column[distinct], return_counts=True)[1] / len(distinct)
-        chance_pairs *= float(shares @ shares)
-        if chance_pairs < 1:
-            return copies
-    return apart
+        counts = np.unique(column[distinct], return_counts=True)[1]
+        expected *= max(1, counts @ (counts - 1) / 2) / pairs
+        if expected < copies / 100:
+            return False
+    return True
+
+
+def are_calls(X: Floats) -> bool:
+    """Whether no column has over three values, as with genotypes or symptoms."""
+    return bool(distinct_counts(X[spread(len(X), 200)]).max() <= 3)
+
+
+def _are_all_far_apart(X: Floats) -> bool:
+    """Not so where columns go together, as linked genotypes do. There strangers can be equal."""
+    X = np.nan_to_num(X[:, spread(X.shape[1], 1000)][spread(len(X), 1000)], nan=np.inf)
+    differences = np.array([(X[row] != X).sum(axis=1) for row in spread(len(X), 30)])
+    differences = differences[differences > 0]
+    return bool(len(differences) and differences.min() >= max(100, X.shape[1] / 10))
 
 
 def spread(count: int, most: int) -> Ints:

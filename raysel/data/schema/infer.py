@@ -92,6 +92,7 @@ class Inference:
     def _of_rows(self, rows: Ints, outcome: Outcome | None) -> Schema:
         patients = self.patients.of(rows)
         notes = [*self.joined.notes, *self.patients.notes(rows)]
+        checks = [*(outcome.checks if outcome else ()), *self.patients.checks()]
         self._check_enough(outcome, patients)
         views = {
             part: View(part, part.rows[rows], outcome, patients) for part in self.joined.all_parts
@@ -102,43 +103,17 @@ class Inference:
             row_sites = sites.checked_sites(site, rows, outcome, patients, self.joined.row_names())
         clinical = tuple(_covariate(views, place, "--clinical") for place in self.named.clinical)
         adjust = tuple(_covariate(views, place, "--adjust") for place in self.named.adjust)
-        covariates = {(own.part, own.position): own for own in (*adjust, *clinical)}
 
-        checks = [*(outcome.checks if outcome else ()), *self.patients.checks()]
-        columns: list[Column] = []
+        read: list[Column] = []
         for part in self.joined.parts:
-            own = self._judged(views[part])
-            checks += column_checks(views[part], own)
-            columns += own
-        features = [column for column in columns if column.role is Role.FEATURE]
-        low, retest_notes = unreliable(
-            features, self.retests if features else [], self.reading.min_icc
-        )
-        reason = f"ICC under {self.reading.min_icc:g}"
-        columns = [
-            column._replace(role=Role.SET_ASIDE, reason=reason) if column.name in low else column
-            for column in columns
-        ]
-        set_aside = {
-            column.name: column.reason
-            for column in columns
-            if column.role not in (Role.FEATURE, Role.OUTCOME, Role.EVENT)
-        }
-        if not (features := [column for column in features if column.name not in low]):
-            reasons = some(f"{name} ({reason})" for name, reason in set_aside.items())
-            raise InputError(f"No column can be a feature. Set aside: {reasons or 'none'}.")
-        columns_read = len(columns)
-        columns += [
-            own for (part, _), own in self.named.columns.items() if part is self.joined.labels
-        ]
-        columns += [
-            Column(own.name, *own.places[0], role)
-            for role, own in self.named.variables.items()
-            if own.places[0][0] not in views
-        ]
-        for at, column in enumerate(columns):
-            if column.role is Role.COVARIATE and (own_place := column[1:3]) in covariates:
-                columns[at] = covariates[own_place]._replace(reason=column.reason)
+            judged = self._judged(views[part])
+            checks += column_checks(views[part], judged)
+            read += judged
+        read, icc, retest_notes = self._retested(read)
+        features, set_aside = _features_and_the_rest(read)
+        columns = _with_levels_of([*adjust, *clinical], [*read, *self._other_columns()])
+        for column in columns:
+            if column.role is Role.COVARIATE:
                 checks += covariate_checks(views[column.part], column)
         notes += retest_notes + value_notes([own for own in columns if own.role in IN_USE])
 
@@ -153,7 +128,7 @@ class Inference:
             groups=groups,
             grouped_by=self.patients.grouped_by,
             columns=tuple(columns),
-            columns_read=columns_read,
+            columns_read=len(read),
             clinical=clinical,
             adjust=adjust,
             sites=row_sites,
@@ -162,10 +137,35 @@ class Inference:
                 own.name: sites.suspected(views[own.part].texts(own.position)) for own in suspects
             },
             set_aside=set_aside,
+            icc=icc,
             notes=tuple(notes),
             private_notes=tuple(self.joined.private_notes),
             checks=tuple(checks),
         )
+
+    def _retested(self, columns: list[Column]) -> tuple[list[Column], dict[str, float], list[str]]:
+        """The columns with unreliable features set aside, the others' ICCs, and notes."""
+        features = [column for column in columns if column.role is Role.FEATURE]
+        least = self.reading.min_icc
+        low, icc, notes = unreliable(features, self.retests if features else [], least)
+        reason = f"ICC under {least:g}"
+        columns = [
+            column._replace(role=Role.SET_ASIDE, reason=reason) if column.name in low else column
+            for column in columns
+        ]
+        return columns, icc, notes
+
+    def _other_columns(self) -> list[Column]:
+        """What is used of the labels file, and what a Python caller passed as values."""
+        labels, parts = self.joined.labels, self.joined.all_parts
+        return [
+            *(column for column in self.named.columns.values() if column.part is labels),
+            *(
+                Column(variable.name, *variable.places[0], role)
+                for role, variable in self.named.variables.items()
+                if variable.places[0][0] not in parts
+            ),
+        ]
 
     def _judged(self, view: View) -> list[Column]:
         part = view.part
@@ -191,6 +191,26 @@ class Inference:
             notes=(*schema.notes, f"Left out {counted(len(rows), 'row')} with {lack}."),
             private_notes=(*schema.private_notes, f"With {lack}: {names}."),
         )
+
+
+def _features_and_the_rest(columns: Sequence[Column]) -> tuple[list[Column], dict[str, str]]:
+    features = [column for column in columns if column.role is Role.FEATURE]
+    used = (Role.FEATURE, Role.OUTCOME, Role.EVENT)
+    set_aside = {column.name: column.reason for column in columns if column.role not in used}
+    if not features:
+        reasons = some(f"{name} ({reason})" for name, reason in set_aside.items())
+        raise InputError(f"No column can be a feature. Set aside: {reasons or 'none'}.")
+    return features, set_aside
+
+
+def _with_levels_of(covariates: Sequence[Column], columns: Sequence[Column]) -> list[Column]:
+    by_place = {(own.part, own.position): own for own in covariates}
+    return [
+        by_place.get((column.part, column.position), column)._replace(reason=column.reason)
+        if column.role is Role.COVARIATE
+        else column
+        for column in columns
+    ]
 
 
 def _covariate(views: Mapping[TablePart, View], place: Place, flag: str) -> Column:

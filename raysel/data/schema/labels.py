@@ -15,7 +15,11 @@ NEGATIVE, POSITIVE, EVENT, NO_EVENT, REVERSED = (
 DENIALS = VOCABULARY["labels"]["denial"].split()
 PAIRS = {tuple(pair.split()) for pair in VOCABULARY["labels"]["pairs"]}
 STAGE_ZERO = re.compile(r"[a-z]{1,3}0")  # N0, pN0, M0
-YES_OR_NO = {"yes": True, "y": True, "true": True, "no": False, "n": False, "false": False}
+YES_OR_NO = {
+    word: answer == "yes"
+    for answer in ("yes", "no")
+    for word in VOCABULARY["labels"][answer].split()
+}
 
 
 def in_order(classes: Collection[str]) -> list[str]:
@@ -43,6 +47,11 @@ def find_class(name: str, classes: Collection[str], column: str) -> str:
     )
 
 
+def name_an_event(classes: Collection[str]) -> bool:
+    """Whether classes are such as dead and alive."""
+    return any(map(_names_event, classes))
+
+
 def event_coding(values: Collection[str], column: str, positive: str | None) -> dict[str, bool]:
     """Whether each value of an event column is an event."""
     if positive is not None:
@@ -53,9 +62,7 @@ def event_coding(values: Collection[str], column: str, positive: str | None) -> 
     if set(values) == {"1", "2"}:  # as R's survival package has it
         flags: dict[str, bool | None] = {"1": False, "2": True}
     else:
-        flags = {
-            value: ({"0": False, "1": True} | YES_OR_NO).get(folded(value)) for value in values
-        }
+        flags = {value: YES_OR_NO.get(folded(value)) for value in values}
     if not REVERSED.among(words):
         coding = {value: flags[value] if own is None else own for value, own in coding.items()}
     elif len(values) == 2 and set(coding.values()) == {None}:

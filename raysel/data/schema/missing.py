@@ -35,10 +35,10 @@ def with_gaps(
     table, known = part.table, known or {}
     if columns is None:
         columns = set(range(len(table.names))) - part.kinds.keys() - part.matched_on
-    inferred = dict(_inferred_codes(table, columns))
-    codes = {column: own for column, own in inferred.items() if known.get(column) != ()}
-    if "none" in asked:
-        codes = dict.fromkeys(codes, ())
+    codes = dict(_inferred_codes(table, columns))
+    for column, own in codes.items():
+        if "none" in asked or known.get(column) == ():  # yet no study can use a huge number
+            codes[column] = tuple(code for code in own if abs(float(code)) >= HUGE)
     for column, own in [*known.items(), *_asked_codes(part, asked, columns)]:
         codes[column] = tuple(dict.fromkeys((*codes.get(column, ()), *own)))
     if not codes:

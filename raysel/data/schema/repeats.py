@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from raysel.arrays import Ints
+from raysel.arrays import Floats, Ints
 from raysel.data.combine import ids
 from raysel.data.combine.join import Joined
 from raysel.data.combine.part import TablePart
@@ -25,8 +25,9 @@ from raysel.data.schema.named import Place
 from raysel.data.schema.similarity import Likeness, Similarity
 
 FEWEST_GROUPS = 6
-SMALL, MEDIUM = 6, 12  # rows a group, on average; larger groups may as well be sites
+TINY, SMALL, MEDIUM = 4, 6, 12  # rows a group, on average; larger groups may as well be sites
 TOKEN = re.compile(r"\d+|[^\W\d_]+")
+DIGIT = re.compile(r"\d")
 MOST_TOKENS = 24
 
 
@@ -48,7 +49,13 @@ class Grouping:
 
     @property
     def mean_size(self) -> float:
-        return float(self.sizes.mean())
+        """Of the groups that repeat: a few hospitals among many single rows are no small groups."""
+        return float(self.sizes[self.sizes > 1].mean())
+
+    @property
+    def are_many(self) -> bool:
+        """Whether there are more groups than a category has values."""
+        return len(self.sizes) > MAX_LEVELS
 
     @property
     def is_possible(self) -> bool:
@@ -72,9 +79,10 @@ class Grouping:
         return int(np.count_nonzero(np.diff(self.groups))) == len(self.sizes) - 1
 
     @property
-    def is_in_rounds(self) -> bool:
-        """Whether all patients come in one order, once for each visit."""
-        return self.mostly_repeats and bool((np.diff(self.groups) == 1).mean() > 0.8)
+    def is_arranged(self) -> bool:
+        """Whether a patient's rows are together, or all come in one order for each visit."""
+        is_in_rounds = self.mostly_repeats and (np.diff(self.groups) == 1).mean() > 0.8
+        return self.is_in_runs or bool(is_in_rounds)
 
     @cached_property
     def shares_outcome(self) -> bool:
@@ -130,7 +138,7 @@ class Search:
             )
 
         part, column, grouping = max(found, key=strength)
-        are_large = grouping.mean_size > MEDIUM or len(grouping.sizes) <= MAX_LEVELS
+        are_large = grouping.mean_size > MEDIUM or not grouping.are_many
         what = f"the same {part.table.names[column]}"
         return Found(what, grouping.groups, ((part, column),), could_be_sites=are_large)
 
@@ -138,39 +146,33 @@ class Search:
         if (groups := self._similarity.clusters()) is None:
             return None
         grouping = Grouping(groups, self.outcomes)
-        are_few_each = np.median(grouping.sizes[groups]) <= 4 and len(grouping.sizes) > MAX_LEVELS
-        if (
-            grouping.is_possible
-            and grouping.is_balanced
-            and (are_few_each or grouping.shares_outcome)
-        ):
+        if not (grouping.is_possible and grouping.is_balanced):
+            return None
+        are_few_each = np.median(grouping.sizes[groups]) <= TINY and grouping.are_many
+        if are_few_each or grouping.shares_outcome:
             return Found("nearly the same measurements", groups, could_be_sites=not are_few_each)
         return None
 
     def _is_patient_stem(
         self, grouping: Grouping, stems: Texts, rests: Texts, is_start: bool
     ) -> bool:
+        """The larger the groups, the more it takes to tell patients from hospitals."""
         size = grouping.mean_size
         # A visit or a side recurs from patient to patient. A hospital's own numbers mostly do not.
         rest_recurs = len(set(rests)) <= min(2 * grouping.sizes.max(), len(rests) / 3)
         is_numbered = np.mean([stem[-1:].isdigit() for stem in stems]) > 0.5
-        if (
-            is_start
-            and is_numbered
-            and rest_recurs
-            and size <= 4
-            and len(grouping.sizes) > MAX_LEVELS
-        ):
+        is_number_and_visit = bool(is_numbered and rest_recurs)
+        if is_number_and_visit and is_start and size <= TINY and grouping.are_many:
             return True
         if grouping.shares_outcome and size <= SMALL and (rest_recurs or grouping.is_balanced):
             return True
         if not _is_alike(self._likeness(grouping), times=3):
             return False
-        if size <= 4 or (grouping.shares_outcome and rest_recurs and is_numbered):
+        if size <= TINY or (grouping.shares_outcome and is_number_and_visit):
             return True
         # Scanners make a hospital's patients alike too, but not this much.
         is_close = self._similarity.closeness(grouping.groups) < 0.35
-        return is_close and (grouping.shares_outcome or (is_numbered and rest_recurs))
+        return is_close and (grouping.shares_outcome or is_number_and_visit)
 
     def _is_patient_column(self, part: TablePart, column: int, grouping: Grouping) -> bool:
         is_text = column in part.table.words
@@ -178,37 +180,24 @@ class Search:
         is_leading = column < ids.LEADING_COLUMNS or column in part.table.index_columns
         if not (is_text or is_leading or grouping.mostly_repeats):
             return False  # a few ties in a measurement, as filling its gaps leaves them
-        likeness = self._likeness(grouping)
-        if grouping.mean_size > MEDIUM or len(grouping.sizes) <= MAX_LEVELS:
-            is_alike = _is_alike(likeness, times=3) and likeness.share >= 0.5
-            is_alike &= grouping.is_balanced and (
-                grouping.shares_outcome or len(grouping.sizes) >= 8
-            )
-        else:
-            is_alike = _is_alike(likeness, times=5)
-        if is_alike and (is_text or not self._similarity.follows(values)):
+        if self._are_alike(grouping) and (is_text or not self._similarity.follows(values)):
             return True
+        # Rows that are not alike can still be laid out as patients are.
         if not (grouping.is_balanced and len(grouping.sizes) >= 8):
             return False
-
-        is_long = all(len(re.findall(r"\d", text)) > 3 - is_text for text in set(part.text(column)))
-        is_arranged = grouping.is_in_runs or grouping.is_in_rounds
+        fewest_digits = min(len(DIGIT.findall(text)) for text in set(part.text(column)) - {""})
         if is_text:
-            is_designed = grouping.mean_size <= MEDIUM or grouping.is_regular
-            return grouping.shares_outcome and is_designed and (is_arranged or is_long)
-        if grouping.mean_size > MEDIUM:
-            return False
-        # A table that is sorted by a measurement has runs too, but they only rise or only fall.
-        steps = np.diff(values)
-        is_unsorted = min((steps > 0).sum(), (steps < 0).sum()) > len(grouping.sizes) / 5
-        if grouping.is_in_runs and is_unsorted and grouping.mostly_repeats:
-            return grouping.mean_size <= SMALL or grouping.shares_outcome
-        if not (grouping.shares_outcome and (is_arranged or is_long)):
-            return False
-        # A measurement that tells the outcome shares it with the next value as well.
-        by_value = self.outcomes[np.argsort(values)]
-        outcome_jumps = (by_value[1:] != by_value[:-1]).sum() > len(grouping.sizes) / 5
-        return outcome_jumps or grouping.is_regular or (is_long and grouping.mostly_repeats)
+            return _is_laid_out_as_names(grouping, is_long=fewest_digits >= 3)
+        return _is_laid_out_as_numbers(grouping, values, is_long=fewest_digits >= 4)
+
+    def _are_alike(self, grouping: Grouping) -> bool:
+        likeness = self._likeness(grouping)
+        if grouping.mean_size <= MEDIUM and grouping.are_many:
+            return _is_alike(likeness, times=5)
+        # Few or large groups, as of animals with many rows each, or else of a category.
+        is_no_category = grouping.shares_outcome or len(grouping.sizes) >= 8
+        is_mostly_alike = _is_alike(likeness, times=3) and likeness.share >= 0.5
+        return is_mostly_alike and grouping.is_balanced and is_no_category
 
     def _likeness(self, grouping: Grouping) -> Likeness:
         return self._similarity.likeness(grouping.groups)
@@ -239,6 +228,28 @@ class Search:
                 ):
                     found.append((part, column, grouping))
         return found
+
+
+def _is_laid_out_as_names(grouping: Grouping, is_long: bool) -> bool:
+    is_designed = grouping.mean_size <= MEDIUM or grouping.is_regular
+    return grouping.shares_outcome and is_designed and (grouping.is_arranged or is_long)
+
+
+def _is_laid_out_as_numbers(grouping: Grouping, values: Floats, is_long: bool) -> bool:
+    """`is_long` says that each has as many digits as a hospital's patient number."""
+    if grouping.mean_size > MEDIUM:
+        return False
+    # A table that is sorted by a measurement has runs too, but they only rise or only fall.
+    steps = np.diff(values)
+    is_unsorted = min((steps > 0).sum(), (steps < 0).sum()) > len(grouping.sizes) / 5
+    if grouping.is_in_runs and is_unsorted and grouping.mostly_repeats:
+        return grouping.mean_size <= SMALL or grouping.shares_outcome
+    if not (grouping.shares_outcome and (grouping.is_arranged or is_long)):
+        return False
+    # A measurement that tells the outcome shares it with the next value as well.
+    by_value = grouping.outcomes[np.argsort(values)]
+    outcome_jumps = (by_value[1:] != by_value[:-1]).sum() > len(grouping.sizes) / 5
+    return outcome_jumps or grouping.is_regular or (is_long and grouping.mostly_repeats)
 
 
 def _is_alike(likeness: Likeness, times: float) -> bool:

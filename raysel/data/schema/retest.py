@@ -41,14 +41,16 @@ def retests(reading: Reading, tables: Sequence[TablePart]) -> list["Retest"]:
 
 def unreliable(
     features: Sequence[Column], tests: Sequence["Retest"], least: float
-) -> tuple[set[str], list[str]]:
-    """The features whose ICC is under `least`, and notes that count them."""
+) -> tuple[set[str], dict[str, float], list[str]]:
+    """The features whose ICC is under `least`, the others' ICCs, and notes that count them."""
     dropped: set[str] = set()
+    iccs: dict[str, float] = {}
     notes, untested = [], len(features)
     for retest in tests:
         agreement = retest.agreement([own for own in features if own.name not in dropped])
         low = {name for name, value in agreement.items() if not value >= least}
         dropped |= low
+        iccs |= agreement
         untested -= len(agreement)
         notes.append(
             f"In {len(retest.readings)} readings of {retest.patients} cases, {len(low):,} of "
@@ -56,7 +58,7 @@ def unreliable(
         )
     if tests and untested > 0:
         notes.append(f"Kept untested, as the readings lack them: {counted(untested, 'feature')}.")
-    return dropped, notes
+    return dropped, {name: own for name, own in iccs.items() if name not in dropped}, notes
 
 
 class Retest:

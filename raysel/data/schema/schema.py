@@ -83,6 +83,7 @@ class Schema:
     site_column: str | None
     suspected_sites: Mapping[str, tuple[str, ...]]
     set_aside: Mapping[str, str]
+    icc: Mapping[str, float]
     notes: tuple[str, ...]
     private_notes: tuple[str, ...]
     checks: tuple[str, ...]
@@ -105,5 +106,8 @@ class Schema:
             "patients": int(self.groups.max()) + 1,
             "grouped_by": list(self.grouped_by),
             "outcome": outcome,
-            "columns": [column.plain() for column in self.columns],
+            "columns": [
+                column.plain() | ({"icc": self.icc[column.name]} if column.name in self.icc else {})
+                for column in self.columns
+            ],
         }

@@ -7,7 +7,7 @@ import numpy as np
 
 from raysel.arrays import Floats, Ints
 from raysel.data.combine.join import Joined
-from raysel.data.schema.groups import linked, midranks, spread
+from raysel.data.schema.groups import are_calls, linked, midranks, spread
 from raysel.data.schema.named import Place
 
 MOST_COLUMNS, MOST_PROBES, MOST_DISTANCES = 256, 400, 10_000_000
@@ -56,7 +56,7 @@ class Similarity:
         """Groups of rows far closer to each other than to any other, if many rows are in one."""
         rows, columns = self.ranks.shape
         most = min(MOST_ROWS_IN_A_CLUSTER, rows // 5)
-        if columns < FEWEST_COLUMNS or most < 2:
+        if columns < FEWEST_COLUMNS or most < 2 or are_calls(self.ranks):
             return None
         nearest = np.sort(np.partition(self.distances, most, axis=1)[:, : most + 1], axis=1)
         everyone = self.distances[np.isfinite(self.distances)]
@@ -65,7 +65,7 @@ class Similarity:
         # In d dimensions, the next squared distance is r times as large with chance r^(-d/2).
         dimensions = 2 * everyone.mean() ** 2 / everyone.var()
         jumps = np.diff(np.log(nearest + 1e-3 * everyone.mean()), axis=1)
-        found = np.flatnonzero(jumps.max(axis=1) > max(0.5, 10 / dimensions))
+        found = np.flatnonzero(jumps.max(axis=1) > max(0.35, 10 / dimensions))
         if len(found) < max(10, len(self.probes) / 4):
             return None
         last = jumps[found].argmax(axis=1)
