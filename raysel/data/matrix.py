@@ -11,7 +11,7 @@ from raysel.data.io.cells import as_texts, folded
 from raysel.data.io.table import check_size
 from raysel.data.schema.schema import Column
 
-BLOCK_CELLS = 1 << 19
+BLOCK_CELLS = 1 << 17
 
 
 class Term(NamedTuple):

@@ -13,6 +13,7 @@ def _data(name: str) -> dict[str, Any]:
 
 VOCABULARY = _data("vocabulary.toml")
 VENDORS = _data("vendors.toml")["vendor"]
+HUMP, WORD = re.compile(r"(?<=[a-z])(?=[A-Z])"), re.compile(r"[^\W_]+")
 
 
 class Words:
@@ -29,13 +30,13 @@ class Words:
         return word in self._whole or bool(self._wild and self._wild.fullmatch(word))
 
     def among(self, words: Iterable[str]) -> bool:
-        return any(word in self for word in words)
+        return any(map(self.__contains__, words))
 
 
 def name_words(name: str) -> str:
     """'patient id' for PatientID, patient_id and Patient.Id."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).replace("#", " no")
-    return " ".join(re.findall(r"[^\W_]+", spaced.lower()))
+    spaced = name if name.islower() else HUMP.sub(" ", name)
+    return " ".join(WORD.findall(spaced.replace("#", " no").lower()))
 
 
 def vendor_columns(names: list[str]) -> Iterator[tuple[int, str]]:

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -66,3 +67,58 @@ def test_refusals(change, message, new):
 def test_a_dash_stays_the_negative_grade_in_a_cohort_without_pluses(new):
     needs = Needs(["HER2=-"], (), {"HER2=-": ("HER2", "-")}, {"HER2": ("-", "1+", "2+")})
     assert load_cohort(new[:1].assign(HER2="-"), Reading(), needs).X.tolist() == [[1]]
+
+
+@pytest.mark.parametrize(
+    "index",
+    [[5, 3] * 12, range(48, 0, -2), list("abcdefgh") * 3, [(n // 2, n % 2) for n in range(24)]],
+)
+def test_a_frame_keeps_its_index_and_every_row(index, new):
+    frame = new.set_axis(pd.Index(list(index)))
+    frame.iloc[3, frame.columns.get_indexer(["sex", "skew"])] = None
+    for source in (frame, frame.drop(columns="PatientID")):
+        result = read(source, target="diagnosis")
+        assert result.index.equals(frame.index)
+        assert_array_equal(result.X[:, 0], range(24))
+
+
+def test_rows_without_a_label_stay(new, save):
+    labels = save(new[["PatientID", "diagnosis"]][:1:-1], "labels.csv")
+    frame = new.drop(columns="diagnosis").set_axis(range(24, 0, -1))
+    result = read(frame, labels=labels, target="diagnosis")
+    assert result.index.equals(frame.index)
+    assert_array_equal(result.y, [-1, -1] + [1] * 10 + [0] * 12)
+
+
+def test_trainings_codes_and_units_hold_for_a_single_row():
+    needs = Needs(["iq", "size"], missing_codes={"iq": [999]}, units={"size": "cm"})
+    frame = pd.DataFrame({"iq": [999], "size": ["3.5 cm"]})
+    result = load_cohort(frame, Reading(), needs)
+    assert_array_equal(result.X, [[np.nan, 3.5]])
+    assert "Read as missing: 999 in iq." in result.notes
+    with pytest.raises(InputError, match="in mm here, and was in cm"):
+        load_cohort(frame.assign(size="35 mm"), Reading(), needs)
+
+
+def test_covariates_and_sites_may_come_from_the_labels(new, save):
+    others = new[["PatientID", "sex"]].assign(age=[None, *range(23)], centre=["A", "b", ""] * 8)
+    needs = Needs(
+        ["skew"], ["age", "sex=M"], {"sex=M": ("sex", "M")}, {"sex": "FM"}, site_column="centre"
+    )
+    reading = Reading(tables=save(new[["PatientID", "skew"]]), labels=save(others[::-1], "l.csv"))
+    result = load_cohort(None, reading, needs)
+    assert_array_equal(result.covariates, np.c_[[np.nan, *range(23)], [0, 1] * 12])
+    assert result.sites == ("A", "b", "") * 8
+
+
+def test_outcomes_without_classes(new):
+    frame = new.assign(days=[None, *range(1, 24)], cens=[0, 1] * 12)
+    times = [np.nan, *range(1, 24)]
+    measured = load_cohort(frame, Reading(target="days"), Needs(["skew"], kind="continuous"))
+    assert_array_equal(measured.y, times)
+    needs = Needs(["skew"], kind="survival", event_coding={"0": True, "1": False})
+    followed = load_cohort(frame, Reading(target="days", event="cens"), needs)
+    assert_array_equal(followed.y, times)
+    assert followed.event.tolist() == [True, False] * 12
+    with pytest.raises(InputError, match="--event"):
+        load_cohort(frame, Reading(target="days"), needs)

@@ -88,7 +88,7 @@ def test_the_patient_of_each_scan_may_be_in_the_labels(cohort, load, save):
 
 def test_conflicting_outcomes_are_refused(cohort, load, save):
     other = cohort.assign(diagnosis=["HC", *cohort.diagnosis[1:]])
-    with pytest.raises(InputError, match="disagree: 001 is 'AD'"):
+    with pytest.raises(InputError, match="disagree on the outcome of 001"):
         load(cohort, other)
     with pytest.raises(InputError, match="disagree for the id '001'"):
         load(cohort, labels=save(pd.concat([cohort, other]), "labels.csv"))

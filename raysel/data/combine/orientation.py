@@ -9,6 +9,7 @@ from raysel.data.io.table import Table
 from raysel.data.vocabulary import Words, name_words
 
 FEATURE_CORNER, LABEL_ROW = Words("layouts", "feature_corner"), Words("layouts", "label_row")
+FEWEST_PATIENTS = 8
 TURNED = "A table had its features in rows, and was turned; --no-transpose leaves it as it is."
 
 
@@ -40,12 +41,16 @@ def _lies_sideways(table: Table, wanted: Sequence[str], others: Sequence[Table])
         return False
     names = table.text(column)
     # Another matrix has the same genes down its side, but a table of outcomes does not.
-    if _are_ids_of([other for other in others if not _has_corner(other)], set(names)):
+    if _are_ids_of([other for other in others if not _is_matrix(other)], set(names)):
         return False
     if len(set(names)) < len(names) / 2:  # a category, which may share a word with the outcome
         return False
     has_wanted = not set(map(folded, names)).isdisjoint(map(folded, wanted))
     return _has_corner(table) or has_wanted or names[0].lower() in LABEL_ROW
+
+
+def _is_matrix(table: Table) -> bool:
+    return _has_corner(table) and len(table.sideways_columns()[1]) >= FEWEST_PATIENTS
 
 
 def _has_corner(table: Table) -> bool:

@@ -75,14 +75,14 @@ def _hold_other_rows(parts: list[TablePart], reading: Reading) -> bool:
     said = [
         dict(zip(own, labels, strict=True)) for own, labels in zip(keys, outcomes, strict=False)
     ]
-    differ = [said[0][key] != said[1][key] for key in said[0].keys() & said[1].keys()]
-    are_outcomes_given = all(any(own) for own in outcomes)
-    if are_outcomes_given and sum(differ) > len(differ) / 10 and not could_be_the_same:
+    known = [key for key, outcome in said[0].items() if outcome and said[1].get(key)]
+    differ = [key for key in known if said[0][key] != said[1][key]]
+    if len(differ) > len(known) / 10 and not could_be_the_same:
         return True
-    outcomes_confirm = len(set(outcomes[0])) > 1 and len(differ) >= FEWEST_TO_CONFIRM
-    if not (are_outcomes_given and any(differ)) and (
-        set(keys[0]) == set(keys[1]) or (are_outcomes_given and outcomes_confirm)
-    ):
+    if differ:
+        return _ask(parts, f"each number their rows, but disagree on the outcome of {differ[0]}")
+    outcomes_confirm = len(known) >= FEWEST_TO_CONFIRM and len(set(outcomes[0])) > 1
+    if outcomes_confirm or set(keys[0]) == set(keys[1]):
         return False
     return _ask(parts, "each number their rows")
 

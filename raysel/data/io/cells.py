@@ -152,7 +152,7 @@ def _parse(columns: Sequence[pa.ChunkedArray], decimal: str, thousands: str) -> 
     def parse_batch(start: int) -> bool:
         batch = slice(start, start + step)
         cells = pa.concat_arrays([chunk for column in columns[batch] for chunk in column.chunks])
-        parsed = _parse_cells(cells, decimal, thousands)
+        parsed = parse_cells(cells, decimal, thousands)
         numbers[batch], words[batch] = (part.reshape(-1, rows) for part in parsed[:2])
         if parsed.percentages is not None:
             # 79 beside 76% must not be a hundred times as much.
@@ -166,7 +166,7 @@ def _parse(columns: Sequence[pa.ChunkedArray], decimal: str, thousands: str) -> 
     return Parsed(numbers.T, words.T, any(commas))
 
 
-def _parse_cells(cells: pa.Array, decimal: str, thousands: str) -> Parsed:
+def parse_cells(cells: pa.Array, decimal: str, thousands: str) -> Parsed:
     """Tries the cheapest reading first."""
     no_words = np.zeros(len(cells), dtype=bool)
     if (plain := _cast(cells, decimal)) is not None:

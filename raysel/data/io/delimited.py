@@ -14,9 +14,10 @@ import pyarrow.csv
 from charset_normalizer import from_bytes
 
 from raysel.data.io import geo
+from raysel.data.io.decimals import read_decimals
 from raysel.data.io.grid import table_from_grid, table_from_rows
 from raysel.data.io.header import HEAD_ROWS, read_header
-from raysel.data.io.table import Table, check_size
+from raysel.data.io.table import MAX_CELLS, Table, check_size
 from raysel.errors import InputError
 
 UNICODE = ["utf_8", "utf_16"]
@@ -43,25 +44,25 @@ def decoded(data: bytes, encoding: str | None = None) -> tuple[str, str] | None:
         name: match
         for match in matches
         for name in match.could_be_from_charset
-        if name in UNICODE or match.chaos <= matches[0].chaos
+        if name in UNICODE
+        or (match.chaos <= matches[0].chaos and match.coherence >= matches[0].coherence)
     }
     name = next((name for name in (*UNICODE, *CODE_PAGES[:2], *fitting) if name in fitting), None)
     return None if name is None else (str(fitting[name]), name)
 
 
 def read_delimited(data: bytes, source: str, wanted: str | None, encoding: str | None) -> Table:
+    if not encoding and data.isascii() and b"\0" not in data[:4096]:
+        return _from_utf_8(data, source, wanted)  # spares a large file two copies
     text, used = decoded(data, encoding) or ("\0", "")
     if "\0" in text[:4096]:
         raise InputError(
             f"{source} is not a table in {encoding or 'a usual encoding or format'}. "
             "If it is text, name its encoding with --encoding."
         )
-    if text.startswith(geo.START):
-        table = geo.read_series_matrix(text, source, lambda data: _table(data, source, None))
-    else:
-        data = text.encode()
-        del text
-        table = _table(data, source, wanted)
+    data = text.encode()
+    del text
+    table = _from_utf_8(data, source, wanted)
     if encoding or used in UNICODE:
         return table
     note = (
@@ -71,17 +72,28 @@ def read_delimited(data: bytes, source: str, wanted: str | None, encoding: str |
     return replace(table, notes=[note, *table.notes])
 
 
+def _from_utf_8(data: bytes, source: str, wanted: str | None) -> Table:
+    if data.startswith(geo.START):
+        return geo.read_series_matrix(data.decode(), source, lambda own: _table(own, source, None))
+    return _table(data, source, wanted)
+
+
 def _table(data: bytes, source: str, wanted: str | None) -> Table:
     delimiter = _delimiter(data)
     head = list(islice(_rows(data, delimiter), HEAD_ROWS))
     header, start = read_header(head, source, wanted)
     widths = Counter(len(row) for row in head[start:] if len(row) > 1)
     width = widths.most_common(1)[0][0] if widths else len(header)
+    if len(data) > 2 * MAX_CELLS:  # a smaller file can be read before it is measured
+        check_size(source, data.count(b"\n") - HEAD_ROWS, width)
+    fitted = _fitted_header(header, head[start:], width)
+    if len(data) > SMALL_BYTES and len(fitted) == width:
+        decimals = read_decimals(data, delimiter, start, head[start : start + 3])
+        columns, parsed = decimals or (_regular_columns(data, delimiter, start, width), None)
+        if columns:
+            lines = np.arange(len(columns[0])) + start + 1
+            return table_from_grid(fitted, columns, lines, source, parsed)
     check_size(source, data.count(b"\n") - HEAD_ROWS, width)
-    if len(data) > SMALL_BYTES and (columns := _regular_columns(data, delimiter, start, width)):
-        header = _fitted_header(header, head[start:], width)
-        if len(header) == width:
-            return table_from_grid(header, columns, np.arange(len(columns[0])) + start + 1, source)
     body = list(islice(_rows(data, delimiter), start, None))
     header = _fitted_header(header, body, width)
     return table_from_rows(header, _squared(header, body, start, delimiter, source), start, source)
@@ -102,13 +114,13 @@ def _delimiter(data: bytes) -> str:
             return 0, 0
         return max(((rows, width) for width, rows in widths.items() if width > 1), default=(0, 0))
 
-    fits = {delimiter: fit(delimiter) for delimiter in DELIMITERS}
+    fits = {own: fit(own) if own.encode() in data else (0, 0) for own in DELIMITERS}
     best = max(fits, key=fits.__getitem__)
     return " " if fits[best][0] < 2 <= fit(" ")[0] else best
 
 
 def _regular_columns(data: bytes, delimiter: str, start: int, width: int) -> list[pa.ChunkedArray]:
-    """The fast way through a large file, if all its rows are of one width."""
+    """A fast way through a large file, if all its rows are of one width."""
     names = [str(column) for column in range(width)]
     try:
         table = pyarrow.csv.read_csv(

@@ -59,14 +59,14 @@ def _tables(
 
 
 def _rows(book: CalamineWorkbook, name: str, source: str) -> list[list[str]]:
-    sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:  # in OpenDocument
+        sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
     check_size(source, sheet.total_height, sheet.total_width)
     rows = [[_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
     # A patient's id or outcome is often merged down over that patient's rows.
-    try:
-        merged = sheet.merged_cell_ranges
-    except MergedCellsNotSupported:  # in OpenDocument
-        merged = []
     for (top, left), (bottom, right) in merged:
         if left == right and rows and left < len(rows[0]):
             for row in rows[top + 1 : bottom + 1]:

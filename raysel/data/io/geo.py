@@ -8,7 +8,7 @@ from dataclasses import replace
 from raysel.data.io.table import Table
 from raysel.errors import InputError
 
-START = "!Series_"
+START = b"!Series_"
 BEGIN, END = "!series_matrix_table_begin", "!series_matrix_table_end"
 WHOLE_LINES = {"!Sample_title": "title", "!Sample_source_name_ch1": "source_name"}
 

@@ -17,7 +17,7 @@ def read_header(
 ) -> tuple[list[str], int]:
     """The columns' names, and the first row below them."""
     at = _header_row(head, source, wanted)
-    rows = [[cell.strip() for cell in row] for row in head]
+    rows = [list(map(str.strip, row)) for row in head]
     if _has_second_row(rows[at:]):
         at += 1
     elif not (at and len(rows[at - 1]) >= len(rows[at]) and sum(map(bool, rows[at - 1])) > 1):
@@ -37,9 +37,12 @@ def _header_row(head: Sequence[Sequence[str]], source: str, wanted: str | None) 
     if not rows:
         raise InputError(f"{source} is empty.")
     fullest = max(filled[at] for at in rows)
-    for at in rows:
-        is_full = filled[at] >= max(2, fullest - 1)
-        if wanted and is_full and wanted.lower() in map(str.lower, map(str.strip, head[at])):
+    full = [at for at in rows if filled[at] >= max(2, fullest - 1)]
+    for at in full if wanted else ():
+        # Where features are in rows, the outcome is a row's name below the patients' ids.
+        is_below_ids = at > full[0] and _names_each(list(head[full[0]][1:]))
+        cells = head[at][1:] if is_below_ids else head[at]
+        if str(wanted).lower() in map(str.lower, map(str.strip, cells)):
             return at
     for at, below in pairwise(rows):
         # pandas and R leave the first name empty.

@@ -25,7 +25,7 @@ def read_matlab(data: bytes, source: str) -> Table:
         arrays = dict(_arrays(loadmat(io.BytesIO(data), simplify_cells=True)))
     except NotImplementedError:
         raise InputError(f"{source} is in MATLAB's 7.3 format. Save it with -v7.") from None
-    except (MatReadError, ValueError, TypeError) as error:
+    except (MatReadError, ValueError, TypeError, IndexError) as error:
         if isinstance(error, InputError):
             raise
         raise InputError(f"Cannot read {source}: {error}.") from None

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import os
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -95,6 +96,10 @@ UNPACKERS: dict[str, Callable[[Any], Any]] = {
 
 def _content(source: str) -> bytes:
     """A large file is measured before it is held, so that one over a limit costs no memory."""
+    path = Path(source)
+    is_plain_file = path.suffix.lower() not in UNPACKERS and os.path.isfile(path)
+    if is_plain_file and path.stat().st_size <= min(HELD_UNMEASURED, MAX_BYTES):
+        return path.read_bytes()
     content = io.BytesIO()
     size = lines = width = 0
     for block in _blocks(source):

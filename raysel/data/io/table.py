@@ -154,7 +154,11 @@ class Table:
 
     def block(self, rows: Ints, columns: Ints) -> Floats:
         """A copy of these cells, with infinities as missing."""
-        block = self.numbers[np.ix_(rows, columns)].astype(np.float64, copy=False)
+        if self.numbers.flags.c_contiguous and 2 * len(columns) > len(self.names):
+            block = self.numbers.take(rows, axis=0).take(columns, axis=1)  # twice as fast
+        else:
+            block = self.numbers[np.ix_(rows, columns)]
+        block = block.astype(np.float64, copy=False)
         block[np.isinf(block)] = np.nan
         return block
 

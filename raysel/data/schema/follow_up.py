@@ -62,9 +62,10 @@ def follow_up_columns(
     }
     stems = {stem for stem in stems if len(stem) > 2 and not stem.isdigit()}
     statuses, timed = {}, set(outcome_words)
-    for column, name in enumerate(names):
-        words = name_words(name).split()
-        if not ANY_OF_THEM.among(words):
+    each = [name_words(name).split() for name in names]
+    telling = {word for word in set().union(*each) if word in ANY_OF_THEM}
+    for column, (name, words) in enumerate(zip(names, each, strict=True)):
+        if telling.isdisjoint(words):
             continue
         if COMPOUND_STATUS.among(words):
             yield column

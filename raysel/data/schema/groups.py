@@ -36,7 +36,7 @@ def repeated_rows(X: Floats) -> Ints:
     if not 1 < len(distinct) < len(X):
         return np.arange(len(X))
     if are_calls(X):
-        by_chance = not _are_all_far_apart(X)
+        by_chance = 2 * len(distinct) < len(X) or not _are_all_far_apart(X)
     else:
         by_chance = _could_collide(X, distinct, len(X) - len(distinct))
     return np.arange(len(X)) if by_chance else copies
@@ -47,7 +47,7 @@ def _could_collide(X: Floats, distinct: Ints, copies: int) -> bool:
     pairs = expected = len(distinct) * (len(distinct) - 1) / 2
     for column in X.T:
         counts = np.unique(column[distinct], return_counts=True)[1]
-        expected *= max(1, counts @ (counts - 1) / 2) / pairs
+        expected *= max(1, float(counts @ (counts - 1)) / 2) / pairs
         if expected < copies / 100:
             return False
     return True
@@ -72,8 +72,9 @@ def spread(count: int, most: int) -> Ints:
 
 
 def midranks(values: Floats) -> Floats:
-    rising = np.sort(values)
-    return (np.searchsorted(rising, values) + np.searchsorted(rising, values, "right")) / 2
+    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    ranks: Floats = (np.cumsum(counts) - counts / 2)[places]
+    return ranks
 
 
 def distinct_counts(block: Floats) -> Ints:

@@ -228,9 +228,10 @@ def _covariate(views: Mapping[TablePart, View], place: Place, flag: str) -> Colu
 
 def _blank_rows(schema: Schema) -> Flags:
     """Rows with none of the features. Among one or two features, that is an ordinary gap."""
-    wanted = terms(schema.features)
-    blank: Flags = np.isnan(matrix(wanted[:1], schema.rows)[:, 0]) & (len(wanted) > 2)
-    blank[blank] = np.isnan(matrix(wanted, schema.rows[blank])).all(axis=1)
+    first = terms(schema.features[:3])
+    blank: Flags = np.isnan(matrix(first, schema.rows)).sum(axis=1) >= max(3, len(first))
+    if blank.any():
+        blank[blank] = np.isnan(matrix(terms(schema.features), schema.rows[blank])).all(axis=1)
     return blank
 
 

@@ -74,7 +74,10 @@ class Similarity:
         groups = np.arange(rows)
         for start in range(0, rows, len(self.probes)):
             some = np.arange(start, min(rows, start + len(self.probes)))
-            for row, is_close in zip(some, self._distances(some) < limit, strict=True):
+            distances = self._distances(some)
+            # A row that has close company does not reach out to a stranger who is just in range.
+            reach = np.minimum(limit, 1.25 * distances.min(axis=1).clip(inside))
+            for row, is_close in zip(some, distances <= reach[:, None], strict=True):
                 if len(others := set(groups[is_close].tolist()) - {groups[row]}):
                     groups[np.isin(groups, list(others))] = groups[row]
         groups = linked([groups])
@@ -99,9 +102,13 @@ def _ranks(joined: Joined, without: Collection[Place]) -> Iterator[Floats]:
         }
         measured = np.flatnonzero(~part.row_numbers)
         measured = measured[~np.isin(measured, list(unfit))]
-        for values in table.block(part.rows, measured[spread(len(measured), MOST_COLUMNS)]).T:
-            gaps = np.isnan(values)
-            if gaps.mean() < 0.5 and np.nanmin(values) < np.nanmax(values):
+        block = table.block(part.rows, measured[spread(len(measured), MOST_COLUMNS)])
+        shares_missing = np.isnan(block).mean(axis=0)
+        varies = np.fmin.reduce(block) < np.fmax.reduce(block)
+        for column in np.flatnonzero(varies & (shares_missing < 0.5)):
+            values = block[:, column]
+            if shares_missing[column]:
                 # Shared gaps must not make rows alike, so each takes a value of its column's.
+                gaps = np.isnan(values)
                 values[gaps] = random.choice(values[~gaps], gaps.sum())
-                yield midranks(values) / len(values)
+            yield midranks(values) / len(values)
