@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from raysel.arrays import Floats
-from raysel.kernels.jit import FLAG, INT, MATRIX, OUT_VECTOR, REAL, VECTOR, kernel, part
+from raysel.arrays import Floats, Ints
+from raysel.kernels.jit import FLAG, INTS, MATRIX, OUT_MATRIX, REAL, VECTOR, kernel, part
 
 FREE, ACTIVE, COLLINEAR = 0, 1, 2
 TINY = 1e-10
@@ -38,14 +38,24 @@ def _extend_cholesky(factor: Floats, gram: Floats, size: int, column: int) -> bo
     return bool(rest > 1e-8 * gram[size, column])
 
 
-@kernel(MATRIX, VECTOR, INT, REAL, FLAG, OUT_VECTOR)
-def lars(Z: Floats, target: Floats, k: int, ridge: float, lasso: bool, scores: Floats) -> None:
-    """Follow the path on centred columns until a column beyond the k-th would enter.
+@part
+def _score(
+    correlation: Floats, level: float, active: Ints, coefficients: Floats, size: int, out: Floats
+) -> None:
+    for j in range(len(out)):
+        out[j] = min(abs(correlation[j]) / level - 1, 0.0) if level >= TINY else -1.0
+    for a in range(size):
+        out[active[a]] = abs(coefficients[a]) + 2 * TINY
+
+
+@kernel(MATRIX, VECTOR, INTS, REAL, FLAG, OUT_MATRIX)
+def lars(Z: Floats, target: Floats, sizes: Ints, ridge: float, lasso: bool, scores: Floats) -> None:
+    """Follow the path on centred columns. Score them when one more than each size would enter.
 
     An active column scores its absolute coefficient. Any other scores at most 0, by how far its
-    correlation with the residual falls short of entering.
+    correlation with the residual falls short of entering. `sizes` rise.
     """
-    n, d = Z.shape
+    (n, d), k, scored = Z.shape, sizes[-1], 0
     gram, factor = np.empty((k + 1, d)), np.empty((k + 1, k + 1))
     correlation, slope, column = np.empty(d), np.empty(d), np.empty(n)
     direction, coefficients = np.empty(k + 1), np.empty(k + 1)
@@ -64,9 +74,12 @@ def lars(Z: Floats, target: Floats, k: int, ridge: float, lasso: bool, scores: F
             gram[size, entering] += ridge
             if not _extend_cholesky(factor, gram, size, entering):
                 state[entering] = COLLINEAR
-            elif size == k:
-                break
             else:
+                while scored < len(sizes) and size == sizes[scored]:
+                    _score(correlation, level, active, coefficients, size, scores[scored])
+                    scored += 1
+                if scored == len(sizes):
+                    return
                 state[entering], active[size], coefficients[size] = ACTIVE, entering, 0.0
                 size += 1
         for a in range(size):
@@ -107,7 +120,5 @@ def lars(Z: Floats, target: Floats, k: int, ridge: float, lasso: bool, scores: F
                 for j in range(d):
                     gram[a, j] = gram[a + 1, j]
                 _extend_cholesky(factor, gram, a, active[a])
-    for j in range(d):
-        scores[j] = min(abs(correlation[j]) / level - 1, 0.0) if level >= TINY else -1.0
-    for a in range(size):
-        scores[active[a]] = abs(coefficients[a]) + 2 * TINY
+    for rest in range(scored, len(sizes)):
+        _score(correlation, level, active, coefficients, size, scores[rest])

@@ -78,31 +78,36 @@ class SubsetScorer:
         return np.concatenate([self.scoring.svm.costs(self.outcome.y[a:b]) for a, b in fitted])
 
     @cached_property
-    def _pools(self) -> list[tuple[slice, Outcome]]:
+    def tested(self) -> list[tuple[slice, Outcome]]:
+        """The rows that are measured together, and their outcome."""
         return [(slice(a, b), self.outcome.take(np.arange(a, b))) for a, b in pairwise(self.pools)]
 
     def _score(self, subset: Subset, bar: float) -> float:
         X = self.features[list(subset)].T.astype(np.float64)
         if self.by_folds:
             decisions = self._left_out(X)
-            return float(np.mean([self._measure(decisions[at], own) for at, own in self._pools]))
+            return float(np.mean([self._measure(decisions[at], own) for at, own in self.tested]))
         worst = np.inf
-        for train, _ in self._pools[: self.trainers]:
+        for train, _ in self.tested[: self.trainers]:
             decisions = self._decide(X, np.arange(len(X))[train], X)
-            others = [(at, own) for at, own in self._pools if at != train]
+            others = [(at, own) for at, own in self.tested if at != train]
             worst = min(worst, *(self._measure(decisions[at], own) for at, own in others))
             if worst <= bar:
                 break
         return worst
 
     def _measure(self, decisions: Floats, outcome: Outcome) -> float:
+        return float(self.measured(decisions[None], outcome)[0])
+
+    def measured(self, decisions: Floats, outcome: Outcome) -> Floats:
+        """The score of each of a stack of decisions."""
         if self.two_classes:
-            return measure(decisions[:, 0], outcome.y, self.metric)
+            return np.array([measure(own[:, 0], outcome.y, self.metric) for own in decisions])
         if outcome.precise:  # decisions are of the residuals, and R² is of the outcome itself
             decisions = decisions + self.outcome.y.mean()
             decisions = decisions if outcome.offset is None else decisions + outcome.offset
-        value = outcome.scores(decisions[None])[0][0]
-        return outcome.chance if np.isnan(value) else max(float(value), LOWEST_SCORE)
+        values = outcome.scores(decisions)[0]
+        return np.where(np.isnan(values), outcome.chance, np.maximum(values, LOWEST_SCORE))
 
     def _left_out(self, X: Floats) -> Floats:
         """Each part's decisions, from a fit to the other parts."""

@@ -17,11 +17,11 @@ def ranked_blocks(X: Floats, by_half_rank: Floats) -> Iterator[tuple[Floats, Flo
     for start in range(0, X.shape[1], BLOCK):
         columns = np.ascontiguousarray(X[:, start : start + BLOCK].T)
         scores = np.empty(columns.shape)
-        score_ranks(columns, _argsort(columns), by_half_rank, scores)
+        score_ranks(columns, argsort_rows(columns), by_half_rank, scores)
         yield columns, scores
 
 
-def _argsort(rows: Floats) -> Ints:
+def argsort_rows(rows: Floats) -> Ints:
     """Three times faster than NumPy's: each value carries its place in its last, noisy bits."""
     mask = (1 << rows.shape[1].bit_length()) - 1
     keys: Ints = rows.view(np.int64) & ~mask

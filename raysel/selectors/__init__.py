@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from raysel.selectors.methods.information.estimators import *  # noqa: F403
     from raysel.selectors.methods.lasso.estimators import *  # noqa: F403
     from raysel.selectors.methods.similarity.estimators import *  # noqa: F403
+    from raysel.selectors.methods.sparse.estimators import *  # noqa: F403
     from raysel.selectors.methods.univariate.estimators import *  # noqa: F403
     from raysel.selectors.methods.wrappers.estimators import *  # noqa: F403
 else:

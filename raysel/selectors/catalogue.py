@@ -13,6 +13,9 @@ FAMILIES = {
         "f_score": "FScore",
         "t_score": "TScore",
         "fisher_score": "FisherScore",
+        "chi_square": "ChiSquare",
+        "gini_index": "GiniIndex",
+        "low_variance": "LowVariance",
         "all_features": "AllFeatures",
     },
     "similarity": {
@@ -22,14 +25,23 @@ FAMILIES = {
         "mcfs": "MCFS",
         "ndfs": "NDFS",
         "udfs": "UDFS",
+        "trace_ratio": "TraceRatio",
     },
     "correlation": {
         "pearson": "PearsonScore",
         "mrmr": "MRMR",
+        "cfs": "CFS",
+        "alpha_investing": "AlphaInvesting",
     },
     "information": {
         "mutual_information": "MutualInformation",
         "jmi": "JMI",
+        "cife": "CIFE",
+        "cmim": "CMIM",
+        "disr": "DISR",
+        "icap": "ICAP",
+        "mifs": "MIFS",
+        "fcbf": "FCBF",
     },
     "lasso": {
         "stable_signature": "StableSignature",
@@ -37,6 +49,15 @@ FAMILIES = {
         "lasso_cv": "LassoCV",
         "elastic_net": "ElasticNet",
         "stability_selection": "StabilitySelection",
+        "stabl": "Stabl",
+    },
+    "sparse": {
+        "rfs": "RFS",
+        "ls_l21": "LeastSquaresL21",
+        "ll_l21": "LogisticL21",
+        "group_fs": "GroupFS",
+        "tree_fs": "TreeFS",
+        "graph_fs": "GraphFS",
     },
     "forests": {
         "extra_trees": "ExtraTrees",
@@ -46,6 +67,10 @@ FAMILIES = {
         "frequency_iteration": "FrequencyIteration",
         "apriori": "KernelApriori",
         "svm_rfe": "SVMRFE",
+        "svm_forward": "SVMForward",
+        "svm_backward": "SVMBackward",
+        "decision_tree_forward": "DecisionTreeForward",
+        "decision_tree_backward": "DecisionTreeBackward",
     },
 }
 

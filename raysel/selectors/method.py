@@ -1,11 +1,12 @@
 """What a method is: its parameters, and a way to choose columns from a training set."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from functools import cache
 from typing import Annotated, Any, ClassVar, TypeVar, dataclass_transform, get_type_hints
 
 import numpy as np
-from annotated_types import Ge, Gt
+from annotated_types import Ge, Gt, Interval
 
 from raysel.arrays import Floats, Ints
 from raysel.data.dataset import Kind
@@ -13,12 +14,14 @@ from raysel.errors import InputError
 from raysel.models.training import TrainingSet
 
 DEFAULT_SIZE = 10
+AUTO_SIZES = (1, 2, 3, 5, 7, 10, 15, 20)  # those that a study tries, unless it is given its own
 MOST_PAIRED_ROWS = 3000  # a method that compares all pairs of rows sees a sample of this many
 CLASSES: tuple[Kind, ...] = ("classes", "multiclass")
 EVERY_OUTCOME: tuple[Kind, ...] = (*CLASSES, "continuous", "survival")
 
 Count = Annotated[int, Ge(1)]
 Positive = Annotated[float, Gt(0)]
+Share = Annotated[float, Interval(gt=0, lt=1)]
 Seed = Annotated[int, Ge(0)] | None
 Class = TypeVar("Class", bound=type)
 
@@ -105,6 +108,23 @@ class Method:
                 reason = error.errors()[0]["msg"]
                 owner = cls.__name__.removesuffix("Method")
                 raise InputError(f"{owner}: {name} cannot be {value!r}. {reason}.") from None
+
+
+class PathMethod(Method):
+    """One that passes every smaller size on its way to a size, or every larger one."""
+
+    def select_each(self, training: TrainingSet, sizes: Sequence[int]) -> list[Selection]:
+        """For rising sizes. What a size keeps may not depend on which others are asked for."""
+        raise NotImplementedError
+
+    def select(self, training: TrainingSet) -> Selection:
+        key = (type(self), repr(self.values() | {"n_features": None}))
+        known: dict[int, Selection] = training.memo.setdefault(key, {})
+        if self.size not in known:
+            # A second size shows that a study is trying several, so the rest are made in one go.
+            sizes = sorted({self.size, *AUTO_SIZES} - known.keys()) if known else [self.size]
+            known.update(zip(sizes, self.select_each(training, sizes), strict=True))
+        return known[self.size]
 
 
 @cache

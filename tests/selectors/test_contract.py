@@ -10,13 +10,21 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import raysel
 from raysel import selectors
-from tests.tables import planted
+from raysel.selectors.method import PathMethod
+from tests.tables import planted, training_set, with_outcome
 
 QUICK = {
     "ExtraTrees": {"n_estimators": 10},
     "Boruta": {"n_estimators": 5, "n_rounds": 3},
     "StabilitySelection": {"n_pairs": 5},
+    "Stabl": {"n_pairs": 3},
+    **{
+        model + direction: {"pool": 6}
+        for model in ("SVM", "DecisionTree")
+        for direction in ("Forward", "Backward")
+    },
 }
+IN_OWN_UNITS = {"ChiSquare", "LowVariance"}
 
 
 @pytest.fixture(params=selectors.__all__)
@@ -98,7 +106,8 @@ def test_row_order_sign_and_scale_change_nothing(make, table, seed):
     factors = random.choice([-1, 1], X.shape[1]) * 10 ** random.uniform(-6, 9, X.shape[1])
     expected = chosen(make(), X, y)
     assert chosen(make(), X[rows], y[rows]) == expected
-    assert chosen(make(), X * factors, y) == expected
+    if type(make()).__name__ not in IN_OWN_UNITS:
+        assert chosen(make(), X * factors, y) == expected
 
 
 def test_names_text_labels_and_pickling(make):
@@ -115,6 +124,23 @@ def test_a_study_and_an_estimator_agree(make):
     if selectors.describe(make())[0] != "all_features":
         assert result.features == [f"x{j}" for j in chosen(make(), X, y)]
     assert result.best.startswith(selectors.describe(make())[0])
+
+
+PATH_METHODS = [
+    (cls, kind)
+    for cls in map(selectors.method_class, selectors.METHODS)
+    for kind in ("classes", "survival")
+    if issubclass(cls, PathMethod) and cls().serves(kind)
+]
+
+
+@pytest.mark.parametrize(("cls", "kind"), PATH_METHODS)
+def test_sizes_that_share_their_work_choose_as_they_do_alone(cls, kind):
+    X, outcome = with_outcome(kind, 60, 12)
+    shared = training_set(X, outcome)
+    for method in map(cls, (1, 3, 20, 4, 7)):
+        alone = method.kept(method.run(training_set(X, outcome)))
+        assert np.array_equal(method.kept(method.run(shared)), alone)
 
 
 def test_no_matrix_of_all_features_by_all(make):

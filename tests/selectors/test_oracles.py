@@ -1,18 +1,19 @@
 """Each selector against a library, or against its formula in plain NumPy."""
 
+from itertools import combinations
+
 import numpy as np
 import pytest
 from scipy import linalg, stats
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
-from sklearn.ensemble import ExtraTreesClassifier
-from sklearn.feature_selection import f_classif
-from sklearn.linear_model import lars_path
-from sklearn.metrics import mutual_info_score
+from sklearn.feature_selection import chi2, f_classif
+from sklearn.linear_model import lars_path, lasso_path
 from sklearn.svm import LinearSVC
 
 from raysel import selectors as S
-from tests.tables import planted, standardised
+from raysel.selectors.methods.lasso import stabl
+from tests.tables import planted, standardised, training_set, with_outcome
 
 
 @pytest.fixture(params=[(70, 20, 0), (45, 30, 1), (30, 50, 2)], ids=["tall", "square", "wide"])
@@ -194,19 +195,6 @@ def test_mrmr(table):
     assert S.MRMR(6).fit(X, y).order_[:6].tolist() == order
 
 
-def test_mutual_information_and_jmi(table):
-    X, y = table
-    bins = ((stats.rankdata(X, axis=0) - 1) * 5 // len(y)).astype(int).T
-    information = [mutual_info_score(column, y) for column in bins]
-    assert S.MutualInformation().fit(X, y).scores_ == pytest.approx(information, abs=1e-12)
-    order = [int(np.argmax(np.round(information, 10)))]
-    while len(order) < 3:
-        joint = np.array([sum(mutual_info_score(5 * c + bins[o], y) for o in order) for c in bins])
-        joint[order] = -1
-        order.append(int(joint.round(10).argmax()))
-    assert S.JMI(3).fit(X, y).order_[:3].tolist() == order
-
-
 def test_svm_rfe(table):
     X, y = table
     Z, left = standardised(X), np.arange(X.shape[1])
@@ -216,16 +204,61 @@ def test_svm_rfe(table):
     assert set(S.SVMRFE(3).fit(X, y).get_support(indices=True)) == set(left)
 
 
-def test_extra_trees():
-    X, y = planted()
-    forest = ExtraTreesClassifier(200, class_weight="balanced", random_state=1).fit(X, y)
-    assert S.ExtraTrees().fit(X, y).scores_ == pytest.approx(forest.feature_importances_, abs=0.06)
-
-
-@pytest.mark.parametrize("cls", ["Boruta", "StabilitySelection", "StableSignature"])
+@pytest.mark.parametrize("cls", ["Stabl", "StabilitySelection", "StableSignature"])
 def test_planted_columns_are_found(cls):
     random = np.random.default_rng(0)
     X = random.normal(size=(200, 40))
     y = X[:, [5, 17, 30]].sum(axis=1) > 0
-    selector = S.Boruta(3, 6, 30) if cls == "Boruta" else getattr(S, cls)(3)
-    assert selector.fit(X, y).get_support(indices=True).tolist() == [5, 17, 30]
+    assert getattr(S, cls)(3).fit(X, y).get_support(indices=True).tolist() == [5, 17, 30]
+
+
+def test_chi_square_and_variance(table):
+    X, y = table
+    X[:, ::2] = np.abs(X[:, ::2])
+    shifted = X - X.min(axis=0).clip(max=0)
+    assert S.ChiSquare().fit(X, y).scores_ == pytest.approx(chi2(shifted, y)[0])
+    fitted = S.LowVariance(100, threshold=1).fit(X)
+    assert fitted.scores_ == pytest.approx(X.var(axis=0))
+    assert np.array_equal(fitted.support_, X.var(axis=0) > 1)
+
+
+@pytest.mark.parametrize("standardize", [True, False])
+def test_trace_ratio_is_the_best_of_all_subsets(standardize):
+    X, y = planted(d=11, effect=0.5)
+    Z = standardised(X) if standardize else X
+    within = sum((y == c).mean() * Z[y == c].var(axis=0) for c in (0, 1))
+    subsets = map(list, combinations(range(11), 4))
+    best = max(subsets, key=lambda s: Z.var(axis=0)[s].sum() / within[s].sum())
+    assert S.TraceRatio(4, standardize).fit(X, y).get_support(indices=True).tolist() == best
+
+
+def test_alpha_investing():
+    X = np.random.default_rng(0).normal(size=(90, 300))
+    y = X[:, ::40].sum(axis=1) + np.random.default_rng(1).normal(size=90)
+
+    def error(columns):
+        return np.linalg.lstsq(np.column_stack([X[:, columns], np.ones(90)]), y)[1][0]
+
+    wealth, kept, expected = 0.5, [], np.empty(300)
+    for j in range(300):
+        freedom, level = 90 - len(kept) - 2, wealth / (2 * (j + 1))
+        p = stats.f.sf((error(kept) / error([*kept, j]) - 1) * freedom, 1, freedom)
+        wealth += 0.5 * (p < level) - level
+        kept += [j] * int(p < level)
+        expected[j] = -np.log(p) if p < level else -p
+    assert len(kept) > 3
+    assert S.AlphaInvesting().fit(X, y).scores_ == pytest.approx(expected)
+
+
+def test_stabl():
+    training = training_set(*with_outcome("continuous", 80, 30))
+    Z, y = training.Z, standardised(training.y)
+    halves = np.random.default_rng(0).random((12, 80)) < 0.5
+    alphas = np.abs(y @ Z / 80).max() * np.geomspace(1, 0.3, 6)
+    paths = [lasso_path(Z[h] - Z[h].mean(0), y[h] - y[h].mean(), alphas=alphas)[1] for h in halves]
+    expected = (np.array(paths) != 0).mean(axis=0).max(axis=1)
+    found = stabl.frequencies(training, Z.T.copy(), halves * 1.0)
+    assert np.abs(found - expected).sum() <= 1.01 / 12  # a fit may be on the edge
+    # Four features and one decoy reach 0.5, and three and none reach anything above it.
+    real, decoys = np.array([0.9, 0.8, 0.7, 0.5, 0.2]), np.array([0.5, 0.3, 0.2, 0, 0])
+    assert stabl.least_false(real, decoys) == (0.51, 1 / 3)

@@ -56,7 +56,7 @@ def test_options_sizes_groups_and_import_paths():
     apriori, lasso, *baselines, foreign = (stages[0] for stages in found.values())
     assert (apriori.metric, apriori.weights, apriori.n_features) == ("accuracy", (1, 0, 1), 7)
     assert (lasso.n_features, len(baselines), foreign.selector.k) == (5, 8, 7)
-    assert len(candidates(methods="all")) == 46
+    assert len(candidates(methods="all")) == 69
     assert candidates(methods="narrow = apriori(beam=5)")["narrow"][0].beam == 5
 
 

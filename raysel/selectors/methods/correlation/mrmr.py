@@ -1,12 +1,14 @@
+from collections.abc import Sequence
+
 import numpy as np
 
 from raysel.models.training import TrainingSet
-from raysel.selectors.method import EVERY_OUTCOME, Method, Selection
+from raysel.selectors.method import EVERY_OUTCOME, PathMethod, Selection
 from raysel.selectors.methods.greedy import forward
 from raysel.selectors.methods.univariate.f_score import FScoreMethod
 
 
-class MRMRMethod(Method):
+class MRMRMethod(PathMethod):
     title = "minimum redundancy maximum relevance (mRMR)"
     summary = "relevance over redundancy"
     citation = (
@@ -16,11 +18,12 @@ class MRMRMethod(Method):
 
     outcomes = EVERY_OUTCOME
 
-    def select(self, training: TrainingSet) -> Selection:
+    def select_each(self, training: TrainingSet, sizes: Sequence[int]) -> list[Selection]:
         Z, relevance = training.Z, FScoreMethod().select(training).scores / len(training.Z)
-        return forward(
+        longest = forward(
             relevance,
-            self.size,
+            sizes[-1],
             merits=lambda total, size: relevance * size / total,
             term=lambda column: np.maximum(np.abs(Z[:, column] @ Z) / len(Z), 1e-3),
         )
+        return [longest] * len(sizes)

@@ -1,6 +1,5 @@
 import numpy as np
 from scipy.special import bdtr
-from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 from raysel.models.training import TrainingSet
 from raysel.selectors.method import (
@@ -12,7 +11,14 @@ from raysel.selectors.method import (
     parameters,
     ranked,
 )
-from raysel.selectors.methods.forests.extra_trees import tree_target
+from raysel.selectors.methods.forests.forest import (
+    importances,
+    sorting,
+    tree_columns,
+)
+
+DEPTH = 5
+FEWEST_SHADOWS = 5
 
 
 @parameters
@@ -32,20 +38,17 @@ class BorutaMethod(Method):
     nested = True
 
     def select(self, training: TrainingSet) -> Selection:
-        Z, random = training.upright(), np.random.default_rng(training.seed)
-        hits, importance, rounds = np.zeros((3, Z.shape[1]))
-        left = np.arange(Z.shape[1])
-        forest = (
-            RandomForestClassifier(class_weight="balanced")
-            if training.has_classes
-            else RandomForestRegressor(max_features="sqrt")
-        ).set_params(n_estimators=self.n_estimators, max_depth=5)
+        values, random = tree_columns(training), np.random.default_rng(training.seed)
+        (d, n), order = values.shape, sorting(values)
+        hits, importance, rounds = np.zeros((3, d))
+        left = np.arange(d)
         for played in range(1, self.n_rounds + 1):
-            shadows = random.permuted(Z[:, np.resize(left, max(len(left), 5))], axis=0)
-            forest.set_params(random_state=int(random.integers(2**31)))
-            found = forest.fit(
-                np.hstack([Z[:, left], shadows]), tree_target(training)
-            ).feature_importances_
+            shadows = values[np.resize(left, max(len(left), FEWEST_SHADOWS))]
+            random.permuted(shadows, axis=1, out=shadows)
+            both = np.vstack([values[left], shadows]), np.vstack([order[left], sorting(shadows)])
+            picks = (random.integers(n, size=n) for _ in range(self.n_estimators))
+            draws = (np.bincount(rows, minlength=n).astype(np.float64) for rows in picks)
+            found = importances(*both, training.outcome, draws, DEPTH, random)
             hits[left] += found[: len(left)] > found[len(left) :].max()
             importance[left] += found[: len(left)]
             rounds[left] += 1

@@ -1,6 +1,4 @@
-from typing import Any
-
-from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
+import numpy as np
 
 from raysel.models.training import TrainingSet
 from raysel.selectors.method import (
@@ -11,6 +9,12 @@ from raysel.selectors.method import (
     Selection,
     parameters,
     ranked,
+)
+from raysel.selectors.methods.forests.forest import (
+    ANY_DEPTH,
+    UNSORTED,
+    importances,
+    tree_columns,
 )
 
 
@@ -30,13 +34,6 @@ class ExtraTreesMethod(Method):
     nested = True
 
     def select(self, training: TrainingSet) -> Selection:
-        forest = (
-            ExtraTreesClassifier(class_weight="balanced")
-            if training.has_classes
-            else ExtraTreesRegressor(max_features="sqrt")
-        ).set_params(n_estimators=self.n_estimators, random_state=training.seed)
-        return ranked(forest.fit(training.upright(), tree_target(training)).feature_importances_)
-
-
-def tree_target(training: TrainingSet) -> Any:
-    return training.y if training.has_classes else training.outcome.residuals[:, 0]
+        values, random = tree_columns(training), np.random.default_rng(training.seed)
+        draws = [np.ones(len(training.y))] * self.n_estimators
+        return ranked(importances(values, UNSORTED, training.outcome, draws, ANY_DEPTH, random))

@@ -1,12 +1,9 @@
-import numpy as np
-
-from raysel.models.training import TrainingSet
-from raysel.selectors.method import Selection
-from raysel.selectors.methods.greedy import forward
-from raysel.selectors.methods.information.mutual_information import MutualInformationMethod, binned
+from raysel.arrays import Floats
+from raysel.selectors.methods.information.criterion import Criterion
+from raysel.selectors.methods.information.measures import Pairs
 
 
-class JMIMethod(MutualInformationMethod):
+class JMIMethod(Criterion):
     title = "joint mutual information (JMI)"
     summary = "joint mutual information, on binned values"
     citation = (
@@ -14,13 +11,5 @@ class JMIMethod(MutualInformationMethod):
         "nongaussian data. Advances in Neural Information Processing Systems 12."
     )
 
-    nested = False
-
-    def select(self, training: TrainingSet) -> Selection:
-        codes = binned(training, self.n_bins)
-        return forward(
-            self.information(training, np.zeros(len(training.y), dtype=np.int64)),
-            self.size,
-            merits=lambda total, _: total,
-            term=lambda column: self.information(training, codes[column].astype(np.int64)),
-        )
+    def term(self, pairs: Pairs) -> Floats:
+        return pairs.joint.relevance

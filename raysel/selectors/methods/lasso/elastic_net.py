@@ -1,10 +1,12 @@
+from collections.abc import Sequence
+
 from raysel.models.training import TrainingSet
-from raysel.selectors.method import EVERY_OUTCOME, Method, Positive, Selection, parameters
+from raysel.selectors.method import EVERY_OUTCOME, PathMethod, Positive, Selection, parameters
 from raysel.selectors.methods.lasso.lasso import along_path
 
 
 @parameters
-class ElasticNetMethod(Method):
+class ElasticNetMethod(PathMethod):
     title = "the elastic net"
     summary = "the best k along the elastic net's path"
     citation = (
@@ -16,5 +18,5 @@ class ElasticNetMethod(Method):
 
     outcomes = EVERY_OUTCOME
 
-    def select(self, training: TrainingSet) -> Selection:
-        return along_path(training, self.size, self.ridge)
+    def select_each(self, training: TrainingSet, sizes: Sequence[int]) -> list[Selection]:
+        return along_path(training, sizes, self.ridge)

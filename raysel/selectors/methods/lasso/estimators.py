@@ -6,9 +6,10 @@ from raysel.selectors.methods.lasso.elastic_net import ElasticNetMethod
 from raysel.selectors.methods.lasso.lasso import LassoMethod
 from raysel.selectors.methods.lasso.lasso_cv import LassoCVMethod
 from raysel.selectors.methods.lasso.stability_selection import StabilitySelectionMethod
+from raysel.selectors.methods.lasso.stabl import StablMethod
 from raysel.selectors.methods.lasso.stable_signature import StableSignatureMethod
 
-__all__ = ["ElasticNet", "Lasso", "LassoCV", "StabilitySelection", "StableSignature"]
+__all__ = ["ElasticNet", "Lasso", "LassoCV", "StabilitySelection", "Stabl", "StableSignature"]
 
 
 @documented
@@ -65,3 +66,28 @@ class StabilitySelection(StabilitySelectionMethod, Selector):
     n_pairs : int
         How often the patients are halved. Both halves vote, as in Shah and Samworth (2013).
     """
+
+
+@documented
+class Stabl(StablMethod, Selector):
+    """Stability selection whose threshold is set by decoys: a shuffled copy of each column.
+
+    A column's frequency is the largest share of half-samples, over six penalties, in which LASSO
+    holds it. It keeps those at the threshold that minimises the estimated share of false ones: at
+    least one, and at most `n_features`. That is an estimate, and holds no chosen level of error.
+
+    Parameters
+    ----------
+    n_pairs : int
+        As in `StabilitySelection`.
+
+    Attributes
+    ----------
+    threshold_ : float
+        The frequency that a column had to reach.
+    fdp_ : float
+        The estimated false discovery proportion there. Near 1, nothing stands out.
+    """
+
+    threshold_: float
+    fdp_: float

@@ -1,17 +1,19 @@
+from collections.abc import Sequence
+
 import numpy as np
 
 from raysel.arrays import Floats
-from raysel.kernels.lars import lars
-from raysel.models.training import TrainingSet, once
-from raysel.selectors.method import EVERY_OUTCOME, Method, Selection, ranked
+from raysel.models.training import TrainingSet
+from raysel.selectors.method import EVERY_OUTCOME, PathMethod, Selection, ranked
 from raysel.selectors.methods.lasso.net_path import NetPath
+from raysel.selectors.methods.lasso.paths import residual_path
 
 STRIDE = 0.95  # from one penalty of the Cox path to the next
 MOST_STRIDES = 100
 TOLERANCE = 1e-6
 
 
-class LassoMethod(Method):
+class LassoMethod(PathMethod):
     title = "LASSO"
     summary = "the best k along the LASSO path"
     citation = (
@@ -21,54 +23,26 @@ class LassoMethod(Method):
 
     outcomes = EVERY_OUTCOME
 
-    def select(self, training: TrainingSet) -> Selection:
-        return along_path(training, self.size)
+    def select_each(self, training: TrainingSet, sizes: Sequence[int]) -> list[Selection]:
+        return along_path(training, sizes)
 
 
-def along_path(training: TrainingSet, k: int, ridge: float = 0.0) -> Selection:
+def along_path(training: TrainingSet, sizes: Sequence[int], ridge: float = 0.0) -> list[Selection]:
     if training.kind == "survival":
-        scores = _cox_path(training, ridge).scores_at(k)
+        each = _cox_path(training, sizes, ridge)
     else:
-        scores = residual_path(training.Z, training.outcome.residuals, k, ridge)
-    return ranked(scores, max(int(np.count_nonzero(scores > 0)), 1))
+        each = list(residual_path(training.Z, training.outcome.residuals, sizes, ridge))
+    return [ranked(scores, max(int(np.count_nonzero(scores > 0)), 1)) for scores in each]
 
 
-def residual_path(Z: Floats, residuals: Floats, k: int, ridge: float = 0.0) -> Floats:
-    """`path_scores` for each column of residuals, taken together."""
-    spreads = np.maximum(residuals.std(axis=0), 1e-300)
-    each = np.array([path_scores(Z, target, k, ridge) for target in (residuals / spreads).T.copy()])
-    best = each.max(axis=0)
-    return np.asarray(np.where(best > 0, each.clip(0).sum(axis=0), best))
-
-
-def path_scores(
-    Z: Floats, target: Floats, k: int, ridge: float = 0.0, lasso: bool = True
-) -> Floats:
-    """Positive for the columns on the path at size k. Columns and target must be centred."""
-    scores = np.empty(Z.shape[1])
-    lars(Z, target, min(k, Z.shape[1]), ridge, lasso, scores)
-    return scores
-
-
-class CoxPath:
-    """Goes down the penalties only as far as it has been asked to."""
-
-    def __init__(self, training: TrainingSet, ridge: float) -> None:
-        # The likelihood's curvature is about the share of events, where a correlation's is 1.
-        self.net = NetPath(training, ridge=ridge * training.outcome.labels.mean())
-        self.steps: list[Floats] = []
-
-    def scores_at(self, k: int) -> Floats:
-        """At the first penalty that lets k columns in. If it lets in more, the largest lead."""
-        for number in range(MOST_STRIDES):
-            if number == len(self.steps):
-                self.net.solve(self.net.lasso * STRIDE, TOLERANCE)
-                self.steps.append(self.net.scores())
-            if np.count_nonzero(self.steps[number] > 0) >= min(k, len(self.steps[number])):
-                break
-        return self.steps[number]
-
-
-@once
-def _cox_path(training: TrainingSet, ridge: float) -> CoxPath:
-    return CoxPath(training, ridge)
+def _cox_path(training: TrainingSet, sizes: Sequence[int], ridge: float) -> list[Floats]:
+    """At the first penalty that lets each size in. If it lets in more, the largest lead."""
+    # The likelihood's curvature is about the share of events, where a correlation's is 1.
+    net = NetPath(training, ridge=ridge * training.outcome.labels.mean())
+    each, strides, entered = [], 0, 0
+    for size in sizes:
+        while entered < min(size, training.Z.shape[1]) and strides < MOST_STRIDES:
+            entered = int(np.count_nonzero(net.solve(net.lasso * STRIDE, TOLERANCE)))
+            strides += 1
+        each.append(net.scores())
+    return each

@@ -19,13 +19,19 @@ class NetPath:
     """One fit for each mask of the rows, side by side. Each solve starts from the one before.
 
     The loss is a row's mean, and the penalty is lasso |w| + ridge w² / 2. `column` is that of the
-    outcome's residuals.
+    outcome's residuals. `features`, a column a row, take the place of the training set's.
     """
 
     def __init__(
-        self, training: TrainingSet, masks: Floats | None = None, ridge: float = 0, column: int = 0
+        self,
+        training: TrainingSet,
+        masks: Floats | None = None,
+        ridge: float = 0,
+        column: int = 0,
+        features: Floats | None = None,
     ) -> None:
-        self.outcome, self.features, self.ridge = training.outcome, feature_rows(training), ridge
+        self.outcome, self.ridge = training.outcome, ridge
+        self.features = feature_rows(training) if features is None else features
         self.masks = np.ones((1, len(self.outcome))) if masks is None else masks
         coefficients = np.zeros((len(self.masks), len(self.features)))
         self.state = Descent(coefficients, *self.outcome.start_descent(self.masks, column))

@@ -1,21 +1,23 @@
+from collections.abc import Sequence
+
 import numpy as np
 
 from raysel.models.training import TrainingSet
-from raysel.resampling.patients import Patients
 from raysel.selectors.method import (
     EVERY_OUTCOME,
     Count,
-    Method,
+    PathMethod,
     Seed,
     Selection,
     parameters,
     ranked,
 )
-from raysel.selectors.methods.lasso.lasso import residual_path
+from raysel.selectors.methods.lasso.halves import halves
+from raysel.selectors.methods.lasso.paths import residual_path
 
 
 @parameters
-class StabilitySelectionMethod(Method):
+class StabilitySelectionMethod(PathMethod):
     title = "stability selection"
     summary = "LASSO's votes over half-samples"
     citation = (
@@ -28,18 +30,13 @@ class StabilitySelectionMethod(Method):
 
     outcomes = EVERY_OUTCOME
 
-    def select(self, training: TrainingSet) -> Selection:
-        outcome, random = training.outcome, np.random.default_rng(training.seed)
-        patients = Patients(outcome.labels, training.groups)
-        patients.need_two_of_each_class()
-        votes, weights = np.zeros((2, training.Z.shape[1]))
-        for _ in range(self.n_pairs):
-            first = patients.split(0.5, random)
-            for half in (first, ~first):
-                Z = training.Z[half]
-                Z -= Z.mean(axis=0)
-                scores = residual_path(Z, outcome.take(np.flatnonzero(half)).residuals, self.size)
-                votes += scores > 0
-                weights += scores.clip(0)
+    def select_each(self, training: TrainingSet, sizes: Sequence[int]) -> list[Selection]:
+        votes, weights = np.zeros((2, len(sizes), training.Z.shape[1]))
+        for half in halves(training, self.n_pairs, np.random.default_rng(training.seed)):
+            Z = training.Z[half]
+            Z -= Z.mean(axis=0)
+            scores = residual_path(Z, training.outcome.take(np.flatnonzero(half)).residuals, sizes)
+            votes += scores > 0
+            weights += np.maximum(scores, 0)
         # Coefficients only break ties between equal votes.
-        return ranked((votes + 1e-3 * np.tanh(weights)) / (2 * self.n_pairs))
+        return [ranked(row) for row in (votes + 1e-3 * np.tanh(weights)) / (2 * self.n_pairs)]

@@ -9,7 +9,7 @@ from raysel.models.kernel_ridge import MOST_ROWS, clipped, smoothed
 from raysel.models.training import TrainingSet, once
 from raysel.preprocessing.ranks import standardised_ranks
 from raysel.selectors.method import EVERY_OUTCOME, Method, Selection, ranked
-from raysel.selectors.methods.lasso.lasso import path_scores
+from raysel.selectors.methods.lasso.paths import path_scores
 
 SCREENED = 512  # the columns, most correlated with the outcome, that go on
 PICKS = 20  # made at once, to serve every size up to this
@@ -59,7 +59,7 @@ def _ranking(training: TrainingSet, picks: int) -> Selection:
     weights = _copy_weights(products, len(targets), tuning.later_copy)
     weighted = np.multiply(screened.T, weights, order="C")
     size = max(tuning.net_size, picks)
-    nets = np.array([path_scores(weighted, t, size, tuning.ridge) for t in targets.T.copy()])
+    nets = np.array([path_scores(weighted, t, [size], tuning.ridge)[0] for t in targets.T.copy()])
     # Columns outside the net follow those in it, by how near they came to entering.
     merits = np.where(nets > 0, nets, 1e-10 * (2 + nets))
     ranks = standardised_ranks(training.Z.take(columns, axis=1))

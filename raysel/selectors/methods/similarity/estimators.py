@@ -7,9 +7,10 @@ from raysel.selectors.methods.similarity.mcfs import MCFSMethod
 from raysel.selectors.methods.similarity.ndfs import NDFSMethod
 from raysel.selectors.methods.similarity.relieff import ReliefFMethod
 from raysel.selectors.methods.similarity.spec import SPECMethod
+from raysel.selectors.methods.similarity.trace_ratio import TraceRatioMethod
 from raysel.selectors.methods.similarity.udfs import UDFSMethod
 
-__all__ = ["MCFS", "NDFS", "SPEC", "UDFS", "LapScore", "ReliefF"]
+__all__ = ["MCFS", "NDFS", "SPEC", "UDFS", "LapScore", "ReliefF", "TraceRatio"]
 
 
 @documented
@@ -105,4 +106,15 @@ class UDFS(UDFSMethod, _IterativeSelector):
     ----------
     gamma : float
         The strength of the l2,1 penalty.
+    """
+
+
+@documented
+class TraceRatio(TraceRatioMethod, Selector):
+    """The `n_features` columns whose summed between-class over within-class scatter is largest.
+
+    Parameters
+    ----------
+    standardize : bool
+        False leaves the columns in their own units. Standardised, they rank as by the Fisher score.
     """

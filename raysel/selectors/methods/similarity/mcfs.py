@@ -1,13 +1,15 @@
+from collections.abc import Sequence
+
 import numpy as np
 
 from raysel.models.training import TrainingSet
-from raysel.selectors.method import Count, Method, Selection, parameters, ranked
-from raysel.selectors.methods.lasso.lasso import path_scores
+from raysel.selectors.method import Count, PathMethod, Selection, parameters, ranked
+from raysel.selectors.methods.lasso.paths import path_scores
 from raysel.selectors.methods.similarity.graphs import embedding
 
 
 @parameters
-class MCFSMethod(Method):
+class MCFSMethod(PathMethod):
     title = "multi-cluster feature selection (MCFS)"
     summary = "multi-cluster selection, without labels"
     citation = (
@@ -21,7 +23,7 @@ class MCFSMethod(Method):
     supervised = False
     pairwise = True
 
-    def select(self, training: TrainingSet) -> Selection:
+    def select_each(self, training: TrainingSet, sizes: Sequence[int]) -> list[Selection]:
         functions = embedding(training, self.n_neighbors, self.n_clusters).T.copy()
-        fits = [path_scores(training.Z, f, self.size, lasso=False) for f in functions]
-        return ranked(np.max(fits, axis=0))
+        fits = [path_scores(training.Z, f, sizes, lasso=False) for f in functions]
+        return [ranked(scores) for scores in np.max(fits, axis=0)]

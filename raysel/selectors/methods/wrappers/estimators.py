@@ -5,10 +5,22 @@ from raysel.selectors.docstrings import documented
 from raysel.selectors.estimator import Selector
 from raysel.selectors.method import Step
 from raysel.selectors.methods.wrappers.apriori import KernelAprioriMethod
+from raysel.selectors.methods.wrappers.decision_tree_backward import DecisionTreeBackwardMethod
+from raysel.selectors.methods.wrappers.decision_tree_forward import DecisionTreeForwardMethod
 from raysel.selectors.methods.wrappers.frequency_iteration import FrequencyIterationMethod
+from raysel.selectors.methods.wrappers.svm_backward import SVMBackwardMethod
+from raysel.selectors.methods.wrappers.svm_forward import SVMForwardMethod
 from raysel.selectors.methods.wrappers.svm_rfe import SVMRFEMethod
 
-__all__ = ["SVMRFE", "FrequencyIteration", "KernelApriori"]
+__all__ = [
+    "SVMRFE",
+    "DecisionTreeBackward",
+    "DecisionTreeForward",
+    "FrequencyIteration",
+    "KernelApriori",
+    "SVMBackward",
+    "SVMForward",
+]
 
 
 class _SubsetSelector(Selector):
@@ -113,3 +125,33 @@ class SVMRFE(SVMRFEMethod, Selector):
     C : float
         The cost of a row inside the margin.
     """
+
+
+class _TreeSelector(_SubsetSelector):
+    """One whose model is a decision tree, with balanced classes.
+
+    Parameters
+    ----------
+    max_depth : int
+        The tree's depth.
+    """
+
+
+@documented
+class SVMForward(SVMForwardMethod, _SubsetSelector):
+    """Add, one at a time, the column of the pool that gives the best cross-validated SVM."""
+
+
+@documented
+class SVMBackward(SVMBackwardMethod, _SubsetSelector):
+    """Drop, one at a time, the column of the pool without which the SVM cross-validates best."""
+
+
+@documented
+class DecisionTreeForward(DecisionTreeForwardMethod, _TreeSelector):
+    """Add, one at a time, the column of the pool that gives the best cross-validated tree."""
+
+
+@documented
+class DecisionTreeBackward(DecisionTreeBackwardMethod, _TreeSelector):
+    """Drop, one at a time, the column of the pool without which a tree cross-validates best."""

@@ -24,7 +24,7 @@ from raysel.selectors.method import (
     parameters,
     ranked,
 )
-from raysel.selectors.methods.lasso.lasso import residual_path
+from raysel.selectors.methods.lasso.paths import residual_path
 
 
 @parameters
@@ -57,9 +57,13 @@ class Search(Method):
         return Scoring(validation, self.metric, self.n_parts, svm, self.estimator)
 
 
+def lasso_order(Z: Floats, outcome: Outcome, size: int) -> Ints:
+    """LASSO's first `size` columns, best first, and then those closest to entering."""
+    return ranked(residual_path(Z, outcome.residuals, [size])[0]).order
+
+
 def lasso_pool(Z: Floats, outcome: Outcome, size: int) -> Ints:
-    """LASSO's first `size` columns, best first, filled up with those closest to entering."""
-    return ranked(residual_path(Z, outcome.residuals, size)).order[:size]
+    return lasso_order(Z, outcome, size)[:size]
 
 
 def found(

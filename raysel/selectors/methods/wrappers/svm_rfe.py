@@ -1,17 +1,28 @@
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
-from raysel.arrays import Flags, Floats
+from raysel.arrays import Flags, Floats, Ints
 from raysel.kernels.linear import Ridge
 from raysel.models.svm import balanced_weights
 from raysel.models.training import TrainingSet
-from raysel.selectors.method import CLASSES, Method, Positive, Selection, parameters, ranked
+from raysel.selectors.method import CLASSES, PathMethod, Positive, Selection, parameters, ranked
 
 KEPT = 0.8  # the share of columns that survive a round
 MOST_STEPS = 30
 
 
+class Round(NamedTuple):
+    Z: Floats  # the columns left, and the intercept's
+    left: Ints
+    order: Ints  # of those, best first
+    scores: Floats  # of every column
+    inside: list[Flags]  # for each class, the rows inside its margin
+
+
 @parameters
-class SVMRFEMethod(Method):
+class SVMRFEMethod(PathMethod):
     title = "SVM recursive feature elimination (SVM-RFE)"
     summary = "recursive elimination by a linear SVM"
     citation = (
@@ -23,29 +34,37 @@ class SVMRFEMethod(Method):
 
     outcomes = (*CLASSES, "continuous")
 
-    def select(self, training: TrainingSet) -> Selection:
-        Z = np.column_stack([training.Z, np.ones(len(training.Z))])
-        left, scores = np.arange(training.Z.shape[1]), np.empty(training.Z.shape[1])
-        classes = range(training.outcome.width) if training.outcome.width > 1 else [1]
-        inside = {label: np.ones(len(Z), dtype=bool) for label in classes}
-        while True:
-            if training.has_classes:
-                squares = np.zeros(Z.shape[1])
-                for label in classes:
-                    own = (training.y == label).astype(np.int64)
-                    roots = np.sqrt(balanced_weights(own))
-                    rows = Z * ((2 * own - 1) * roots)[:, None]
-                    weights, inside[label] = self._fit(rows, roots, inside[label])
-                    squares += weights**2
-            else:
-                target = training.outcome.residuals[:, 0]
-                squares = Ridge(Z).weights(target / target.std(), 0.5 / self.C) ** 2
-            order = ranked(np.sqrt(squares[:-1])).order
-            scores[left[order]] = len(scores) - np.arange(len(left))
-            if len(left) <= self.size:
-                return ranked(scores)
-            kept = np.sort(order[: max(int(KEPT * len(left)), self.size)])
-            left, Z = left[kept], Z.take(np.append(kept, -1), axis=1)
+    def select_each(self, training: TrainingSet, sizes: Sequence[int]) -> list[Selection]:
+        n, d = training.Z.shape
+        Z, inside = np.column_stack([training.Z, np.ones(n)]), np.ones(n, dtype=bool)
+        start = Round(Z, np.arange(d), np.arange(d), np.empty(d), [inside] * training.outcome.width)
+        shared, selections = self._keep(training, start, d), []
+        for size in reversed(sizes):
+            while int(KEPT * len(shared.left)) >= size:
+                shared = self._keep(training, shared, int(KEPT * len(shared.left)))
+            last = shared if len(shared.left) <= size else self._keep(training, shared, size)
+            selections.append(ranked(last.scores))
+        return selections[::-1]
+
+    def _keep(self, training: TrainingSet, before: Round, count: int) -> Round:
+        """Refit on the best `count` columns."""
+        kept = np.sort(before.order[:count])
+        Z, left, inside = before.Z.take(np.append(kept, -1), axis=1), before.left[kept], []
+        if training.has_classes:
+            squares = np.zeros(Z.shape[1])
+            labels = range(len(before.inside)) if len(before.inside) > 1 else [1]
+            for label, rows in zip(labels, before.inside, strict=True):
+                own = (training.y == label).astype(np.int64)
+                roots = np.sqrt(balanced_weights(own))
+                weights, settled = self._fit(Z * ((2 * own - 1) * roots)[:, None], roots, rows)
+                squares += weights**2
+                inside.append(settled)
+        else:
+            target = training.outcome.residuals[:, 0]
+            squares = Ridge(Z).weights(target / target.std(), 0.5 / self.C) ** 2
+        order, scores = ranked(np.sqrt(squares[:-1])).order, before.scores.copy()
+        scores[left[order]] = len(scores) - np.arange(len(left))
+        return Round(Z, left, order, scores, inside)
 
     def _fit(self, rows: Floats, margins: Floats, inside: Flags) -> tuple[Floats, Flags]:
         """Newton's method: ridge regression on the rows inside the margin, until they settle."""

@@ -1,0 +1,1 @@
+"""Regressions whose penalty drops whole columns, or whole groups of them."""
