@@ -48,7 +48,7 @@ def edges_of(training: TrainingSet, structure: Structure) -> Ints:
         # Each feature is linked to the same feature of the image type before.
         alike = _levels([own[1:] for own in parts])[0]
         order = np.argsort(alike, kind="stable")
-        return np.column_stack([order[:-1], order[1:]])[np.diff(alike[order]) == 0]
+        return np.column_stack([order[:-1], order[1:]]).compress(np.diff(alike[order]) == 0, axis=0)
     blocks = _correlated_blocks(training)
     return np.vstack([columns[_mutually_closest(closeness)] for columns, closeness in blocks])
 
@@ -107,4 +107,4 @@ def _mutually_closest(closeness: Singles) -> Ints:
     # With room for rounding, so that equal columns get equal links.
     bars = np.maximum(np.partition(closeness, rank, axis=1)[:, rank] - 1e-6, GROUP)
     a, b = np.divmod(np.flatnonzero(closeness >= bars[:, None]), len(closeness))
-    return np.column_stack([a, b])[(a < b) & (closeness[a, b] >= bars[b])]
+    return np.column_stack([a, b]).compress((a < b) & (closeness[a, b] >= bars[b]), axis=0)
