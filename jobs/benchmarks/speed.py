@@ -15,6 +15,7 @@ import fusion
 import reading
 import searches
 import studies
+import trials
 from common import SHAPES, read, simulated
 
 
@@ -30,6 +31,8 @@ def parts(tables, folder):
         "selectors": each(estimators.measure, tables),
         "searches": each(searches.measure, tables),
         "pairs": chain(each(studies.pairs, modest), each(studies.pairs, large, ["local"])),
+        "trials": each(trials.measure, modest),
+        "options": each(trials.options, usual),
         "process": chain(each(studies.command_line, usual, folder), studies.start_up(folder)),
         "outputs": each(studies.outputs, usual, folder),
         "growth": chain(studies.growth(), each(studies.memory, large, folder)),

@@ -33,7 +33,13 @@ def pairs(table, backends=("serial", "local", "ray")):
             with one_thread():
                 loop = seconds(lambda j=jobs, t=tried: careful_loop.study(X, y, t, j), 2)
             loop *= trials / tried
-        settings = {"methods": "grid", "keep": 50, "backend": backend}
+        settings = {
+            "methods": "grid",
+            "keep": 50,
+            "n_features": 10,
+            "classifier": "ridge",
+            "backend": backend,
+        }
         raysel.compare(X[:60, :60], y[:60], trials=4, **settings)  # starts the back end
         own = seconds(lambda s=settings: raysel.compare(X, y, trials=trials, **s), 2)
         yield f"24 pairs, {trials} trials, {backend}", table.size, own, "careful loop", loop
@@ -84,21 +90,11 @@ def command_line(table, folder):
 
 
 def outputs(table, folder):
-    """What the correction, the report and tracking add."""
-    from unittest.mock import patch
-
-    from raysel.metrics.interval import UNDEFINED
+    """What the report adds."""
     from raysel.report.page import write_report
 
-    def study():
-        return raysel.compare(table.X, table.y)
-
-    whole, result = seconds(study, 4), study()
-    with (
-        patch("raysel.study.conduct._headline", lambda _: UNDEFINED),
-        patch("raysel.study.conduct._shuffled_stability", lambda *_: 0),
-    ):
-        yield "default study", table.size, whole, "itself, uncorrected", seconds(study, 4)
+    result = raysel.compare(table.X, table.y)
+    whole = seconds(lambda: raysel.compare(table.X, table.y), 4)
 
     def report():
         with TemporaryDirectory(dir=folder) as new:
