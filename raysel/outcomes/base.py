@@ -70,7 +70,7 @@ class Outcome(ABC):
     detail_names: ClassVar[dict[str, str]]  # the further metrics: each one's column and name
     halves: ClassVar[tuple[str, str]]  # without classes: the rows of low and of high residual
     shrinkage: ClassVar[float] = 80  # the default model's prior, as a number of patients
-    feature_cost: ClassVar[float] = 0.006  # the share of the signal that a feature must add
+    feature_cost: ClassVar[float] = 0.0045  # of the way from chance to perfect, to pay for each
     precise: ClassVar[bool] = False  # a measurement: little noise, and the scale counts
 
     @classmethod

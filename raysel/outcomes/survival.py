@@ -70,6 +70,7 @@ class Survival(Outcome):
     metric, metric_name = "c_index", "C index"
     link = Hazard
     shrinkage = 150
+    feature_cost = 0.002
     halves = ("longer without event", "earlier event")
     detail_names: ClassVar[dict[str, str]] = {
         "uno_c": "Uno's C",

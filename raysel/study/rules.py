@@ -10,9 +10,8 @@ from raysel.arrays import Flags, Floats, Ints
 LEAD = "stable_signature"
 
 # Performance is weighed as a share of the way from chance to perfect: 0.02 is 0.01 of AUC.
-# Small sizes are charged too, by what is left to gain: trials train on fewer patients than the
-# final model does, and one lucky feature flatters them most.
-SMALL_SIZE_COST = 0.12
+# One lucky feature flatters the smallest sizes most, so they start behind, by this over the size.
+SMALL_SIZE_DOUBT = 0.2
 NEAR_COPY_COST = 0.06
 AS_GOOD = 0.02
 CLEAR_Z = 2.0
@@ -32,16 +31,26 @@ class Field(NamedTuple):
 
     def merits(self, performance: Floats) -> Floats:
         gains = (performance - self.chance) / (1 - self.chance)
-        too_few = SMALL_SIZE_COST * (1 - gains) / np.maximum(self.size, 1)
-        too_many = 1 + self.feature_cost * self.size
-        return np.asarray(gains / too_many - too_few - NEAR_COPY_COST * self.redundant)
+        return np.asarray(gains - self.feature_cost * self.size - NEAR_COPY_COST * self.redundant)
 
 
 def best_sizes(field: Field, performance: Floats, groups: Ints) -> Ints:
     """Draws x groups: the contender of each group whose size is worth it."""
     merits = field.merits(performance)
-    members = [np.flatnonzero(groups == group) for group in np.unique(groups)]
-    return np.column_stack([own[merits[:, own].argmax(axis=1)] for own in members])
+    doubted = merits - SMALL_SIZE_DOUBT / np.maximum(field.size, 1)
+    chosen = []
+    for group in np.unique(groups):
+        own = np.flatnonzero(groups == group)
+        likely = own[doubted[:, own].argmax(axis=1)][:, None]
+        # A smaller size is believed after all if it is ahead by a standard error.
+        leads = performance[:, own] - np.take_along_axis(performance, likely, axis=1)
+        proven = (field.size[own] < field.size[likely]) & (
+            leads >= field.errors[likely, own] - 1e-9
+        )
+        chosen.append(
+            own[np.where(proven | (own == likely), merits[:, own], -np.inf).argmax(axis=1)]
+        )
+    return np.column_stack(chosen)
 
 
 class Rule(ABC):

@@ -16,7 +16,7 @@ def winner(
     places = np.arange(count)
     field = Field(
         chance=0.5,
-        feature_cost=0.006,
+        feature_cost=0.0045,
         size=np.array(sizes or [10] * count),
         row=places,
         family=np.array(family or places),
@@ -41,7 +41,9 @@ def test_stability_decides_only_between_the_accurate():
 
 def test_a_feature_must_pay_for_its_place():
     sizes = {"sizes": [3, 10, 20], "family": [0, 0, 0]}
-    assert winner([0.90, 0.905, 0.91], [0.5] * 3, **sizes) == 0
+    assert winner([0.90, 0.905, 0.91], [0.5] * 3, **sizes) == 1
+    assert winner([0.80, 0.81, 0.87], [0.5] * 3, **sizes) == 2
+    assert winner([0.90, 0.87, 0.87], [0.5] * 3, sizes=[1, 5, 10], family=[0, 0, 0]) == 0
     assert winner([0.80, 0.90, 0.91], [0.5] * 3, **sizes) == 1
 
 
