@@ -137,7 +137,10 @@ def false_alarms(make, seed):
 
 
 def finds_repeats(sign, seed):
-    """Patients with 2 to 5 rows each, whose features have an ICC of 0.8 and no signal."""
+    """Whether no patient is split, and whether none is merged with another either.
+
+    Patients have 2 to 5 rows each, whose features have an ICC of 0.8 and no signal.
+    """
     random = np.random.default_rng(seed)
     patients, each = random.choice([20, 40, 100]), random.integers(2, 6)
     patient = np.repeat(np.arange(patients), each)
@@ -151,9 +154,8 @@ def finds_repeats(sign, seed):
     order = random.permutation(len(frame))
     frame = frame.iloc[order].reset_index(drop=True)
     (data,) = datasets_from_memory(frame, patient[order] % 2, None, Reading())
-    return (
-        len(set(zip(data.groups, patient[order], strict=True))) == patients == data.groups.max() + 1
-    )
+    none_split = len(set(zip(data.groups, patient[order], strict=True))) == patients
+    return none_split, none_split and data.groups.max() + 1 == patients
 
 
 def main():
@@ -168,9 +170,10 @@ def main():
         found = Counter(alarm for seed in seeds for alarm in false_alarms(make, seed))
         cells = (make.__name__.replace("_", " "), len(seeds), *(found[own] for own in ALARMS))
         print("", *cells, "", sep=" | ", flush=True)
-    print("\n| Repeated patients, shown by | Tables | Every patient right |\n|---|--:|--:|")
+    print("\n| Repeated patients, shown by | Tables | None split | All right |\n|---|--:|--:|--:|")
     for sign in ("a stem of the id", "a number of unknown name", "closeness alone"):
-        print("", sign, len(seeds), sum(finds_repeats(sign, seed) for seed in seeds), "", sep=" | ")
+        found = np.sum([finds_repeats(sign, seed) for seed in seeds], axis=0)
+        print("", sign, len(seeds), *found, "", sep=" | ")
 
 
 if __name__ == "__main__":

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from raysel.cli import main
@@ -33,3 +35,12 @@ def test_it_works_without_a_target(table, capsys):
 def test_wrong_input_is_one_message(table, capsys):
     assert main(["inspect", table, "--target", "il"]) == 2
     assert capsys.readouterr().err.endswith("Did you mean 'ill'?\n")
+
+
+def test_json_gives_each_columns_role_and_follows_the_flags(table, capsys):
+    flags = ["--drop", "sex", "--missing", "0.37", "--no-transpose", "--encoding", "utf-8"]
+    assert main(["inspect", table, "--target", "ill", "--json", *flags]) == 0
+    (schema,) = json.loads(capsys.readouterr().out)
+    assert (schema["patients"], schema["grouped_by"]) == (8, ["PatientID"])
+    assert [own["role"] for own in schema["columns"]] == ["id", "feature", "set aside", "outcome"]
+    assert schema["columns"][1]["missing_codes"] == [0.37]

@@ -112,7 +112,7 @@ def test_the_time_from_which_the_outcome_was_cut(name, load):
 
 
 def test_other_times_stay(load):
-    names = ["disease_duration", "time_to_peak", "age_years", "ER_status"]
+    names = ["disease_duration", "time_to_peak", "age_years", "ER_status", "Axial_length_OS"]
     frame = survival().assign(**{name: RANDOM.integers(1, 90, 60) for name in names})
     assert load(frame, target="months", event="status").set_aside == {}
 

@@ -122,13 +122,14 @@ def test_two_peoples_slicer_exports_are_two_patients(save):
     assert_array_equal(dataset.X, X[:2, :3])
 
 
-def test_a_redcap_records_events_are_combined(load):
+@pytest.mark.parametrize("names", [("record_id", "redcap_event_name"), ("Record ID", "Event Name")])
+def test_a_redcap_records_events_are_combined(names, load):
     events = {"enrol_arm_1": {"age": X[:, 0]}, "scan_arm_1": {"volume": X[:, 1]}}
     events["end_arm_1"] = {"diagnosis": CLASSES}
     frame = pd.concat(
-        pd.DataFrame({"record_id": range(1, 13), "redcap_event_name": event} | values)
+        pd.DataFrame({names[0]: range(1, 13), names[1]: event} | values)
         for event, values in events.items()
     )
-    dataset = load(frame.sort_values("record_id"))
+    dataset = load(frame.sort_values(names[0]))
     assert_array_equal(dataset.X, X[:, :2])
     assert dataset.y.tolist() == [1, 0, 0] * 4

@@ -29,6 +29,7 @@ def of_array(X, y=None):
     ("name", "form"),
     [
         ("MouseID", "{}_{}"),
+        ("ID", "{}.{}1"),
         ("Probe", "S{}-t{}"),
         ("样本", "病例{}层{}"),
         ("Image", "/scans/case{}/slice{}.nii.gz"),
@@ -50,6 +51,24 @@ def test_a_patient_number_of_any_name_though_rows_are_not_alike(name, place, loa
     dataset = load(frame)
     assert_array_equal(dataset.groups, patient)
     assert (len(dataset.features), dataset.set_aside) == (6, {name: "id"})
+
+
+def test_a_few_repeats_among_single_rows(load):
+    frame, patient = repeated(100, [1] * 80 + [2] * 20, noise=2)
+    dataset = load(frame.assign(NHC=np.random.default_rng(0).integers(1e5, 1e6, 100)[patient]))
+    assert_array_equal(dataset.groups, patient)
+
+
+def test_ids_of_several_shapes(load):
+    frame, patient = repeated(60, 5)
+    ids = [f"{'' if own % 9 else 'J'}{own + 300}_{row % 5}" for row, own in enumerate(patient)]
+    assert_array_equal(load(frame.assign(MouseID=ids)).groups, patient)
+
+
+def test_many_small_centres_are_no_patients(load):
+    frame, _ = repeated(90, 1)
+    ids = [f"{row // 3 + 1:02d}-{row % 3 + 1:03d}" for row in range(90)]
+    assert load(frame.assign(ID=ids)).groups.max() == 89
 
 
 def test_closeness_alone_unless_overruled(load):

@@ -22,6 +22,8 @@ def test_unreliable_features_are_dropped(layout, readings, cohort, load, save):
     dataset = load(cohort, retest=[save(f, f"reading{at}.csv") for at, f in enumerate(frames)])
     assert dataset.features == ("Größe", "voxels")
     assert dataset.set_aside["skew"] == "ICC under 0.75"
+    assert dataset.icc == {"Größe": pytest.approx(1, abs=1e-5)}
+    assert dataset.schema["columns"][1]["icc"] == dataset.icc["Größe"]
     assert "Kept untested, as the readings lack them: 1 feature." in dataset.notes
 
 

@@ -53,11 +53,23 @@ def test_numbers_with_a_unit_or_brackets(form, cohort, load):
 
 @pytest.mark.parametrize(
     "forms",
-    [("({})", "{}"), ("({})",) * 2, ("{} cm", "{} mm"), ("{} cm", "{}"), ("{} ± 2",) * 2],
+    [
+        ("({})", "{}"),
+        ("({})",) * 2,
+        ("{} cm", "{} mm"),
+        ("{} cm", "{}"),
+        ("{} ± 2",) * 2,
+        ("{:.0f}x",) * 2,
+    ],
 )
 def test_numbers_with_two_readings_stop(forms, cohort, load):
     with pytest.raises(InputError, match="column 'size'"):
         load(cohort.assign(size=[forms[row % 2].format(own) for row, own in enumerate(IQ)]))
+
+
+def test_full_width_digits(cohort, load):
+    wide = str.maketrans("0123456789.", "".join(map(chr, [*range(0xFF10, 0xFF1A), 0xFF0E])))
+    assert_array_equal(load(cohort.assign(iq=[str(n).translate(wide) for n in IQ])).X[:, -1], IQ)
 
 
 def test_one_feature(cohort, load):

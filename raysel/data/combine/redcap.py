@@ -9,11 +9,13 @@ from raysel.data.io.table import Table
 from raysel.data.vocabulary import vendor_columns
 
 MARKS = ("redcap_event_name", "redcap_repeat_instrument")
+LABELLED_MARKS = ("Event Name", "Repeat Instrument")  # the second column, if exported with labels
 
 
 def with_events_combined(table: Table, keep_rows: bool = False) -> Table:
     """What a record says once holds for all its rows. Only rows that say more than that stay."""
-    if not any(mark in table.positions for mark in MARKS):
+    is_labelled = len(table.names) > 1 and table.names[1] in LABELLED_MARKS
+    if not (is_labelled or any(mark in table.positions for mark in MARKS)):
         return table
     records = [np.array(rows) for rows in rows_by_key(table.text(0)).values()]
     filled = table.filled(np.arange(len(table)))

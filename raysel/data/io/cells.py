@@ -41,6 +41,7 @@ RESPELLINGS = (
     (r"^false$", "0"),
     (r"[\s\x{a0}\x{202f}]*%$", "e-2"),
 )
+FULL_WIDTH = r"^[\x{ff0b}-\x{ff19}\d.,+-]+$"  # digits, as East Asian keyboards type them
 SPACERS = r" '\x{a0}\x{202f}\x{2009}\x{2019}"
 AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 PERCENTAGE = re.compile(r"[+-]?[\d.,]+\s*%")
@@ -179,6 +180,8 @@ def parse_cells(cells: pa.Array, decimal: str, thousands: str) -> Parsed:
     percentages = np.array(pc.match_substring_regex(cells, r"\d\W*%$").fill_null(False))
     odd = pc.match_substring_regex(cells, r"[^\d.,e+-]").fill_null(False)
     respelled = cells.filter(odd)
+    is_full_width = pc.match_substring_regex(respelled, FULL_WIDTH)
+    respelled = pc.if_else(is_full_width, pc.utf8_normalize(respelled, "NFKC"), respelled)
     for pattern, replacement in RESPELLINGS:
         respelled = pc.replace_substring_regex(respelled, pattern, replacement)
     cells = pc.replace_with_mask(cells, odd, respelled)

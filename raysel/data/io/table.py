@@ -204,8 +204,8 @@ class Table:
                 problem = "may be negative or not. Write it with a sign and no brackets"
             elif QUANTITY.fullmatch(cell):
                 problem = (
-                    "is no plain number, and the column's cells do not all have one unit. "
-                    "Write them as numbers in one unit"
+                    "is no plain number, and the column's cells do not all have one known unit. "
+                    "Write them as plain numbers"
                 )
             source = self.source if self.origins is None else self.origins[row]
             where = f"{source}, row {self.lines[row]}, column {self.names[column]!r}"

@@ -52,6 +52,12 @@ def holds_quantities(texts: Texts) -> bool:
     return bool(quantities > MOSTLY * len(filled))
 
 
+def have_one_ending(texts: Texts) -> bool:
+    """Whether all are a number and the same letters, which may be a unit that is not listed."""
+    endings = {match and match["unit"] for match in map(QUANTITY.fullmatch, set(texts) - {""})}
+    return len(endings) == 1 and None not in endings
+
+
 def _number_and_unit(text: str) -> tuple[str, str] | None:
     if not (match := QUANTITY.fullmatch(text)):
         return None

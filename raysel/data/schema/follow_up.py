@@ -16,13 +16,17 @@ ENDPOINT, ALONE, TIME, STATUS, FILLER, COMPOUND_TIME, COMPOUND_STATUS = (
         "compound_status",
     )
 )
+VAGUE_TIME = ("t", "length", "duration", "interval")
 ANY_OF_THEM = Words("follow_up", "endpoint", "time", "status", "compound_time", "compound_status")
 
 
 def names_time(name: str) -> bool:
     """Such as OS_months or days_to_death."""
     words = name_words(name).split()
-    return (ENDPOINT.among(words) and TIME.among(words)) or COMPOUND_TIME.among(words)
+    # Axial_length_OS is the left eye's, and mean_event_duration a sleep study's.
+    is_only_that = all(word in ENDPOINT or word in TIME or word in FILLER for word in words)
+    has_time = TIME.among(word for word in words if is_only_that or word not in VAGUE_TIME)
+    return (ENDPOINT.among(words) and has_time) or COMPOUND_TIME.among(words)
 
 
 def names_status(name: str) -> bool:
@@ -52,11 +56,11 @@ def follow_up_columns(
     `is_event` says that the outcome is one by its values, whatever its name.
     """
     outcome_words = {word for name in outcome_names for word in name_words(name).split()}
-    # Then a column that is merely called `time` or `status` belongs to it.
-    is_endpoint = is_event or "outcome" in outcome_words
-    is_endpoint |= any(names_status(name) or names_time(name) for name in outcome_names)
-    lowered = set(map(str.lower, names))
-    is_endpoint |= "time" in lowered and not lowered.isdisjoint(("status", "event"))
+    # Beside an endpoint, a column that is merely called `months` or `status` belongs to it.
+    is_endpoint = is_event or any(names_status(name) or names_time(name) for name in outcome_names)
+    lowered = [name.lower() for name in names]
+    if "time" in lowered and not {"status", "event", "outcome"}.isdisjoint(lowered):
+        yield from (at for at, name in enumerate(lowered) if name in ("time", "status", "event"))
     stems = {
         word for word in outcome_words if not (word in TIME or word in STATUS or word in FILLER)
     }

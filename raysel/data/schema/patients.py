@@ -120,7 +120,7 @@ def _from_the_data(
     labels = [
         (part, column)
         for part in joined.all_parts
-        for column in part.table.words
+        for column in sorted({*part.table.words, *_with_fractions(part)})
         if _may_hold_stems(part, column) and (part, column) not in named.forced
     ]
     if found := search.by_stem(labels):
@@ -129,6 +129,11 @@ def _from_the_data(
     if any(len(set(texts)) < 0.9 * len(texts) for texts in keys.values()):
         return None
     return search.by_column() or search.by_closeness()
+
+
+def _with_fractions(part: TablePart) -> list[int]:
+    """Ids such as 309.1."""
+    return [column for column in part.kinds if not part.table.whole[column]]
 
 
 def _may_hold_stems(part: TablePart, column: int) -> bool:

@@ -28,6 +28,7 @@ FEWEST_GROUPS = 6
 TINY, SMALL, MEDIUM = 4, 6, 12  # rows a group, on average; larger groups may as well be sites
 TOKEN = re.compile(r"\d+|[^\W\d_]+")
 DIGIT = re.compile(r"\d")
+SERIAL_NUMBER = re.compile(r"\d{3}")
 MOST_TOKENS = 24
 
 
@@ -51,6 +52,10 @@ class Grouping:
     def mean_size(self) -> float:
         """Of the groups that repeat: a few hospitals among many single rows are no small groups."""
         return float(self.sizes[self.sizes > 1].mean())
+
+    @property
+    def repeats(self) -> int:
+        return int((self.sizes > 1).sum())
 
     @property
     def are_many(self) -> bool:
@@ -114,17 +119,18 @@ class Search:
                 grouping = Grouping(numbered(stems), self.outcomes)
                 if grouping.is_possible and self._is_patient_stem(grouping, stems, rests, is_start):
                     rank = not grouping.shares_outcome, len(grouping.sizes)
-                    found.append((rank, part.table.names[column], stems, grouping))
+                    found.append((rank, (part, column), stems, grouping))
         if not found:
             return None
-        _, name, stems, grouping = min(found, key=lambda each: each[0])
+        _, place, stems, grouping = min(found, key=lambda each: each[0])
+        name = place[0].table.names[place[1]]
         spelled_out = [
             (part, column)
             for part, column, own in self._repeating
             if np.array_equal(own.groups, grouping.groups)
             and all(text in stem for text, stem in zip(part.text(column), stems, strict=True))
         ]
-        return Found(f"the same stem of {name}", grouping.groups, tuple(spelled_out))
+        return Found(f"the same stem of {name}", grouping.groups, (place, *spelled_out))
 
     def by_column(self) -> Found | None:
         """The column whose repeated values best mark patients."""
@@ -162,13 +168,15 @@ class Search:
         rest_recurs = len(set(rests)) <= min(2 * grouping.sizes.max(), len(rests) / 3)
         is_numbered = np.mean([stem[-1:].isdigit() for stem in stems]) > 0.5
         is_number_and_visit = bool(is_numbered and rest_recurs)
-        if is_number_and_visit and is_start and size <= TINY and grouping.are_many:
+        # But 07-001 is the first patient of centre 7, however few that centre has.
+        is_plain = is_number_and_visit and not any(map(SERIAL_NUMBER.search, rests))
+        if is_plain and is_start and size <= SMALL and grouping.are_many:
             return True
         if grouping.shares_outcome and size <= SMALL and (rest_recurs or grouping.is_balanced):
             return True
         if not _is_alike(self._likeness(grouping), times=3):
             return False
-        if size <= TINY or (grouping.shares_outcome and is_number_and_visit):
+        if size <= TINY or (grouping.shares_outcome and (is_number_and_visit or grouping.are_many)):
             return True
         # Scanners make a hospital's patients alike too, but not this much.
         is_close = self._similarity.closeness(grouping.groups) < 0.35
@@ -178,7 +186,7 @@ class Search:
         is_text = column in part.table.words
         values = part.table.numbers[part.rows, column].astype(np.float64)
         is_leading = column < ids.LEADING_COLUMNS or column in part.table.index_columns
-        if not (is_text or is_leading or grouping.mostly_repeats):
+        if not (is_text or is_leading or grouping.mostly_repeats or grouping.repeats >= 8):
             return False  # a few ties in a measurement, as filling its gaps leaves them
         if self._are_alike(grouping) and (is_text or not self._similarity.follows(values)):
             return True
@@ -265,6 +273,10 @@ def _stems(texts: Texts) -> Iterator[tuple[Texts, Texts, bool]]:
     cuts += [slice(start, start + 1) for start in range(1, longest)]
     for cut in cuts:
         stems = np.array([" ".join(own[cut]) for own in tokens], dtype=object)
+        # A cut that takes 309 from 309_1 takes only the J from J3295_1, so it goes on to a number.
+        unnumbered = [row for row, stem in enumerate(stems) if stem and not DIGIT.search(stem)]
+        for row in unnumbered if len(unnumbered) < len(stems) / 2 else ():
+            stems[row] = re.sub(r"(?<=\d) .*", "", " ".join(tokens[row][cut.start :]))
         if (partition := numbered(stems).tobytes()) not in seen:
             seen.add(partition)
             rests = [" ".join(own[: cut.start] + own[cut.stop :]) for own in tokens]

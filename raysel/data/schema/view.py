@@ -10,7 +10,7 @@ from raysel.arrays import Flags, Floats, Ints
 from raysel.data.combine.part import TablePart
 from raysel.data.io.cells import AMBIGUOUS, BRACKETED, PERCENTAGE, Texts, as_levels
 from raysel.data.io.table import MAX_LEVELS, Table
-from raysel.data.io.units import holds_quantities
+from raysel.data.io.units import have_one_ending, holds_quantities
 from raysel.data.schema.groups import numbered
 from raysel.data.schema.schema import Outcome
 
@@ -70,7 +70,7 @@ class View:
         if self.is_few(len(levels)):
             is_numeric &= not all(map(GRADE.fullmatch, words))
         else:
-            is_numeric |= holds_quantities(words)
+            is_numeric |= holds_quantities(words) or have_one_ending(words)
         if is_numeric:
             self.table.refuse_words(column, self.rows, remedy)
         return levels
