@@ -160,7 +160,7 @@ def finds_repeats(sign, seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tables", type=int, default=100, help="of each kind")
+    parser.add_argument("--tables", type=int, default=200, help="of each kind")
     seeds = range(parser.parse_args().tables)
     logging.getLogger("raysel").setLevel(logging.ERROR)
     print(

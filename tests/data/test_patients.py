@@ -134,6 +134,7 @@ def test_ordinary_arrays_raise_no_alarm(seed):
         noise + 5 * noise[np.arange(90) // 18],
         noise.round(),
         noise[:, :2].round(1),
+        noise[:, :1].round(),
         noise.argsort(axis=0) + 1,
         random.poisson(np.exp(4 + 2 * noise[0]), noise.shape),
     ):

@@ -17,7 +17,8 @@ MOST_COUNTERS = 4
 PERSON, ANIMAL, TAG = (Words("ids", name).pattern for name in ("person", "animal", "tag"))
 PATIENT_ID = re.compile(
     rf"(\w+ )*(({PERSON}|{ANIMAL}|pat|pt|sub)s? ?({TAG})|mrn)( \d)?|{PERSON}|{ANIMAL}"
-    rf"|({PERSON}) ?(id .+|idx|index)|id ?({PERSON})|(id|n[uú]m[eé]ro|c[oó]digo|номер) (d\w+ )?({PERSON})"
+    rf"|({PERSON}) ?(id .+|idx|index)|id ?({PERSON})"
+    rf"|(id|n[uú]m[eé]ro|c[oó]digo|номер) (d\w+ )?({PERSON})"
     rf"|{Words('ids', 'patient').pattern}"
 )
 PATIENT_NAME = re.compile(rf"(info )?({PERSON})s? ?name|(full |last |sur)?name")

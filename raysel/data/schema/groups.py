@@ -32,25 +32,30 @@ def linked(groupings: Sequence[Ints]) -> Ints:
 def repeated_rows(X: Floats) -> Ints:
     """A number that equal rows share, unless strangers could well be equal."""
     copies = numbered(hash((row + 0.0).tobytes()) for row in X)
-    distinct = np.unique(copies, return_index=True)[1]
-    if not 1 < len(distinct) < len(X):
+    distinct = copies.max() + 1
+    if not 1 < distinct < len(X):
         return np.arange(len(X))
     if are_calls(X):
-        by_chance = 2 * len(distinct) < len(X) or not _are_all_far_apart(X)
+        by_chance = 2 * distinct < len(X) or not _are_all_far_apart(X)
     else:
-        by_chance = _could_collide(X, distinct, len(X) - len(distinct))
+        by_chance = _could_collide(X, copies)
     return np.arange(len(X)) if by_chance else copies
 
 
-def _could_collide(X: Floats, distinct: Ints, copies: int) -> bool:
+def _could_collide(X: Floats, copies: Ints) -> bool:
     """Whether the columns are so few and coarse that chance gives a hundredth as many copies."""
-    pairs = expected = len(distinct) * (len(distinct) - 1) / 2
+    pairs = expected = len(X) * (len(X) - 1) / 2
+    found = _equal_pairs(copies)
     for column in X.T:
-        counts = np.unique(column[distinct], return_counts=True)[1]
-        expected *= max(1, float(counts @ (counts - 1)) / 2) / pairs
-        if expected < copies / 100:
+        expected *= _equal_pairs(column) / pairs
+        if expected < found / 100:
             return False
     return True
+
+
+def _equal_pairs(values: Floats | Ints) -> float:
+    counts = np.unique(values, return_counts=True)[1]
+    return float(counts @ (counts - 1)) / 2
 
 
 def are_calls(X: Floats) -> bool:
