@@ -128,7 +128,8 @@ def test_files_past_the_limit_are_refused_before_they_are_unpacked(load, tmp_pat
 def test_the_fast_path_for_decimals_reads_as_the_careful_one(
     change, is_fast, cohort, load, monkeypatch
 ):
-    wide = pd.DataFrame(np.random.default_rng(0).uniform(size=(24, 90))).add_prefix("f")
+    wide = pd.DataFrame(np.random.default_rng(0).uniform(size=(24, 140))).add_prefix("f")
+    wide["f60"] = np.arange(24) ** 2 % 5 * 100_000
     wide.loc[20, "f80"] = 7.5
     text = change(cohort.join(wide).assign(last=["AD", "x", "y"] * 8).to_csv(index=False))
     expected, used = load(text), []
@@ -144,3 +145,4 @@ def test_the_fast_path_for_decimals_reads_as_the_careful_one(
     assert ((used[0] is not None), dataset.schema) == (is_fast, expected.schema)
     assert_array_equal(dataset.X, expected.X)
     assert_array_equal(load(text, target="f70").y, wide.f70)
+    assert load(text, site="f60").sites == tuple(map(str, wide.f60))

@@ -107,9 +107,9 @@ def row_numbers(table: Table) -> Flags:
     if len(table) < 8:
         return counts
     columns = np.flatnonzero(table.whole)
-    steps = np.diff(table.block(np.arange(min(len(table), 24)), columns), axis=0)
-    rising = (steps <= 0).mean(axis=0) < 0.25
-    distinct_head = (steps != 0).all(axis=0)
+    head = table.block(np.arange(min(len(table), 64)), columns)
+    rising = (np.diff(head[:24], axis=0) <= 0).mean(axis=0) < 0.25
+    distinct_head = (np.diff(np.sort(head, axis=0), axis=0) != 0).all(axis=0)
     whole = table.numbers[:, columns[distinct_head]]
     spans = np.fmax.reduce(whole, axis=0).astype(float) - np.fmin.reduce(whole, axis=0)
     rising[distinct_head] |= spans == len(table) - 1

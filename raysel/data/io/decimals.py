@@ -17,8 +17,8 @@ from raysel.arrays import Flags, Floats
 from raysel.data.io.cells import Parsed, parse_cells, parse_numbers
 
 BATCH_BYTES = 1 << 21
-KEPT_AS_TEXT = 30  # the leading columns, where an id such as 309.10 may stand
-DECIMAL = re.compile(r"-?\d*\.\d+([eE][+-]?\d+)?")
+KEPT_AS_TEXT = 30  # columns at either edge, where an id such as 309.10 may stand
+DECIMAL = re.compile(r"-?(\d*\.\d+([eE][+-]?\d+)?|0|[1-9]\d{0,5})")
 
 
 class Irregular(Exception):
@@ -54,7 +54,7 @@ def read_decimals(
     is_decimal = np.array(
         [any(map(DECIMAL.fullmatch, own)) for own in zip(*first_rows, strict=True)]
     )
-    is_decimal[:KEPT_AS_TEXT] = False
+    is_decimal[:KEPT_AS_TEXT] = is_decimal[-KEPT_AS_TEXT:] = False
     if is_decimal.mean() < 0.5:
         return None
     try:
