@@ -45,16 +45,23 @@ def read(path, target):
     return Table(Path(path).name.split(".")[0], data.X, data.y)
 
 
-def seconds(work, budget=1.0):
-    """The best of as many runs as fit the budget. A first run under 5 s only warms up."""
+def seconds(work, budget=1.0, warm_up=None, clock=time.perf_counter):
+    """The best of as many runs as fit the budget, after a first one that is never counted.
+
+    For slow work, `warm_up` does the same on little data.
+    """
+    (warm_up or work)()
     times = []
-    while len(times) < 2 or sum(times[1:]) < budget:
-        start = time.perf_counter()
+    while sum(times) < budget:
+        start = clock()
         work()
-        times.append(time.perf_counter() - start)
-        if times[0] > 5 * budget:
-            break
+        times.append(clock() - start)
     return min(times)
+
+
+def cpu_seconds(work, budget=0.1, warm_up=None):
+    """For work in this process alone. Other programs on the machine sway it less."""
+    return seconds(work, budget, warm_up, time.process_time)
 
 
 def standardised(X):

@@ -3,7 +3,7 @@
 from unittest.mock import patch
 
 import numpy as np
-from common import seconds, standardised
+from common import cpu_seconds, standardised
 from scipy.spatial.distance import cdist
 from sklearn.model_selection import StratifiedKFold
 from sklearn.svm import SVC
@@ -21,7 +21,7 @@ def five_fits(Z, y, parts):
 
 def with_libsvm(scorer, subsets):
     """Hold-out or leave-one-out over SVC(kernel="precomputed"), with one Gram matrix a subset."""
-    y, rows, scores = scorer.y, np.arange(len(scorer.y)), []
+    y, rows, scores = scorer.outcome.y, np.arange(len(scorer.rows)), []
     for subset in subsets:
         Z = scorer.features[list(subset)].T.astype(float)
         linear = Z @ Z.T / len(subset)
@@ -47,15 +47,20 @@ def measure(table):
     X, y = table.X, table.y
     Z, parts = standardised(X)[:, :3], [part for _, part in StratifiedKFold(5).split(X, y)]
     with one_thread():
-        loop = seconds(lambda: five_fits(Z, y, parts))
+        loop = cpu_seconds(lambda: five_fits(Z, y, parts))
         for label, search in (
             ("", FrequencyIteration(5)),
             (", 5 parts", FrequencyIteration(5, n_parts=5)),
         ):
-            each = seconds(lambda search=search: search.fit(X, y)) / search.n_evaluations_
+            each = cpu_seconds(lambda search=search: search.fit(X, y)) / search.n_evaluations_
             yield f"FrequencyIteration.fit a subset{label}", table.size, each, "five SVC fits", loop
-        own, plain = seconds(lambda: KernelApriori(5).fit(X, y)), np.nan
+        own, plain = (
+            cpu_seconds(lambda: KernelApriori(5).fit(X, y), warm_up=lambda: five_fits(Z, y, parts)),
+            np.nan,
+        )
         if len(y) <= 300:  # beyond that, its leave-one-out takes hours
             with patch.object(SubsetScorer, "__call__", with_libsvm):
-                plain = seconds(lambda: KernelApriori(5).fit(X, y))
+                plain = cpu_seconds(
+                    lambda: KernelApriori(5).fit(X, y), warm_up=lambda: five_fits(Z, y, parts)
+                )
         yield "KernelApriori.fit", table.size, own, "the same search over SVC", plain

@@ -28,6 +28,7 @@ f32 = np.float32
 AUC, ACCURACY, BALANCED_ACCURACY = range(3)
 TOLERANCE = 1e-3  # libsvm's
 SHIFT = 1024.0  # makes residuals positive, so that their bits sort as they do
+BLOCK = 64
 INDEX = (1 << 20) - 1  # the low bits of a sort key, which hold the row
 
 
@@ -178,6 +179,32 @@ def _points(features: Singles, subset: Ints, start: int, stop: int) -> Singles:
     return points
 
 
+@part
+def _decisions(
+    train: Singles, coefficients: Floats, intercept: float, test: Singles, mix: Floats
+) -> Floats:
+    """From the support vectors alone, a block at a time, so that the kernel stays in the cache."""
+    decisions = np.empty(test.shape[1])
+    for t in range(len(decisions)):
+        decisions[t] = intercept
+    support, count = np.empty(len(coefficients), np.int64), 0
+    for row in range(len(coefficients)):
+        support[count] = row
+        count += coefficients[row] != 0
+    across = np.empty((BLOCK, len(decisions)), f32)
+    for start in range(0, count, BLOCK):
+        rows = support[start : min(start + BLOCK, count)]
+        block = np.empty((len(train), len(rows)), f32)
+        for f in range(len(train)):
+            for i in range(len(rows)):
+                block[f, i] = train[f, rows[i]]
+        gram(block, test, mix, across)
+        for i in range(len(rows)):
+            for t in range(len(decisions)):
+                decisions[t] += coefficients[rows[i]] * across[i, t]
+    return decisions
+
+
 @kernel(GRAM, INTS, VECTOR, INTS, VECTOR, INT, INT, INT_MATRIX, VECTOR, OUT_VECTOR)
 def score_parts(
     features: Singles,
@@ -205,20 +232,12 @@ def score_parts(
             K, state = np.empty((size, size), f32), np.empty((4, size))
             gram(train, train, mix, K)
             intercept = solve(K, costs[start:stop], TOLERANCE, state)
-            first = stop if trainers == 1 else 0
-            across = np.empty((size, len(y) - first), f32)
-            gram(train, _points(features, subsets[s], first, len(y)), mix, across)
-            decisions = np.empty(len(y) - first)
-            for t in range(len(decisions)):
-                decisions[t] = intercept
-            for row in range(size):
-                coefficient = state[2, row]
-                for t in range(len(decisions) if coefficient else 0):
-                    decisions[t] += coefficient * across[row, t]
             for tester in range(len(bounds) - 1):
-                if tester != trainer:
+                if tester != trainer and worst > bars[s]:
                     a, b = bounds[tester], bounds[tester + 1]
-                    worst = min(worst, measure(decisions[a - first : b - first], y[a:b], metric))
+                    test = _points(features, subsets[s], a, b)
+                    decisions = _decisions(train, state[2], intercept, test, mix)
+                    worst = min(worst, measure(decisions, y[a:b], metric))
             if worst <= bars[s]:
                 break
         out[s] = worst

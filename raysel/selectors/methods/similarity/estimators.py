@@ -86,7 +86,8 @@ class MCFS(MCFSMethod, _GraphSelector):
 class NDFS(NDFSMethod, _IterativeSelector):
     """The length of a column's weights in an l2,1 regression on spectral cluster indicators.
 
-    It uses no labels.
+    It uses no labels. While more than 2,048 columns are left, and more than four a row, the weaker
+    half is set aside every four iterations.
 
     Parameters
     ----------

@@ -8,6 +8,8 @@ from raysel.selectors.method import Count, Method, Positive, Selection, paramete
 from raysel.selectors.methods.similarity.graphs import embedding, heat_graph
 
 ORTHOGONALITY = 1e8
+MOST_COLUMNS = 2048  # or four a row. Of more, the weaker half is set aside every few iterations
+HALVING_PERIOD = 4
 
 
 @parameters
@@ -35,16 +37,24 @@ class NDFSMethod(Method):
         scaled = graph._replace(weights=graph.weights * root[:, None] * root[graph.neighbours])
         F = _start(embedding(training, self.n_neighbors, self.n_clusters), self.n_clusters)
         ridge, penalties = Ridge(Z), np.full(Z.shape[1], self.beta)
+        left, scores = np.arange(Z.shape[1]), np.empty(Z.shape[1])
+        most = max(MOST_COLUMNS, 4 * len(Z))
         objective, iteration, converged = np.inf, 0, False
         while not converged and iteration < self.max_iter:
             W = np.ascontiguousarray(ridge.weights(F, penalties))
             previous = objective
-            objective = update_clusters(F, Z @ W, scaled.times(F), ORTHOGONALITY)
+            objective = update_clusters(F, ridge.Z @ W, scaled.times(F), ORTHOGONALITY)
             objective += reweigh(W, self.beta, penalties)
             converged = abs(previous - objective) < self.tol * objective
             iteration += 1
-        lengths = np.sqrt((W * W).sum(axis=1))
-        return ranked(lengths, diagnostics={"n_iter": iteration, "converged": converged})
+            if len(left) > most and iteration % HALVING_PERIOD == 0:
+                lengths = np.linalg.norm(W, axis=1)
+                scores[left] = np.tanh(lengths) - 1 - self.max_iter + iteration  # below those kept
+                kept = np.sort(ranked(lengths).order[: max(len(left) // 2, most)])
+                left, W, penalties = left[kept], W[kept], penalties[kept]
+                ridge = Ridge(ridge.Z.take(kept, axis=1))
+        scores[left] = np.linalg.norm(W, axis=1)
+        return ranked(scores, diagnostics={"n_iter": iteration, "converged": converged})
 
 
 def _start(points: Floats, clusters: int) -> Floats:

@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import numpy as np
 
 from raysel.arrays import Floats
@@ -9,6 +11,8 @@ from raysel.selectors.method import Count, Method, Positive, Selection, paramete
 from raysel.selectors.methods.similarity.graphs import neighbours_of, squared_distances
 
 STEPS = 3  # of inverse iteration, between two reweightings
+WIDE = 2048  # columns, past which the penalties' matrix costs too much to make at every iteration
+WIDE_PERIOD = 20
 
 
 @parameters
@@ -36,24 +40,19 @@ class UDFSMethod(Method):
         add_local_scatter(
             squared_distances(training), neighbours_of(training, self.n_neighbors), local
         )
-        basis = _row_space(training.Z) if d >= n else None
-        Z = training.Z if basis is None else training.Z @ basis
-        scatter = Z.T @ (local @ Z)
+        span = Columns(training.Z) if d < n else RowSpan(training.Z)
+        scatter = span.rows.T @ (local @ span.rows)
         vectors = lowest_eigenvectors(scatter, min(self.n_clusters, len(scatter))).T.copy()
         penalties = np.ones(d)
         objective, iteration, converged = np.inf, 0, False
         while True:
-            W = vectors.T.copy() if basis is None else basis @ vectors.T
+            W = span.weights(vectors)
             previous, objective = objective, float(np.vdot(vectors @ scatter, vectors))
             objective += reweigh(W, self.gamma, penalties)
             converged = abs(previous - objective) < self.tol * objective
             if converged or iteration == self.max_iter:
                 break
-            if basis is None:
-                factor = cholesky(plus_diagonal(scatter, penalties))
-            else:
-                weighted = basis * np.sqrt(penalties)[:, None]
-                factor = cholesky(scatter + weighted.T @ weighted)
+            factor = span.factor(scatter, penalties, vectors, W, afresh=objective > previous)
             for _ in range(STEPS):
                 inverse_iteration(factor, vectors)
             iteration += 1
@@ -61,8 +60,50 @@ class UDFSMethod(Method):
         return ranked(lengths, diagnostics={"n_iter": iteration, "converged": converged})
 
 
-def _row_space(Z: Floats) -> Floats:
-    """An orthonormal basis of the rows' span, as columns."""
-    values, vectors = np.linalg.eigh(Z @ Z.T)
-    spanned = values > 1e-9 * values[-1]
-    return np.asarray(Z.T @ (vectors[:, spanned] / np.sqrt(values[spanned])))
+class Columns:
+    """The projection's own coordinates are the columns."""
+
+    def __init__(self, Z: Floats) -> None:
+        self.rows = Z
+
+    def weights(self, vectors: Floats) -> Floats:
+        return vectors.T.copy()
+
+    def factor(
+        self, scatter: Floats, penalties: Floats, vectors: Floats, W: Floats, afresh: bool
+    ) -> Floats:
+        """Cholesky's, of the scatter with the columns' penalties."""
+        return cholesky(plus_diagonal(scatter, penalties))
+
+
+class RowSpan(Columns):
+    """Its coordinates are those of an orthonormal basis of the rows' span."""
+
+    def __init__(self, Z: Floats) -> None:
+        values, vectors = np.linalg.eigh(Z @ Z.T)
+        spanned = values > 1e-9 * values[-1]
+        roots, vectors = np.sqrt(values[spanned]), vectors[:, spanned]
+        self.rows, self.basis = vectors * roots, Z.T @ (vectors / roots)
+        self.period = WIDE_PERIOD if Z.shape[1] > max(WIDE, 4 * len(Z)) else 1
+        if self.period > 1:
+            self.basis = self.basis.astype(np.float32)
+        self.calls, self.penalty = 0, np.empty((0, 0))
+
+    def weights(self, vectors: Floats) -> Floats:
+        own = vectors.astype(self.basis.dtype)
+        return np.column_stack([self.basis @ vector for vector in own]).astype(np.float64)
+
+    def factor(
+        self, scatter: Floats, penalties: Floats, vectors: Floats, W: Floats, afresh: bool
+    ) -> Floats:
+        self.calls += 1
+        if not afresh and (self.calls - 1) % self.period:
+            # The last matrix, corrected to act exactly on these vectors, has the same fixed points.
+            pulls = (W.T * penalties).astype(self.basis.dtype)
+            error = np.array([pull @ self.basis for pull in pulls]) - vectors @ self.penalty
+            half = vectors.T @ (error - error @ vectors.T @ vectors / 2)
+            with suppress(np.linalg.LinAlgError):  # it is too stale
+                return cholesky(scatter + self.penalty + half + half.T)
+        weighted = self.basis * np.sqrt(penalties).astype(self.basis.dtype)[:, None]
+        self.penalty = weighted.T @ weighted
+        return cholesky(scatter + self.penalty)
