@@ -126,7 +126,7 @@ def tree_fs(Z, y, target, z):
 def graph_fs(Z, y, target, z):
     chain = np.column_stack([np.arange(Z.shape[1] - 1), np.arange(1, Z.shape[1])])
     return skfeature("structure.graph_fs")(
-        Z, target, edge_list=chain, lambda1=0.8 * z, lambda2=0.1 * z
+        Z, target[:, None], edge_list=chain, lambda1=0.8 * z, lambda2=0.1 * z
     )
 
 
@@ -242,12 +242,24 @@ PEERS = {
 }
 
 
+def options(name, d):
+    """The structure that the peer is given, too."""
+    structures = {
+        "GroupFS": lambda j: j // 10,
+        "TreeFS": lambda j: (j // 50, j // 10),
+        "GraphFS": lambda j: f"x{j + 1}",
+    }
+    if name not in structures:
+        return {}
+    return {"structure": {f"x{j}": structures[name](j) for j in range(d)}}
+
+
 def measure(table, names=PEERS):
     """A row for each peer. A small table is also given as a DataFrame, against the fastest."""
     X, y = table.X, table.y
-    frame = pd.DataFrame(X).add_prefix("f"), pd.Series(y)
+    frame = pd.DataFrame(X).add_prefix("x"), pd.Series(y)
     for name in names:
-        fit, task = getattr(selectors, name)(K).fit, f"{name}.fit"
+        fit, task = getattr(selectors, name)(K, **options(name, X.shape[1])).fit, f"{name}.fit"
         peers = [p for p in PEERS[name] if X.shape[1] <= p.columns and X.size <= p.cells]
         with warnings.catch_warnings(action="ignore"), one_thread():
             own = cpu_seconds(partial(fit, X, y))

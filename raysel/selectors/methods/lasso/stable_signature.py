@@ -55,7 +55,8 @@ def _ranking(training: TrainingSet, picks: int) -> Selection:
     columns = np.sort(np.argsort(-strengths.round(5), kind="stable")[: max(SCREENED, 2 * picks)])
 
     screened = features[columns]
-    products = screened @ screened.T
+    # Given one array twice, NumPy makes half and mirrors it, which at this size is slower.
+    products = screened @ screened.copy().T
     weights = _copy_weights(products, len(targets), tuning.later_copy)
     weighted = np.multiply(screened.T, weights, order="C")
     size = max(tuning.net_size, picks)
