@@ -114,7 +114,7 @@ def _run_families(
 
 def _sendable(results: list[UnitResult], fault: MachineError | None) -> Reply:
     """A value that cannot be pickled becomes its unit's error."""
-    results: list[tuple[Any, ...]] = []
+    sendable: list[tuple[Any, ...]] = []
     for result in results:
         try:
             cloudpickle.dumps(result.value)
@@ -122,7 +122,7 @@ def _sendable(results: list[UnitResult], fault: MachineError | None) -> Reply:
             try:
                 raise_if_machine_fault(error)
             except MachineError as exhausted:
-                return Reply(results, exhausted)
+                return Reply(sendable, exhausted)
             result = result._replace(status="error", value=one_line(error))
-        results.append(result[1:])
-    return Reply(results, fault)
+        sendable.append(result[1:])
+    return Reply(sendable, fault)

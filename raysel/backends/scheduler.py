@@ -54,9 +54,9 @@ class Scheduler:
         count = min(self._per_batch or 1, -(-len(self._drawn) // shares))
         return Batch([self._drawn.popleft() for _ in range(count)])
 
-    def finished(self, batch: Batch, results: Sequence[tuple[Any, ...]]) -> list[UnitResult]:
+    def finished(self, batch: Batch, replies: Sequence[tuple[Any, ...]]) -> list[UnitResult]:
         units = batch.units
-        results = [UnitResult(unit, *result) for unit, result in zip(units, results, strict=False)]
+        results = [UnitResult(unit, *reply) for unit, reply in zip(units, replies, strict=False)]
         if len(results) < len(units):
             self._drawn.extendleft(reversed(batch.without(range(len(results)))))
         families_run = len(batch.families) * len(results) / len(units)

@@ -44,8 +44,11 @@ def bundle(job: Job, job_file: str) -> Bundle:
     sizes = {path: os.path.getsize(path) if os.path.isfile(path) else None for path in paths}
     if folder := next(filter(os.path.isdir, paths), None):
         raise InputError(f"{folder} is a folder, not a table.")
-    # Each in a folder of its own, since a table's name can become part of its features' names.
-    places = {path: f"data/{number}/{Path(path).name}" for number, path in enumerate(paths)}
+    # A table's name, and its folder's, can become part of its features' names or its rows' class.
+    places = {
+        path: Path("data", str(number), *Path(os.path.abspath(path)).parts[1:][-2:]).as_posix()
+        for number, path in enumerate(paths)
+    }
     chosen = _that_fit({path: size for path, size in sizes.items() if size is not None})
     inside = {path: place for path, place in places.items() if path in chosen}
 

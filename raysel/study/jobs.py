@@ -1,9 +1,10 @@
 """Job files: shared settings, and the studies that vary them."""
 
 import glob
+import os
 import tomllib
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,8 @@ from raysel.errors import InputError
 from raysel.study.execution import Execution
 from raysel.study.settings import Settings, validated
 from raysel.study.syntax import packages_in
+
+MOST_NAMED_FILES = 7  # the smallest study has eight patients
 
 
 class JobFile(Settings):
@@ -56,6 +59,13 @@ def load_job(path: Path, overrides: Mapping[str, Any] | None = None) -> Job:
 
 def is_local_path(source: str) -> bool:
     return "://" not in source and not source.startswith("example:")
+
+
+def public_names(sources: Sequence[str]) -> list[str]:
+    """Files as a run may name them: paths can hold keys, and many files are one a patient."""
+    if len(sources) > MOST_NAMED_FILES:
+        return [f"{len(sources)} files"]
+    return [os.path.basename(source.partition("?")[0]) for source in sources]
 
 
 def stem(source: str) -> str:

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -19,6 +18,7 @@ from raysel.resampling.given import splits_of
 from raysel.resampling.patients import Patients
 from raysel.resampling.splits import Splitter
 from raysel.study.candidates import candidates_for, named_chains
+from raysel.study.jobs import public_names
 from raysel.study.learners import classifier_terms
 from raysel.study.own_code import fingerprint
 from raysel.study.problem import Problem
@@ -69,8 +69,8 @@ class Plan:
                 f"{type(values['cv']).__name__} {hashlib.sha256(rows.data).hexdigest()[:12]}"
             )
         for key in ("tables", "retest"):
-            values[key] = [_file_name(source) for source in values[key]]
-        values["labels"] = values["labels"] and _file_name(values["labels"])
+            values[key] = public_names(values[key])
+        values["labels"] = values["labels"] and public_names([values["labels"]])[0]
         for key in ("out", "address", "tracking_uri"):
             del values[key]
         return dict(json.loads(json.dumps(values)))
@@ -189,7 +189,3 @@ def _check_trials(trials: Trials, settings: Settings) -> None:
     tested = Patients(trials.outcomes[0].labels, trials.splitter.groups[trials.test_rows[0]])
     if settings.test_sets > 1 and tested.in_smallest_class() < settings.test_sets:
         raise InputError(f"Too few patients of one class to fill {settings.test_sets} test sets.")
-
-
-def _file_name(source: str) -> str:
-    return os.path.basename(source.partition("?")[0])
