@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from functools import cached_property
+from functools import cached_property, partial
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 RESULT_FILES = (
     *("result.json", "summary.csv", "features.csv", "trials.parquet", "regions.csv", "genes.csv"),
-    *("model.json", "report.html", "decision_graph.png", "figures", "studies.csv"),
+    *("model.json", "report.html", "decision_graph.png", "figures", "tables", "studies.csv"),
 )
 
 
@@ -105,7 +105,7 @@ class Session:
     def _several(self, name: str, plans: Sequence["Plan"], folder: Path) -> "Results":
         from raysel.api.layout import study_folders, tracking_key
         from raysel.api.results import Results
-        from raysel.report.page import write_overview
+        from raysel.report.overview import write_overview
         from raysel.spreadsheet import write_csv
         from raysel.tracking.entries import entry
 
@@ -113,18 +113,21 @@ class Session:
             key = tracking_key(folder)
             if self.tracker:
                 self.tracker.open()
-                self.tracker.begin(entry(key, name, {"studies": len(plans)}, {}), None, [])
+                about = [f"A job of {len(plans):,} studies. Its report gives each one's answer."]
+                self.tracker.begin(entry(key, name, {"studies": len(plans)}, {}, about), None, [])
             pairs = zip(plans, folders, strict=True)
             results = Results({plan.name: self._stored(plan, own, key) for plan, own in pairs})
             write_csv(results.summary, folder / "studies.csv")
             write_csv(results.methods, folder / "summary.csv")
-            write_overview(name, results.summary, results.methods, folder)
+            write_overview(name, dict(zip(folders, results.values(), strict=True)), folder)
             self._track_files(key, folder)
         return results
 
     def _stored(self, plan: "Plan", folder: Path, parent: str | None) -> "Result":
         from raysel.api.layout import tracking_key
         from raysel.api.results import Result
+        from raysel.report.answer import answer
+        from raysel.report.overview import BACK
         from raysel.report.page import write_report
         from raysel.study.folder import RESULT, claimed
         from raysel.study.stored import read_result, write_result
@@ -138,9 +141,10 @@ class Session:
                 self.listener.note(f"{folder} already holds this study, finished.")
             result = Result.of(read_result(folder)) if finished else self._conduct(plan, folder)
             if self.tracker:
-                self.tracker.begin(study_entry(key, result), parent, method_entries(key, result))
+                logged = study_entry(key, result, answer(result))
+                self.tracker.begin(logged, parent, method_entries(key, result))
             if not finished:
-                write_result(result, folder, write_report)
+                write_result(result, folder, partial(write_report, back=BACK if parent else None))
             self._track_files(key, folder)
         self.listener.finished(result)
         return result
@@ -153,7 +157,7 @@ class Session:
 
         self.listener.started(plan)
         if folder:  # while this process only waits for its workers
-            Thread(target=import_module, args=["raysel.report.figures"]).start()
+            Thread(target=import_module, args=["raysel.report.study_page"]).start()
         journal = journal_in(folder) if folder else None
         if journal and journal.earlier:
             self.listener.note(f"Resuming: {len(journal.earlier):,} units were already done.")

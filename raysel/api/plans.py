@@ -1,5 +1,6 @@
 """From a job's settings to its checked studies."""
 
+import os
 from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -15,7 +16,9 @@ if TYPE_CHECKING:
 
 
 def study_name(settings: Settings) -> str:
-    return settings.name or (stem(settings.tables[0]) if settings.tables else "study")
+    """The name that was given; or else that of the output folder, or of the first table."""
+    folder = os.path.basename(os.path.abspath(settings.out)) if settings.out else ""
+    return settings.name or folder or (stem(settings.tables[0]) if settings.tables else "study")
 
 
 def plans_for(settings: Settings, datasets: Sequence[Dataset]) -> list["Plan"]:
@@ -34,6 +37,8 @@ def check_job(job: Job) -> list["Plan"]:
     read: dict[tuple[object, ...], list[Dataset]] = {}
     plans = []
     for settings in job.studies:
+        if job.name != study_name(settings):  # a job file, whose folder is another on a cluster
+            settings = settings.model_copy(update={"out": None})
         key = tuple(getattr(settings, name) for name in Reading.model_fields)
         try:
             if key not in read:

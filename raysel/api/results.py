@@ -16,7 +16,6 @@ from raysel.outcomes.targets import is_survival, outcome_of_target
 from raysel.report.answer import answer, caveats
 from raysel.study import result as stored
 from raysel.study.settings import Design, validated
-from raysel.study.validation import validate
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -42,7 +41,14 @@ class Result(stored.Result):
         return self.frozen_model().predictions(_noted(self.read(table, **reading)), wanted)
 
     def evaluate(self, table: Any, target: Any = None, event: Any = None, **reading: Any) -> Any:
-        """The frozen model on new patients. `target` and `event` name a column, or hold values."""
+        """The frozen model on new patients. `target` and `event` name a column, or hold values.
+
+        Returns the Validation of the outcome's kind: it has `metric`, `performance`, the same as
+        `auc`, `c_index` or `r2`, and that kind's further figures.
+        """
+        from raysel.study.external import judged
+        from raysel.study.validation import validate
+
         if is_survival(target):
             outcome: Any = outcome_of_target(target)
             target, event = outcome.y, outcome.event
@@ -52,7 +58,8 @@ class Result(stored.Result):
                 table, given = _with_column(table, name, given, by_position), None
             if name:
                 reading[role] = given or name
-        return validate(self.frozen_model(), _noted(self.read(table, **reading)))
+        cohort = _noted(self.read(table, **reading))
+        return validate(self.frozen_model(), *judged(self, self.frozen_model(), cohort))
 
     def read(self, table: Any, **reading: Any) -> Cohort:
         files = {"tables": table} if names_files(table) else {}

@@ -21,6 +21,7 @@ COMMANDS = {
     "compare": "find the selector that is both accurate and stable, and its features",
     "search": "search for a very small signature, and validate the whole search",
     "predict": "apply a run's frozen model to new patients",
+    "validate": "test a run's frozen model on external cohorts, and write a report",
     "methods": "list the methods and classifiers",
     "extract": "turn images and an atlas into regional means or time series",
     "fuse": "build the table of region-gene pairs",

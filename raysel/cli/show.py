@@ -1,29 +1,32 @@
-"""A result in the terminal."""
+"""A result in the terminal: the best few methods, the features, and last the answer."""
 
 from collections.abc import Sequence
 
 from raysel.api.results import Result, Results
 from raysel.cli.terminal import say, show_table
-from raysel.report.answer import answer, caveats, metric_name
-from raysel.report.page import number
+from raysel.report import external_text
+from raysel.report.answer import answer, caveats
+from raysel.report.comparison import remark, size_of
+from raysel.report.signature import role
+from raysel.report.wording import counted, interval, metric_name, number, short
+from raysel.study.external import External
 
-MOST_PARTS = 5
+MOST_METHODS, MOST_REFERENCES, MOST_FAILURES = 5, 3, 3
+MOST_FEATURES, MOST_PARTS, LONGEST_NAME = 20, 5, 44
 
 
 def show_result(result: Result) -> None:
     _show_methods(result)
-    if result.path:
-        steps = [(s.stage, number(s.inner_score), ", ".join(s.features)) for s in result.path]
-        show_table(("<search path", "inner score (optimistic)", "<features"), steps)
-    if result.model:
+    steps = [
+        (step.stage, number(step.inner_score), short(", ".join(step.features)))
+        for step in result.path
+    ]
+    show_table(("<search path", "inner score (optimistic)", "<features"), steps)
+    if result.signal:
         _show_features(result)
-        if (formula := result.model.formula()) and len(result.signature) == len(result.features):
-            say(f"\n{formula}")
-    for kind, parts in (("region", result.regions), ("gene", result.genes)):
-        rows = [(p.name, f"{p.frequency:.0%}", f"{p.adjusted_p:.2g}") for p in parts[:MOST_PARTS]]
-        show_table((f"<{kind}", "chosen", "adjusted p"), rows)
-    sites = [(site.site, site.n_samples, site.performance) for site in result.sites]
-    show_table(("<site left out", "rows", f"<{metric_name(result)}"), sites)
+        for kind, parts in (("region", result.regions), ("gene", result.genes)):
+            rows = [(short(p.name), f"{p.frequency:.0%}", f"{p.adjusted_p:.2g}") for p in parts]
+            show_table((f"<{kind}", "chosen", "adjusted p"), rows[:MOST_PARTS])
     say()
     show_answer(result)
 
@@ -37,32 +40,63 @@ def show_answer(result: Result) -> None:
 
 def show_overview(results: Results) -> None:
     rows = [
-        (name, r.best or "", r.performance, number(r.stability.value), "yes" if r.signal else "no")
-        for name, r in results.items()
+        (
+            short(name, LONGEST_NAME),
+            short(result.best or "", LONGEST_NAME),
+            f"{metric_name(result)} {interval(result.performance)}",
+            number(result.stability.value),
+            "yes" if result.signal else "no",
+        )
+        for name, result in results.items()
     ]
     show_table(("<study", "<top method", "<performance", "stability", "<signal"), rows)
 
 
+def show_validation(result: Result, cohorts: Sequence[External]) -> None:
+    header, rows = external_text.measures_table(cohorts)
+    show_table([f"<{short(name.removeprefix('<'), 24)}" for name in header], rows)
+    for cohort in cohorts:
+        say(f"\n{external_text.headline(result, cohort)}", style="bold")
+        for sentence in external_text.findings(result, cohort):
+            say(sentence)
+    say(f"\n{external_text.expectation(result)}")
+
+
 def _show_methods(result: Result) -> None:
-    rows: list[Sequence[object]] = []
-    for row in result.summary.to_dict("records"):
-        note = f"twin of {row['twin_of']}" if row["twin_of"] else ""
-        if row["status"] != "ok":
-            note = ": ".join(filter(None, (row["status"], row["reason"])))
-        figures = [number(row[name]) for name in (result.metric, "stability", "score")]
-        rows.append((row["method"], *figures, number(row["n_features"], ".4g"), note))
-    show_table(("<method", metric_name(result), "stability", "score", "k", "<"), rows)
+    """The best without their twins, the paper's pick, the references, and what went wrong."""
+    summary = result.summary
+    picked = summary["method"].isin([result.best, result.paper_pick])
+    scored, reference = summary[result.metric].notna(), summary["status"] == "reference"
+    competed = scored & ~reference & (summary["twin_of"] == "")
+    shown = picked.copy()
+    for kind, most in (
+        (competed, MOST_METHODS),
+        (reference, MOST_REFERENCES),
+        (~scored, MOST_FAILURES),
+    ):
+        shown |= kind & (kind.cumsum() <= most)
+    rows = [
+        (
+            short(row["method"], LONGEST_NAME),
+            number(row[result.metric]),
+            number(row["stability"]),
+            size_of(row),
+            remark(result, row),
+        )
+        for row in summary[shown].to_dict("records")
+    ]
+    show_table(("<method", f"mean {metric_name(result)}", "stability", "features", "<"), rows)
+    if hidden := int((~shown).sum()):
+        failures = int((~shown & ~scored).sum())
+        failed = f", of which {failures:,} did not finish" if failures else ""
+        say(f"The report has {counted(hidden, 'more method')}{failed}.")
 
 
 def _show_features(result: Result) -> None:
-    rows = []
-    for feature in result.signature:
-        copies = feature.near_copies
-        listed = "".join(copies[:1]) + f" and {len(copies) - 1} more" * (len(copies) > 1)
-        shares = f"{feature.frequency:.0%}", f"{feature.joint_frequency:.0%}"
-        role = "confirmed" if feature.name in result.confirmed else "helps"
-        rows.append((*shares, role if result.signal else "", feature.name, listed))
-    title = f"features of {result.best}" + " (not reliable)" * (not result.signal)
-    show_table(("chosen", "with copies", "<", f"<{title}", "<near-copies"), rows)
-    aware = result.row()["stability_correlation_aware"]
-    say(f"Stability {result.stability}; correlation-aware, {number(aware)}.")
+    rows = [
+        (short(own.name), role(result, own), f"{own.frequency:.0%}", len(own.near_copies) or "")
+        for own in result.signature[:MOST_FEATURES]
+    ]
+    show_table(("<feature", "<", "chosen", "near-copies"), rows)
+    if hidden := len(result.features) - len(rows):
+        say(f"model.json has {counted(hidden, 'more feature')}.")

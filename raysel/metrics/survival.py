@@ -1,4 +1,4 @@
-"""Kaplan-Meier curves and the log-rank test."""
+"""Kaplan-Meier curves, the log-rank test, and weights that make up for censoring."""
 
 from typing import NamedTuple
 
@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from raysel.arrays import Flags, Floats, Ints
+from raysel.metrics.interval import UNDEFINED, Z95, Interval
 
 
 class Curve(NamedTuple):
@@ -34,6 +35,38 @@ def kaplan_meier(time: Floats, event: Flags) -> Curve:
     return Curve(times, np.cumprod(1 - events / at_risk, dtype=np.float64), 1.0)
 
 
+def greenwood_band(time: Floats, event: Flags, repeats: float = 1) -> tuple[Curve, Curve]:
+    """Kaplan-Meier's 95% intervals, on the log-log scale. Each patient stands `repeats` times."""
+    times, events, at_risk = risk_table(time, event)
+    survival = np.cumprod(1 - events / at_risk)
+    variance = repeats * np.cumsum(events / at_risk / np.maximum(at_risk - events, 1e-9))
+    inside = (survival > 0) & (survival < 1)
+    log_survival = np.log(np.where(inside, survival, 0.5))
+    power = np.exp(np.where(inside, Z95 * np.sqrt(variance) / -log_survival, 0).clip(max=30))
+    return Curve(times, survival**power, 1.0), Curve(times, survival ** (1 / power), 1.0)
+
+
+def risk_by(horizon: float, time: Floats, event: Flags, repeats: float = 1) -> Interval:
+    """The share with an event by then. Undefined if everyone left was censored earlier."""
+    at = np.array([horizon])
+    [survival] = kaplan_meier(time, event).at(at)
+    if time.max() < horizon and survival > 0:
+        return UNDEFINED
+    if survival in (0, 1):  # Greenwood's variance is 0 here, so it is Wilson's interval
+        margin = Z95**2 / (Z95**2 + max((event | (time >= horizon)).sum() / repeats, 1))
+        return Interval(0.0, 0.0, margin) if survival else Interval(1.0, 1 - margin, 1.0)
+    low, high = (float(curve.at(at)[0]) for curve in greenwood_band(time, event, repeats))
+    return Interval(float(1 - survival), 1 - high, 1 - low)
+
+
+def status_at(horizon: float, time: Floats, event: Flags) -> tuple[Ints, Floats]:
+    """Who had an event by then, and weights by which they and the others stand for the censored."""
+    case = event & (time <= horizon)
+    followed = still_followed(time, event).at(np.minimum(time, horizon))
+    known = (case | (time > horizon)) & (followed > 0)
+    return case.astype(np.int64), np.divide(1, followed, out=np.zeros(len(time)), where=known)
+
+
 def still_followed(time: Floats, event: Flags) -> Curve:
     """The chance of not yet being censored. At a tied time, events come first."""
     times, events, at_risk = risk_table(time, event)
@@ -49,14 +82,18 @@ def breslow_hazard(time: Floats, event: Flags, risks: Floats) -> Curve:
     return Curve(times[events > 0], np.cumsum(events / at_risk)[events > 0], 0.0)
 
 
-def log_rank_p(time: Floats, event: Flags, group: Ints) -> float:
-    """The p-value for equal hazards in the groups. NaN if there is one group."""
-    members = [(group == number).astype(np.float64) for number in np.unique(group)[1:]]
-    if not members:
+def log_rank_p(time: Floats, event: Flags, group: Ints, sites: Ints | None = None) -> float:
+    """The p-value for equal hazards in the groups, within sites. NaN if there is one group."""
+    members = (group == np.unique(group)[1:, None]).astype(np.float64)
+    if not len(members):
         return np.nan
-    _, events, at_risk = risk_table(time, event)
-    shares = np.array([risk_table(time, event, member)[2] for member in members]) / at_risk
-    excess = np.array(members) @ event - shares @ events
-    spread = events * (at_risk - events) / np.maximum(at_risk - 1, 1)
-    covariance = np.diag(shares @ spread) - (shares * spread) @ shares.T
+    sites = np.zeros_like(group) if sites is None else sites
+    excess, covariance = np.zeros(len(members)), np.zeros((len(members), len(members)))
+    for rows in (sites == site for site in np.unique(sites)):
+        own = time[rows], event[rows]
+        _, events, at_risk = risk_table(*own)
+        shares = np.array([risk_table(*own, member[rows])[2] for member in members]) / at_risk
+        spread = events * (at_risk - events) / np.maximum(at_risk - 1, 1)
+        excess += members[:, rows] @ event[rows] - shares @ events
+        covariance += np.diag(shares @ spread) - (shares * spread) @ shares.T
     return float(chdtrc(len(members), excess @ np.linalg.pinv(covariance) @ excess))

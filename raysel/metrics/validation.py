@@ -2,82 +2,178 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from raysel.arrays import Flags, Floats, Ints
-from raysel.kernels.linear import logistic
 from raysel.metrics.auc import delong
 from raysel.metrics.interval import UNDEFINED, Z95, Interval, share_interval
+from raysel.metrics.regression import fit_logistic
+
+PATIENTS_A_BIN, FEWEST_BINS, MOST_BINS = 30, 3, 10
+# Past this standard error, a calibration slope's interval could not tell 1 from -1.
+LARGEST_SLOPE_ERROR = 1.0
+LARGEST_LOG_ERROR = 10.0  # of a log ratio; only a fit that runs off to infinity passes it
 
 
-@dataclass(frozen=True)
+class Measure(NamedTuple):
+    key: str  # its name in validation.csv and in MLflow
+    label: str
+    estimate: Interval
+
+
+def point(value: float) -> Interval:
+    return Interval(float(value), math.nan, math.nan)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Validation:
+    """What every kind of outcome has. A figure that the cohort cannot settle is NaN."""
+
     n_samples: int
-    n_positive: int
-    auc: Interval
-    threshold: float
+    metric: str  # auc, c_index or r2
+    performance: Interval
+    pooled: Interval | None = None  # if `performance` is within sites: across them too
+    clinical_only: Interval | None = None
+    added_value: Interval | None = None  # `performance` less `clinical_only`
+
+    def measures(self) -> list[Measure]:
+        """The kind's own further figures."""
+        return []
+
+
+@dataclass(frozen=True, kw_only=True)
+class Calls:
+    """How often calling one class is right."""
+
     sensitivity: Interval
     specificity: Interval
+    ppv: Interval
+    npv: Interval
+
+
+@dataclass(frozen=True, kw_only=True)
+class Calibrated:
+    slope: Interval  # 1 if the predictions are as extreme as they should be
+
+    @property
+    def calibration_slope(self) -> float:
+        return self.slope.value
+
+
+@dataclass(frozen=True, kw_only=True)
+class TwoClassValidation(Validation, Calls, Calibrated):
+    n_positive: int
+    threshold: float
     brier: float
-    calibration_slope: float  # 1 if the probabilities are as extreme as they should be
+    intercept: Interval  # on the log odds: above 0 if the model predicts too few positives
     mean_predicted: float
     mean_observed: float
-    calibration_curve: list[tuple[float, float]]  # predicted and observed, by fifths of risk
+
+    @property
+    def auc(self) -> Interval:
+        return self.performance
+
+    def measures(self) -> list[Measure]:
+        return [
+            Measure("sensitivity", "Sensitivity", self.sensitivity),
+            Measure("specificity", "Specificity", self.specificity),
+            Measure("ppv", "Positive predictive value", self.ppv),
+            Measure("npv", "Negative predictive value", self.npv),
+            Measure("brier", "Brier score", point(self.brier)),
+            Measure("mean_predicted", "Mean predicted probability", point(self.mean_predicted)),
+            Measure("mean_observed", "Observed share of positives", point(self.mean_observed)),
+            Measure("calibration_intercept", "Calibration intercept", self.intercept),
+            Measure("calibration_slope", "Calibration slope", self.slope),
+        ]
 
 
 def validation(
     decisions: Floats, probabilities: Floats, threshold: float, y: Ints, groups: Ints
-) -> Validation:
+) -> TwoClassValidation:
     bounded = probabilities.clip(1e-9, 1 - 1e-9)
-    log_odds = np.log(bounded / (1 - bounded))[:, None]
-    both = y.min() < y.max()
-    return Validation(
+    log_odds, ones = np.log(bounded / (1 - bounded)), np.ones((len(y), 1))
+    slope = fit_logistic(np.column_stack([log_odds - log_odds.mean(), ones]), y, groups)
+    return TwoClassValidation(
         n_samples=len(y),
+        metric="auc",
+        performance=delong(decisions, y, groups),
         n_positive=int(y.sum()),
-        auc=delong(decisions, y, groups),
         threshold=threshold,
-        sensitivity=wilson(decisions[y == 1] > 0, len(np.unique(groups[y == 1]))),
-        specificity=wilson(decisions[y == 0] <= 0, len(np.unique(groups[y == 0]))),
         brier=float(np.mean((probabilities - y) ** 2)),
-        calibration_slope=(
-            float(logistic(log_odds, y.astype(float), np.ones(len(y)), 1e-4)[0][0])
-            if both
-            else math.nan
-        ),
+        slope=slope.interval(0, LARGEST_SLOPE_ERROR),
+        intercept=fit_logistic(ones, y, groups, log_odds).interval(0, LARGEST_LOG_ERROR),
         mean_predicted=float(probabilities.mean()),
         mean_observed=float(y.mean()),
-        calibration_curve=calibration_curve(probabilities, y, 5),
+        **vars(calls(decisions > 0, y == 1, groups)),
     )
 
 
-def wilson(right: Flags, patients: int) -> Interval:
+def calls(called: Flags, positive: Flags, groups: Ints) -> Calls:
+    right = called == positive
+    sensitivity, specificity, ppv, npv = (
+        wilson(right[among], patients_among(among, groups))
+        for among in (positive, ~positive, called, ~called)
+    )
+    return Calls(sensitivity=sensitivity, specificity=specificity, ppv=ppv, npv=npv)
+
+
+def patients_among(rows: Flags | Ints, groups: Ints) -> float:
+    """How many patients these rows are worth. One with half of their rows here counts a half."""
+    return float((1 / np.bincount(groups)[groups[rows]]).sum())
+
+
+def wilson(right: Flags, patients: float) -> Interval:
     if not patients:
         return UNDEFINED
     share, pull = float(right.mean()), Z95**2 / patients
     margin = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
     bounds = share_interval((share + pull / 2) / (1 + pull), margin)
-    return Interval(share, bounds.low, bounds.high)
+    return Interval(share, min(bounds.low, share), max(bounds.high, share))
 
 
-def calibration_curve(probabilities: Floats, y: Ints, bins: int) -> list[tuple[float, float]]:
-    # Edges fall between values, so that equal probabilities share a bin.
-    edges = np.quantile(probabilities, np.linspace(0, 1, bins + 1)[1:-1])
-    number = np.searchsorted(edges, probabilities)
-    members = [number == own for own in np.unique(number)]
-    return [(float(probabilities[rows].mean()), float(y[rows].mean())) for rows in members]
-
-
-def net_benefit(probabilities: Floats, y: Ints, thresholds: Floats) -> Floats:
-    """True positives less false ones, weighed by each threshold's odds, for each patient."""
-    treated = probabilities >= thresholds[:, None]
-    gain = treated @ y - treated @ (1 - y) * thresholds / (1 - thresholds)
-    return np.asarray(gain / len(y))
-
-
-def roc(scores: Floats, y: Ints) -> tuple[Floats, Floats]:
+def roc(scores: Floats, y: Ints, weights: Floats | None = None) -> tuple[Floats, Floats]:
     """False and true positive rates at every distinct score."""
     order = np.argsort(-scores)
     last = np.append(np.diff(scores[order]) != 0, True)
-    false, true = (np.append(0, np.cumsum(y[order] == label)[last]) for label in (0, 1))
+    counts = 1.0 if weights is None else weights[order]
+    false, true = (np.append(0, np.cumsum(counts * (y[order] == own))[last]) for own in (0, 1))
     return false / false[-1], true / true[-1]
+
+
+def roc_within(scores: Floats, y: Ints, weights: Floats, strata: Ints) -> tuple[Floats, Floats]:
+    """The ROC curve when rows are compared only within strata, so that its area is that AUC."""
+    if not strata.any():
+        return roc(scores, y, weights)
+    # Each stratum's highest score first, and the controls' weight before any such key.
+    base = strata * len(scores)
+    keys = base + np.unique(-scores, return_inverse=True)[1]
+    order = np.argsort(keys)
+    sums, case = np.append(0, (weights * (1 - y))[order].cumsum()), y == 1
+    start, above, tied, end = (
+        sums[keys[order].searchsorted(own[case])]
+        for own in (base, keys, keys + 1, base + len(scores))
+    )
+    false, pairs = np.linspace(0, 1, 201), weights[case] * (end - start)
+    # A case is found once the controls above it are called, and gradually among those tied with it.
+    called = start + false[:, None] * (end - start)
+    found = ((called - above + 1e-9) / np.maximum(tied - above, 1e-9)).clip(0, 1)
+    return np.append(0, false), np.append(0, found @ pairs / (pairs.sum() or np.nan))
+
+
+def risk_bins(risks: Floats, patients: int) -> list[Ints]:
+    """The rows of each of a few equal groups, by rising risk. Equal risks share a group."""
+    count = min(max(patients // PATIENTS_A_BIN, FEWEST_BINS), MOST_BINS)
+    number = np.searchsorted(np.quantile(risks, np.linspace(0, 1, count + 1)[1:-1]), risks)
+    return [np.flatnonzero(number == own) for own in np.unique(number)]
+
+
+def net_benefit(
+    probabilities: Floats, y: Ints, thresholds: Floats, weights: Floats | None = None
+) -> Floats:
+    """True positives less false ones, weighed by each threshold's odds, for each patient."""
+    counts = np.ones(len(y)) if weights is None else weights
+    treated = probabilities >= thresholds[:, None]
+    gain = treated @ (counts * y) - treated @ (counts * (1 - y)) * thresholds / (1 - thresholds)
+    return np.asarray(gain / len(y))

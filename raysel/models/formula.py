@@ -1,5 +1,7 @@
 """A linear or quadratic model, written out in its features' own units."""
 
+import math
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +12,8 @@ from raysel.models.predictors import Linear, Polynomial
 from raysel.preprocessing.adjustment import Adjustment
 from raysel.preprocessing.clipping import Clipping
 from raysel.preprocessing.scaling import Scaling
+
+Rounding = Callable[[float, float], float]  # of a value, given its standard deviation
 
 
 class Variable(NamedTuple):
@@ -65,36 +69,79 @@ def equations(model: Model) -> list[Equation]:
 
 
 def formula(model: Model, digits: int = 8) -> str | None:
-    def signed(value: float) -> str:
-        return f"{'-' if value < 0 else '+'} {abs(value):.{digits}g}"
+    """With enough digits to give the model's own predictions."""
 
-    def written(variable: Variable) -> str:
-        name, _, _, low, high = variable
-        whole_range = np.isinf(low) or (
-            name in model.indicators and np.allclose([low, high], [0, 1])
-        )
-        return name if whole_range else f"clip({name}, {low:.{digits}g}, {high:.{digits}g})"
+    def exact(value: float, _: float = 1) -> float:
+        return float(f"{value:.{digits}g}")
 
     terms, lines = variables(model), []
+    written = [_clipped(model, term, exact) for term in terms]
     for quantity, constant, weights, products in equations(model):
-        lines.append(f"{quantity} = {constant:.{digits}g}")
-        lines += [f"  {signed(w)} * {written(v)}" for w, v in zip(weights, terms, strict=True)]
+        lines.append(f"{quantity} = {exact(constant):.12g}")
+        lines += [f"  {_signed(exact(w))} * {own}" for w, own in zip(weights, written, strict=True)]
         for pair, weight in products.items():
-            factors = (f"({written(terms[at])} {signed(-terms[at].centre)})" for at in pair)
-            lines.append(f"  {signed(weight)} * {' * '.join(factors)}")
+            factors = (f"({written[at]} {_signed(exact(-terms[at].centre))})" for at in pair)
+            lines.append(f"  {_signed(exact(weight))} * {' * '.join(factors)}")
+    return "\n".join([*lines, *_corrections(model, exact)]) if lines else None
+
+
+def readable_formula(model: Model) -> str | None:
+    """For a paper: a weight for each standard deviation, and three digits."""
+    terms, lines = variables(model), []
+    plain = np.array([term.name in model.indicators for term in terms])
+    centres = np.array([rounded(term.centre, term.unit) for term in terms])
+    units = np.array([rounded(term.unit, term.unit) for term in terms])
+    written = [_clipped(model, term, rounded) for term in terms]
+    standardised = [
+        f"({own} {_signed(-centre)}) / {unit:.12g}"
+        for own, centre, unit in zip(written, centres, units, strict=True)
+    ]
+    for quantity, constant, weights, products in equations(model):
+        shown = np.where(plain, weights, weights * units)
+        scale = float(np.abs(shown).max())
+        lines.append(f"{quantity} = {rounded(constant + weights @ (centres * ~plain), scale):.12g}")
+        for at, weight in enumerate(shown):
+            term = written[at] if plain[at] else standardised[at]
+            lines.append(f"  {_signed(rounded(weight, scale))} * {term}")
+        for (a, b), weight in products.items():
+            own = _signed(rounded(weight * units[a] * units[b], scale))
+            lines.append(f"  {own} * {standardised[a]} * {standardised[b]}")
     if not lines:
         return None
+    return "\n".join([*lines, *_corrections(model, lambda value, _: float(f"{value:.4g}"))])
 
+
+def rounded(value: float, unit: float) -> float:
+    """To the place of the third digit of `unit`."""
+    if not (unit > 0 and math.isfinite(value)):
+        return value
+    return round(float(value), 2 - math.floor(math.log10(unit))) + 0.0
+
+
+def _signed(value: float) -> str:
+    return f"{'-' if value < 0 else '+'} {abs(value):.12g}"
+
+
+def _clipped(model: Model, variable: Variable, rounding: Rounding) -> str:
+    name, _, unit, low, high = variable
+    if np.isinf(low) or (name in model.indicators and np.allclose([low, high], [0, 1])):
+        return name
+    # Undoing the scaling leaves a trace of rounding where the bound was 0.
+    low, high = (rounding(end if abs(end) > 1e-12 * unit else 0, unit) for end in (low, high))
+    return f"clip({name}, {low:.12g}, {high:.12g})"
+
+
+def _corrections(model: Model, rounding: Rounding) -> Iterator[str]:
     if model.harmonizes:
-        lines.append("where each feature is first harmonised by the ComBat estimates in model.json")
+        yield "where each feature is first harmonised by the ComBat estimates in model.json"
     covariates = model.recipe.covariate_scaling
     for step in model.recipe.later_steps:
         if isinstance(step, Adjustment):
             slopes = step.slopes * model.recipe.scaling.deviation / covariates.deviation[:, None]
             for name, own in zip(model.features, slopes.T, strict=True):
                 parts = [
-                    f"{signed(-own[at])} * ({model.covariates[at]} {signed(-covariates.mean[at])})"
+                    f"{_signed(rounding(-own[at], 1))} * "
+                    f"({model.covariates[at]} {_signed(rounding(-covariates.mean[at], 1))})"
                     for at in np.flatnonzero(own)
                 ]
-                lines.append(f"where {name} stands for {name} {' '.join(parts)}")
-    return "\n".join(lines)
+                yield f"where {name} stands for {name} {' '.join(parts)}"

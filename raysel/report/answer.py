@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from raysel.metrics.interval import Interval
+from raysel.report.wording import class_name, counted, metric_name, short, signed
 from raysel.study.confirmation import ERROR_RATE
 from raysel.study.result import Result
 from raysel.study.rules import AS_GOOD
@@ -27,19 +27,19 @@ def answer(result: Result) -> list[str]:
         return [
             f"{NO_SIGNATURE}: these features do not {_task(result, 'tell', 'predict')} clearly "
             f"better than chance{' within a site' if result.pooled else ''}.",
-            _performance(result),
+            expected_performance(result),
             f"The top method, {result.best}, has {_stability(result)}, but its features should "
             "not be reported as a signature.",
             *result.checks,
         ]
     count = len(result.features)
-    names = ", ".join(result.features[:NAMED])
+    names = ", ".join(short(name, 80) for name in result.features[:NAMED])
     beside = "the clinical variables and " if result.clinical else ""
     return [
         f"{result.best} {_task(result, 'tells', 'predicts')} with {beside}{count:,} of "
         f"{result.n_features:,} features{', led by' if count > NAMED else ':'} {names}.",
-        _performance(result),
-        *_added_value(result),
+        expected_performance(result),
+        *added_value(result),
         f"Its choice of features has {_stability(result)}.",
         *_confirmed(result),
         *result.checks,
@@ -70,21 +70,6 @@ def caveats(result: Result) -> Iterator[str]:
         yield f"On sites left out in turn, the mean {metric} is {result.new_site}{warning}."
 
 
-def metric_name(result: Result) -> str:
-    return result.outcome_type.metric_name
-
-
-def class_name(result: Result, label: str) -> str:
-    """A code such as 1 says nothing without its column."""
-    return label if len(label) > 1 and label[0].isalpha() else f"{result.target} = {label}"
-
-
-def signed(interval: Interval) -> str:
-    if math.isnan(interval.low):
-        return f"{interval.value:+.3f}"
-    return f"{interval.value:+.3f} (95% interval {interval.low:+.3f} to {interval.high:+.3f})"
-
-
 def _task(result: Result, tell: str, predict: str) -> str:
     if len(result.classes) == 2:
         negative, positive = (class_name(result, label) for label in result.classes)
@@ -94,7 +79,7 @@ def _task(result: Result, tell: str, predict: str) -> str:
     return f"{predict} survival ({result.target})" if result.event else f"{predict} {result.target}"
 
 
-def _performance(result: Result) -> str:
+def expected_performance(result: Result) -> str:
     choices = [f"among {result.contenders} methods"] if result.contenders > 1 else []
     if len(result.sizes) > 1:
         choices.append("the number of features")
@@ -106,7 +91,7 @@ def _performance(result: Result) -> str:
     )
 
 
-def _added_value(result: Result) -> Iterator[str]:
+def added_value(result: Result) -> Iterator[str]:
     if result.added_value and result.clinical_only:
         verdict = "add" if result.added_value.low > 0 else "do not clearly add"
         yield (
@@ -129,7 +114,9 @@ def _confirmed(result: Result) -> Iterator[str]:
     count, others = len(result.confirmed), len(result.features) - len(result.confirmed)
     rate = f"with a {ERROR_RATE:.0%} chance of any false confirmation"
     if not count:
-        yield f"No single feature is confirmed, {rate}: they predict only together."
+        adds = result.added_value is None or result.added_value.low > 0
+        together = ": they predict only together" if adds and others > 1 else ""
+        yield f"No single feature is confirmed, {rate}{together}."
     elif not others:
         yield f"{'It is' if count == 1 else 'All are'} confirmed as related to the outcome, {rate}."
     else:
@@ -158,15 +145,15 @@ def _fewer_features(result: Result) -> Iterator[str]:
 def _alternative(result: Result) -> Iterator[str]:
     if not result.comparisons:
         return
-    rival = min(result.comparisons, key=lambda comparison: comparison.difference.value)
-    behind, row = rival.difference, result.row(rival.method)
-    lead = Interval(-behind.value, -behind.high, -behind.low)
+    rival = max(result.comparisons, key=lambda comparison: comparison.lead.value)
+    lead, row = rival.lead, result.row(rival.method)
     advice = ""
     if lead.low > 0 and rival.method == "all_features":
         advice = " That is what keeping few features costs here."
     elif lead.low > 0:
         advice = " If you take it instead, confirm it on other patients."
     yield (
-        f"The most accurate alternative is {rival.method}, with {row['n_features']:,.0f} features: "
+        f"The most accurate alternative is {rival.method}, with "
+        f"{counted(row['n_features'], 'feature')}: "
         f"its {metric_name(result)} differs by {signed(lead)}.{advice}"
     )

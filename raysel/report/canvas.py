@@ -1,16 +1,19 @@
 """What all figures share: their colours, their text, and margins that fit their labels."""
 
-import re
 from collections.abc import Iterable
 from io import BytesIO
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 # Okabe and Ito's colours, which stay apart under colour blindness.
 BLUE, ORANGE, GREEN, PINK, RED, GREY = "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#777"
-PALETTE = (BLUE, ORANGE, GREEN, PINK, RED, GREY)
+SKY, PALE = "#56B4E9", "#cfe3f1"
+PALETTE = (BLUE, ORANGE, GREEN, PINK, RED, SKY, "black", GREY)
+RING: dict[str, Any] = {"marker": "o", "ms": 16, "mfc": "none", "mec": RED, "mew": 1.8, "ls": ""}
 STYLE: dict[Any, Any] = {
     "font.size": 9,
     "font.family": "sans-serif",
@@ -21,6 +24,7 @@ STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.titlesize": 10,
     "legend.frameon": False,
+    "axes.formatter.useoffset": False,
     "svg.fonttype": "none",
     "svg.hashsalt": "raysel",
 }
@@ -37,13 +41,26 @@ class Picture(Figure):
     def panel(self, left: float, bottom: float, width: float, height: float) -> Axes:
         """Axes placed in inches. Measuring text for an automatic layout would triple the time."""
         across, up = self.get_size_inches()
-        return self.add_axes((left / across, bottom / up, width / across, height / up))
+        axes = self.add_axes((left / across, bottom / up, width / across, height / up))
+        axes.set_title("", y=1.01)  # or Matplotlib measures every tick to place it
+        return axes
 
 
-def short(name: str, most: int = 60) -> str:
-    """The name on one line, cut in the middle: radiomics names differ at both ends."""
-    name = re.sub(r"[\x00-\x1f\x7f-\x9f\ufffe\uffff]", " ", name)
-    return name if len(name) <= most else f"{name[: most // 2 - 1]}…{name[-(most // 2) :]}"
+def key_entry(label: str, **look: Any) -> Line2D:
+    # Matplotlib leaves a label out of a legend if it starts with an underscore.
+    return Line2D([], [], label=f" {label}" if label.startswith("_") else label, **look)
+
+
+def title(axes: Axes, text: str) -> None:
+    axes.set_title(text, loc="left", y=1.01)
+
+
+def label_axes(axes: Axes, across: str, up: str = "", left: float = 0.5) -> None:
+    """At fixed places, in inches from the axes, which saves measuring every tick."""
+    width, height = np.array(axes.bbox.size) / axes.figure.dpi
+    axes.set(xlabel=across, ylabel=up)
+    axes.xaxis.set_label_coords(0.5, -0.28 / height)
+    axes.yaxis.set_label_coords(-left / width, 0.5)
 
 
 def room_for(labels: Iterable[str]) -> float:

@@ -1,147 +1,231 @@
-"""AUC against stability, a point a method."""
+"""Performance against stability, a point a method."""
 
-from typing import Any
+from collections import defaultdict
+from typing import Any, NamedTuple
 
 import numpy as np
+import textalloc
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
 
 from raysel.arrays import Floats
-from raysel.report.answer import metric_name
-from raysel.report.canvas import BLUE, GREEN, GREY, ORANGE, PINK, RED, Picture, short
+from raysel.metrics.interval import Interval
+from raysel.report.canvas import (
+    BLUE,
+    GREEN,
+    GREY,
+    ORANGE,
+    PINK,
+    RED,
+    RING,
+    Picture,
+    key_entry,
+    label_axes,
+)
+from raysel.report.wording import metric_name, short
 from raysel.selectors import SUPERVISED, UNSUPERVISED
+from raysel.study.candidates import CLINICAL_ONLY
 from raysel.study.result import Result
+from raysel.study.rules import LEAD
 
-COLOURS, MARKERS = (BLUE, ORANGE, GREEN, PINK), "os^vDP"
-MOST_LABELS = 30
-Row = dict[Any, Any]
+MOST_LABELS = 14
+Look = dict[str, Any]
+Line = tuple[Floats, Floats]
+
+COLOURS, MARKERS = (BLUE, ORANGE, GREEN, PINK), "os^v<>"
+OWN_LOOKS: dict[str, Look] = {
+    LEAD: {"marker": "*", "ms": 13, "color": "black"},
+    "lasso": {"marker": "D", "ms": 7, "color": "black"},
+    "lasso_cv": {"marker": "d", "ms": 8, "color": "black"},
+}
+OTHER: Look = {"marker": "P", "ms": 7, "color": "#555"}
+PAPERS: Look = {"marker": "s", "ms": 21, "mfc": "none", "mec": BLUE, "mew": 1.2, "ls": ""}
+WINNER: Look = RING | {"ms": 19}
+LEVELS: dict[str, Look] = {
+    "chance": {"color": GREY, "ls": ":"},
+    "all_features": {"color": GREY, "ls": "-."},
+    CLINICAL_ONLY: {"color": GREEN, "ls": "-."},
+}
+FRONT: Look = {"color": RED, "ls": "--", "lw": 1}
+PRODUCT: Look = {"color": "#9dc3e0", "lw": 1}
+INTERVALS: Look = {"color": "#888", "lw": 0.9}
+
+
+class Point(NamedTuple):
+    names: list[str]  # twins share a point
+    stability: Interval
+    performance: Interval
+    competed: bool
+    pair: str  # the paper's label, such as S1U2
+
+    @property
+    def family(self) -> str:
+        return self.names[0].partition("@")[0].partition(" / ")[0]
 
 
 def decision_graph(result: Result) -> Picture:
-    picture = Picture((9.6, 6.4))
-    axes = picture.panel(0.75, 0.6, 6.7, 5.3)
-    axes.set(
-        xlabel="Stability (Nogueira)",
-        ylabel=f"Mean held-out {metric_name(result)}, before correction",
-    )
+    picture = Picture((9.6, 6.2))
+    axes = picture.panel(0.8, 0.55, 6.6, 5.2)
+    label_axes(axes, "Stability", f"Mean {metric_name(result)} in the trials", 0.52)
     verdict = f"Winner: {short(result.best or '')}" if result.signal else "No reliable signature"
-    axes.set_title(verdict, loc="left", fontweight="bold", y=1.01)
-    rows = _distinct(result)
-    if not rows:
+    axes.set_title(verdict, loc="left", fontweight="bold", y=1.03)
+    points = _points(result)
+    if not points:
         axes.text(0.5, 0.5, "No method has both a performance and a stability.", ha="center")
         return picture
-    x, y = (np.array([row[key] for row in rows]) for key in ("stability", "auc"))
-    axes.set_xlim(_limits(x, [row[f"stability_{end}"] for row in rows for end in ("low", "high")]))
-    axes.set_ylim(_limits(y, [rows[0]["auc_low"], rows[0]["auc_high"]]))
-    _equal_products(axes)
-    axes.axhline(result.outcome_type.chance, color=GREY, linestyle=":", linewidth=1)
-    bounds = {key: [row[key] for row in rows] for key in rows[0]}
-    shades = ["#555" if row["method"] == result.best else "#d5d5d5" for row in rows]
-    axes.hlines(y, bounds["stability_low"], bounds["stability_high"], shades, linewidth=0.8)
-    axes.vlines(x, bounds["auc_low"], bounds["auc_high"], shades, linewidth=0.8)
-    front = _pareto_front(rows)
-    axes.plot(x[front], y[front], color=RED, linewidth=1.2, linestyle="--")
-    for row in rows:
-        axes.add_line(Line2D([row["stability"]], [row["auc"]], zorder=3, **_look(row)))
-        if row["method"] == result.best:
-            axes.add_line(Line2D([row["stability"]], [row["auc"]], zorder=4, **WINNER))
-        if result.paper_pick and result.paper_pick in row["methods"]:
-            axes.add_line(Line2D([row["stability"]], [row["auc"]], zorder=4, **PAPERS))
-    named = sorted(range(len(rows)), key=lambda i: i not in front and bool(rows[i]["label"]))
-    _place_labels(axes, np.column_stack([x, y]), {i: rows[i]["text"] for i in named[:MOST_LABELS]})
-    axes.legend(handles=_key(rows), loc="upper left", bbox_to_anchor=(1.01, 1))
+    picks = [
+        (p, WINNER, "winner" if result.signal else "top method")
+        for p in points
+        if result.best in p.names
+    ]
+    picks += [(p, PAPERS, "the paper's pick") for p in points if result.paper_pick in p.names]
+    picked, levels = [point for point, _, _ in picks], _levels(result)
+    axes.set_xlim(_limits([p.stability for p in points], [p.stability for p in picked], []))
+    axes.set_ylim(_limits([p.performance for p in points], [p.performance for p in picked], levels))
+    axes.locator_params(nbins=6)
+    bottom, top = axes.get_ylim()
+    if bottom < result.outcome_type.chance < top:
+        levels["chance"] = result.outcome_type.chance
+
+    front = _pareto_front(points)
+    guides: list[tuple[str, Look, Line]] = [
+        (name, LEVELS[name], (np.array(axes.get_xlim()), np.full(2, level)))
+        for name, level in levels.items()
+    ]
+    guides += [("95% intervals", INTERVALS, line) for point in picked for line in _cross(point)]
+    if front[1:]:
+        guides.append(("Pareto front", FRONT, _places(front)))
+    for point in points:
+        if result.paper_pick in point.names and min(*map(float, np.ravel(_places([point])))) > 0:
+            heights = np.linspace(max(bottom, 0.2 * point.performance.value), top, 8)
+            product = point.stability.value * point.performance.value
+            guides.append(("its product", PRODUCT, (product / heights, heights)))
+    _label(axes, points, picked, front, [line for _, _, line in guides])
+    for _, look, line in guides:
+        axes.add_line(Line2D(*line, zorder=1, **look))
+    _draw_points(axes, points)
+    for point, look, _ in picks:
+        axes.add_line(Line2D(*_places([point]), zorder=4, clip_on=False, **look))
+
+    key = [key_entry(name, **look | {"ms": 11}) for _, look, name in picks]
+    lines = {name: look for name, look, _ in guides}
+    key += [key_entry("its product", **lines.pop("its product"))] if "its product" in lines else []
+    key += [*_key(points), *(key_entry(name, **look) for name, look in lines.items())]
+    axes.legend(handles=key, loc="upper left", bbox_to_anchor=(1.02, 1), borderaxespad=0)
     return picture
 
 
-WINNER: Row = {"marker": "o", "ms": 16, "mfc": "none", "mec": RED, "mew": 1.8, "ls": ""}
-PAPERS: Row = {"marker": "s", "ms": 20, "mfc": "none", "mec": BLUE, "mew": 1.2, "ls": ""}
+def _points(result: Result) -> list[Point]:
+    """Best first."""
+    points: dict[tuple[str, float], Point] = {}
+    for row in result.summary.dropna(subset=["score"]).to_dict("records"):
+        stability, performance = (
+            Interval(row[name], row[f"{name}_low"], row[f"{name}_high"])
+            for name in ("stability", result.metric)
+        )
+        point = Point([], stability, performance, row["status"] == "ok", row["label"][:4])
+        twins = row["twin_of"] or row["method"], round(performance.value, 9)
+        points.setdefault(twins, point).names.append(row["method"])
+    return list(points.values())
 
 
-def _distinct(result: Result) -> list[Row]:
-    """Best first, with twins merged into one point."""
-    rows: dict[str, Row] = {}
-    names = {result.metric + ending: f"auc{ending}" for ending in ("", "_low", "_high")}
-    for row in result.summary.dropna(subset=["score"]).rename(columns=names).to_dict("records"):
-        text = row["label"] or short(row["method"], 28)
-        first = rows.setdefault(row["twin_of"] or row["method"], row | {"names": [], "methods": []})
-        first["methods"].append(row["method"])
-        first["names"].append(text)
-        first["text"] = "=".join(first["names"][:2]) + "=…" * (len(first["names"]) > 2)
-    return list(rows.values())
+def _levels(result: Result) -> dict[str, float]:
+    """The references that choose nothing have no stability, and are lines."""
+    known = result.summary.dropna(subset=[result.metric]).set_index("method")[result.metric]
+    return {name: float(known[name]) for name in LEVELS if name in known.index}
 
 
-def _limits(points: Floats, ends: list[float]) -> tuple[float, float]:
-    low, high = min(points.min(), *ends), max(points.max(), *ends)
-    margin = max(0.08 * (high - low), 0.005)
-    return low - margin, high + margin
+def _places(points: list[Point]) -> Line:
+    x, y = np.array([(point.stability.value, point.performance.value) for point in points]).T
+    return x, y
 
 
-def _equal_products(axes: Axes) -> None:
-    (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
-    heights = np.linspace(max(bottom, 0.01), top, 30)
-    for product in MaxNLocator(7).tick_values(max(left, 0) * bottom, right * top):
-        if product > 0:
-            axes.plot(product / heights, heights, color="#bcd3e6", linewidth=0.8, zorder=0)
-            if left < product / top < right:
-                axes.text(product / top, top, f" {product:.3g}", color="#5b87ab", va="top", size=8)
+def _cross(point: Point) -> list[Line]:
+    across, up = point.stability, point.performance
+    return [
+        (np.array([across.low, across.high]), np.full(2, up.value)),
+        (np.full(2, across.value), np.array([up.low, up.high])),
+    ]
 
 
-def _pareto_front(rows: list[Row]) -> list[int]:
-    front: list[int] = []
-    for i in sorted(range(len(rows)), key=lambda i: (-rows[i]["stability"], -rows[i]["auc"])):
-        if rows[i]["status"] == "ok" and (not front or rows[i]["auc"] > rows[front[-1]]["auc"]):
-            front.append(i)
+def _limits(every: list[Interval], whole: list[Interval], levels: Any) -> tuple[float, float]:
+    """Room for every value, and for the intervals that are drawn. Nothing lies above 1."""
+    ends = [own.value for own in every] + [end for own in whole for end in (own.low, own.high)]
+    ends += dict(levels).values()
+    low, high = np.nanmin(ends), np.nanmax(ends)
+    margin = max(0.09 * (high - low), 0.005)
+    return low - margin, min(high + margin, 1)
+
+
+def _pareto_front(points: list[Point]) -> list[Point]:
+    front: list[Point] = []
+    for point in sorted(points, key=lambda p: (-p.stability.value, -p.performance.value)):
+        if point.competed and (not front or point.performance.value > front[-1].performance.value):
+            front.append(point)
     return front
 
 
-def _look(row: Row) -> Row:
-    label = row["label"]
-    colour = COLOURS[int(label[1]) - 1] if label else "black"
-    marker, size = (MARKERS[int(label[3]) - 1], 7) if label else ("*", 11)
-    face = colour if row["status"] == "ok" else "white"
-    return {"marker": marker, "ms": size, "mec": colour, "mfc": face, "ls": ""}
+def _look(point: Point) -> Look:
+    look = OWN_LOOKS.get(point.family, OTHER)
+    if pair := point.pair:
+        look = {"marker": MARKERS[int(pair[3]) - 1], "ms": 7, "color": COLOURS[int(pair[1]) - 1]}
+    return look | {"ls": "", "mfc": look["color"] if point.competed else "white"}
 
 
-def _key(rows: list[Row]) -> list[Line2D]:
-    entries: list[tuple[str, Row]] = []
-    if any(row["label"] for row in rows):
-        for number, (name, colour) in enumerate(zip(SUPERVISED, COLOURS, strict=True), start=1):
-            entries.append((f"S{number}  {name}", {"color": colour, "lw": 6}))
-        for number, (name, marker) in enumerate(zip(UNSUPERVISED, MARKERS, strict=True), start=1):
-            entries.append((f"U{number}  {name}", {"color": GREY, "marker": marker, "ls": ""}))
-    if any(row["status"] != "ok" for row in rows):
-        hollow = {"marker": "o", "mfc": "white", "mec": GREY, "ls": ""}
-        entries.append(("excluded or reference", hollow))
-    entries += [
-        ("winner", WINNER | {"ms": 11}),
-        ("the paper's pick", PAPERS | {"ms": 11}),
-        ("Pareto front", {"color": RED, "ls": "--"}),
-        ("equal product", {"color": "#bcd3e6"}),
-        ("95% intervals", {"color": "#d5d5d5"}),
-    ]
-    return [Line2D([], [], label=label, **look) for label, look in entries]
+def _draw_points(axes: Axes, points: list[Point]) -> None:
+    alike = defaultdict(list)
+    for point in reversed(points):
+        alike[tuple(_look(point).items())].append(point)
+    for look, own in alike.items():
+        axes.add_line(Line2D(*_places(own), zorder=3, clip_on=False, **dict(look)))
 
 
-def _place_labels(axes: Axes, points: Floats, labels: dict[int, str]) -> None:
-    """Put each label at the nearest free spot, with a line back to its point if that is far."""
-    to_points = 72 / axes.figure.dpi
-    centres = axes.transData.transform(points) * to_points
-    corners = axes.bbox.get_points() * to_points
-    taken = np.column_stack([centres, np.full((len(centres), 2), 6.0)])  # centres and half sizes
-    angles = np.linspace(0, 2 * np.pi, 16, endpoint=False)
-    directions = np.column_stack([np.cos(angles), np.sin(angles)])
-    for index, text in labels.items():
-        half = np.array([2.55 * len(text) + 1, 5.0])
-        gaps = np.repeat(np.arange(9, 130, 8), len(angles))
-        offsets = np.tile(directions, (len(gaps) // len(angles), 1)) * (half + gaps[:, None])
-        spots = centres[index] + offsets
-        overlaps = (np.abs(spots[:, None] - taken[:, :2]) < taken[:, 2:] + half).all(axis=2).sum(1)
-        outside = ((spots - half < corners[0]) | (spots + half > corners[1] - (0, 10))).any(axis=1)
-        best = int(np.argmin(overlaps + 100 * outside))
-        taken = np.vstack([taken, [*spots[best], *half]])
-        ends = [spots[best], centres[index].clip(spots[best] - half, spots[best] + half)]
-        place, edge = axes.transData.inverted().transform(np.array(ends) / to_points)
-        axes.text(place[0], place[1], text, size=8, ha="center", va="center", zorder=5)
-        line = np.array([points[index], edge]).T
-        axes.add_line(Line2D(line[0], line[1], color="#333", linewidth=0.5, zorder=2))
+def _label(
+    axes: Axes, points: list[Point], picked: list[Point], front: list[Point], lines: list[Line]
+) -> None:
+    """Name the points that matter most, where there is room. The key explains the others."""
+
+    def urgency(point: Point) -> tuple[bool, ...]:
+        return point in picked, point.family in OWN_LOOKS, point in front, not point.pair
+
+    named = sorted(points, key=urgency, reverse=True)[:MOST_LABELS]
+    (x, y), (every_x, every_y) = _places(named), _places(points)
+    pixels = axes.figure.dpi / 72
+    axes.set_axis_off()  # textalloc first draws the figure, and ticks are slow to draw
+    textalloc.allocate(
+        axes,
+        x,
+        y,
+        [short(p.names[0], 34) + (" and twins" if p.names[1:] else "") for p in named],
+        x_scatter=every_x,
+        y_scatter=every_y,
+        scatter_sizes=[pixels * (10 if point in picked else 3) for point in points],
+        text_scatter_sizes=[pixels * (7 if point in picked else 0) for point in named],
+        x_lines=[line[0] for line in lines] or None,
+        y_lines=[line[1] for line in lines] or None,
+        textsize=8,
+        margin=0.005,
+        max_distance=0.16,
+        nbr_candidates=250,
+        draw_all=False,
+        avoid_label_lines_overlap=True,
+        linecolor="#444",
+        linewidth=0.5,
+    )
+    axes.set_axis_on()
+
+
+def _key(points: list[Point]) -> list[Line2D]:
+    families, pairs = {point.family for point in points}, [p.pair for p in points if p.pair]
+    key = [key_entry(name, ls="", **look) for name, look in OWN_LOOKS.items() if name in families]
+    for number, (name, colour) in enumerate(zip(SUPERVISED, COLOURS, strict=True), start=1):
+        if any(pair[1] == str(number) for pair in pairs):
+            key.append(key_entry(f"{name}+…", color=colour, lw=6))
+    for number, (name, marker) in enumerate(zip(UNSUPERVISED, MARKERS, strict=True), start=1):
+        if any(pair[3] == str(number) for pair in pairs):
+            key.append(key_entry(f"…+{name}", color=GREY, marker=marker, ls=""))
+    if any(not point.pair and point.family not in OWN_LOOKS for point in points):
+        key.append(key_entry("other methods", ls="", **OTHER))
+    if not all(point.competed for point in points):
+        key.append(key_entry("hollow: could not win", marker="o", mfc="white", mec=GREY, ls=""))
+    return key

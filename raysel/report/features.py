@@ -5,19 +5,23 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.lines import Line2D
 
+from raysel.arrays import Floats
 from raysel.data.imaging.pairs import split_pair
 from raysel.report.canvas import (
     BLUE,
+    GREY,
     ORANGE,
+    PALE,
     PALETTE,
     Picture,
+    key_entry,
+    label_axes,
     label_columns,
     label_rows,
     room_for,
-    short,
 )
+from raysel.report.wording import class_name, short
 from raysel.study.result import Result
 
 MOST = 30  # rows or columns of one figure
@@ -25,40 +29,58 @@ CELL = 0.19  # inches
 
 
 def signature(result: Result) -> Picture:
-    features = result.signature[:MOST]
+    features, groups = result.signature[:MOST], result.signature_groups
     names, rows = [short(feature.name) for feature in features], np.arange(len(features))
-    left, height = room_for(names), 0.32 * len(features) + 0.1
-    picture = Picture((left + 6.2, height + 1.15))
-    bars = picture.panel(left, 0.5, 2.3, height)
-    for share, colour, caption in (
-        ("joint_frequency", "#b5d5ea", "with near-copies"),
-        ("frequency", BLUE, "alone"),
-    ):
-        bars.barh(rows, [getattr(f, share) for f in features], 0.6, color=colour, label=caption)
-    bars.set(xlim=(0, 1), xticks=[0, 0.5, 1], xlabel="Share of trials that chose it")
-    label_rows(bars, names)
-    above: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1)}
-    bars.legend(**above)
+    left, height = room_for(names), max(0.3, 0.11 * len(groups)) * len(features) + 0.1
+    picture = Picture((left + 6.4, height + 0.75 + 0.2 * max(-(-len(groups) // 2), 3)))
+    above: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0.2}
 
-    boxes = picture.panel(left + 2.7, 0.5, 3.3, height)
-    percentiles = np.array([feature.percentiles for feature in features])
-    low, high = (f(percentiles, axis=(1, 2), keepdims=True) for f in (np.nanmin, np.nanmax))
-    scaled = (percentiles - low) / np.where(high > low, high - low, 1)
-    key, groups = [], result.signature_groups
+    bars = picture.panel(left, 0.55, 2.3, height)
+    thick: dict[str, Any] = {"linewidth": 12, "capstyle": "butt"}
+    bars.hlines(rows, 0, [f.joint_frequency for f in features], PALE, **thick)
+    colours = [BLUE if feature.name in result.confirmed else GREY for feature in features]
+    bars.hlines(rows, 0, [feature.frequency for feature in features], colours, **thick)
+    bars.set(xlim=(0, 1), xticks=[0, 0.5, 1])
+    label_axes(bars, "Share of trials that chose it")
+    label_rows(bars, names)
+    meanings = {BLUE: "confirmed", GREY: "not confirmed" if result.format > 1 else "alone"}
+    shown = {colour: text for colour, text in meanings.items() if colour in colours}
+    key = [key_entry(text, color=colour, lw=6) for colour, text in shown.items()]
+    bars.legend(handles=[*key, key_entry("with near-copies", color=PALE, lw=6)], **above)
+
+    boxes = picture.panel(left + 2.7, 0.55, 3.3, height)
+    scaled, key = _on_own_scales(np.array([feature.percentiles for feature in features])), []
     for label, (name, colour) in enumerate(zip(groups, cycle(PALETTE))):
         at, own = rows + 0.72 * ((label + 0.5) / len(groups) - 0.5), scaled[:, label].T
-        boxes.hlines(at, own[0], own[4], colour, linewidth=1)
-        boxes.hlines(at, own[1], own[3], colour, linewidth=12 / len(groups))
-        boxes.plot(own[2], at, "|", color="black", markersize=7)
-        key.append(Line2D([], [], color=colour, linewidth=6, label=f" {short(name, 36)}"))
-    boxes.set(xticks=[], xlabel="Low to high, each on its own scale")
-    label_rows(boxes, [""] * len(names))
-    boxes.legend(handles=key, **above)
+        boxes.hlines(at, own[0].clip(0, 1), own[4].clip(0, 1), colour, linewidth=1)
+        boxes.hlines(at, own[1], own[3], colour, linewidth=5.5)
+        boxes.plot(own[2], at, "|", color="black", markersize=6)
+        for cut, edge, arrow in ((own[0] < 0, 0, "<"), (own[4] > 1, 1, ">")):
+            if cut.any():
+                boxes.plot(np.full(cut.sum(), edge), at[cut], arrow, color=colour, markersize=4)
+        text = class_name(result, name) if result.classes else name
+        key.append(key_entry(short(text, 40 if len(groups) < 4 else 18), color=colour, lw=6))
+    boxes.set(xlim=(-0.03, 1.03), xticks=[], yticks=[], ylim=bars.get_ylim())
+    label_axes(boxes, "Low to high, each on its own scale")
+    boxes.legend(handles=key, ncols=1 if len(groups) < 4 else 2, **above)
     return picture
 
 
+def _on_own_scales(percentiles: Floats) -> Floats:
+    """Each feature from 0 to 1. A far whisker ends outside, so that it cannot flatten the boxes."""
+    ends = [percentiles[:, :, at, None] for at in (0, 1, 3, 4)]
+    lowest, low = (np.fmin.reduce(own, axis=1, keepdims=True) for own in ends[:2])
+    high, highest = (np.fmax.reduce(own, axis=1, keepdims=True) for own in ends[2:])
+    reach = np.where(high > low, high - low, np.inf)
+    start, end = np.maximum(lowest, low - reach), np.minimum(highest, high + reach)
+    return np.asarray((percentiles - start) / np.where(end > start, end - start, 1))
+
+
 def frequency_map(result: Result) -> Picture:
-    methods = result.summary.dropna(subset=[result.metric]).head(MOST)
+    summary = result.summary.dropna(subset=[result.metric])
+    selects = summary["stability"].notna() | (summary["method"] == result.best)
+    own_choice = (summary["twin_of"] == "") | (summary["method"] == result.best)
+    methods = summary[selects & own_choice if selects.any() else own_choice].head(MOST)
     shares = result.frequencies.pivot(index="feature", columns="method", values="frequency")
     shares = shares.reindex(columns=methods["method"]).fillna(0)
     popular = shares.sum(axis=1).sort_values(ascending=False, kind="stable").index
@@ -85,11 +107,16 @@ def _map(shares: pd.DataFrame) -> Picture:
     width, height = CELL * len(columns), CELL * len(rows)
     picture = Picture((left + width + 1.3, bottom + max(height, 2) + 0.2))
     axes = picture.panel(left, bottom, width, height)
-    image = axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto", interpolation="none")
+    shades: dict[str, Any] = {"cmap": "Blues", "vmin": 0, "vmax": 1}
+    shades |= {"aspect": "auto", "interpolation": "none"}
+    axes.imshow(shares, **shades)
     label_rows(axes, rows)
     label_columns(axes, columns)
     scale = picture.panel(left + width + 0.25, bottom, 0.15, 2)
-    picture.colorbar(image, scale, ticks=[0, 0.5, 1], label="Share of trials")
+    scale.imshow(np.linspace(0, 1, 50)[:, None], extent=(0, 1, 1, 0), **shades)
+    scale.set(xticks=[], yticks=[0, 0.5, 1], ylim=(0, 1))
+    scale.yaxis.tick_right()
+    scale.text(4, 0.5, "Share of trials", rotation=90, va="center")
     return picture
 
 

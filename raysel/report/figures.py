@@ -1,8 +1,8 @@
 """Which figures a result has, drawn in one style."""
 
 import warnings
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from matplotlib import rc_context
 
@@ -11,6 +11,9 @@ from raysel.report.canvas import STYLE, Picture
 from raysel.report.curves import curves
 from raysel.report.decision_graph import decision_graph
 from raysel.report.features import frequency_map, region_gene_map, search_path, signature
+from raysel.report.forests import sites
+from raysel.report.nomogram import has_nomogram, nomogram
+from raysel.report.risk_groups import kaplan_meier
 from raysel.report.sizes import sizes
 from raysel.report.tree import single_tree, tree
 from raysel.study.result import Result
@@ -22,7 +25,10 @@ def available(result: Result) -> dict[str, Callable[[Result], Picture]]:
         signature: result.signature,
         frequency_map: len(result.frequencies),
         sizes: result.sizes[1:],
-        curves: result.best and result.outcome == "classes",
+        curves: result.model,
+        kaplan_meier: result.model and result.outcome == "survival",
+        nomogram: has_nomogram(result),
+        sites: result.sites,
         search_path: result.path,
         tree: single_tree(result),
         region_gene_map: result.regions,
@@ -33,18 +39,12 @@ def available(result: Result) -> dict[str, Callable[[Result], Picture]]:
 def draw(result: Result, name: str) -> Picture:
     if name not in (figures := available(result)):
         raise InputError(f"This result has no figure {name!r}. It has: {', '.join(figures)}.")
-    with rc_context(STYLE):
+    with styled():
         return figures[name](result)
 
 
-def save_figures(result: Result, folder: Path) -> dict[str, bytes]:
-    """Write figures/*.svg and decision_graph.png, and return each SVG by name."""
-    (folder / "figures").mkdir()
+@contextmanager
+def styled() -> Iterator[None]:
     with rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a browser has its own fonts
-        for name, figure in available(result).items():
-            picture = figure(result)
-            picture.savefig(folder / "figures" / f"{name}.svg", metadata={"Date": None})
-            if figure is decision_graph:
-                picture.savefig(folder / f"{name}.png", dpi=130, pil_kwargs={"compress_level": 2})
-    return {path.stem: path.read_bytes() for path in (folder / "figures").iterdir()}
+        yield

@@ -1,109 +1,320 @@
-"""A methods paragraph, written from what ran."""
+"""A paper's methods section, written from what ran."""
 
 import re
+from collections.abc import Iterator
+from functools import cached_property
 
-from raysel.models.catalogue import SUMMARIES
-from raysel.report.answer import metric_name
+from raysel.metrics.stability import NEAR_COPY
+from raysel.models.catalogue import AUTOMATIC, SUMMARIES
+from raysel.models.predictors import GaussianSum, Polynomial
+from raysel.report.sources import SOURCES
+from raysel.report.wording import counted, listed, metric_name, p_equals
 from raysel.selectors import METHODS, method_class
+from raysel.study.candidates import CLINICAL_ONLY
+from raysel.study.confirmation import ERROR_RATE
 from raysel.study.result import Result
 from raysel.study.rules import LEAD, RULES
 from raysel.study.syntax import named
 
-SOURCES = {
-    "gu": "Gu et al. (2022), Front Aging Neurosci, doi:10.3389/fnagi.2022.924113",
-    "zeng": "Zeng et al. (2024), Comput Mater Contin, doi:10.32604/cmc.2024.047989",
-    "hu": "Hu et al. (2024), Mathematics 12(5):684, doi:10.3390/math12050684",
-    "nogueira": "Nogueira, Sechidis and Brown (2018), On the stability of feature selection "
-    "algorithms, JMLR 18",
-    "nadeau": "Nadeau and Bengio (2003), Inference for the generalization error, Mach Learn 52",
-    "tsamardinos": "Tsamardinos, Greasidou and Borboudakis (2018), Bootstrapping the out-of-sample "
-    "predictions for efficient and accurate cross-validation, Mach Learn 107",
-    "newcombe": "Newcombe (2006), Confidence intervals for an effect size measure based on the "
-    "Mann-Whitney statistic, part 2, Stat Med 25",
-    "sechidis": "Sechidis et al. (2019), On the stability of feature selection in the presence of "
-    "feature correlations, ECML PKDD",
+CLIPPED = "features clipped at their training 2.5th and 97.5th percentiles"
+LINEAR_MODELS = {
+    "classes": "ridge regression of the class",
+    "multiclass": "shrunk linear discriminant analysis",
+    "continuous": "ridge regression",
+    "survival": "a ridge-penalised Cox model",
 }
-PAPERS = {"frequency_iteration": "zeng", "apriori": "hu"}
+LINKS = {
+    "classes": "Probabilities were calibrated on the held-out scores by Platt's method, and the "
+    "threshold weighed both classes equally.",
+    "multiclass": "Probabilities came from a softmax calibrated on the held-out scores.",
+    "continuous": "",
+    "survival": "Its risk score was rescaled on the held-out scores, and survival was predicted "
+    "with Breslow's baseline hazard.",
+}
 
 
-def methods_text(result: Result) -> tuple[str, list[str]]:
-    """The paragraph, and the references that it numbers."""
-    cited: dict[str, int] = {}
+class MethodsText:
+    """Each part is a few sentences, which the checklists quote too."""
 
-    def cite(source: str) -> str:
-        return f"[{cited.setdefault(source, len(cited) + 1)}]"
+    def __init__(self, result: Result) -> None:
+        self.result, self.settings = result, result.configuration
+        self.references: list[str] = []
+        aliases = dict(map(named, self.settings["methods"] + self.settings["references"]))
+        self.stages = {name: _stages(name, aliases) for name in result.summary["method"]}
 
-    settings, summary = result.configuration, result.summary
-    counts = " and ".join(f"{count:,} of class {name}" for name, count in result.classes.items())
-    drawn = (
-        f"split the patients {settings['train_size']:.0%} to {1 - settings['train_size']:.0%}"
-        if settings["resampling"] == "split"
-        else "drew patients with replacement and tested on those not drawn"
-    )
-    aliases = dict(map(named, settings["methods"] + settings["references"]))
-    spelled = {name: aliases.get(name.partition("@")[0], name) for name in summary["method"]}
-    pairs = summary["label"] != ""
-    listed = [
-        f"{name} {cite(PAPERS[word])}" if (word := _stages(name)[-1]) in PAPERS else name
-        for name in map(spelled.__getitem__, summary["method"][~pairs])
-    ]
-    if pairs.any():
-        kind = "of a supervised and an unsupervised selector"
-        listed.insert(0, f"{pairs.sum()} pair{'s' * int(pairs.sum() > 1)} {kind} {cite('gu')}")
-    classifier = SUMMARIES.get(settings["classifier"].partition("(")[0], "as named")
-    sentences = [
-        f"We analysed {result.n_samples:,} rows from {result.n_patients:,} patients "
-        f"({result.target}: {counts}; positive class {result.positive}), with "
-        f"{result.n_features:,} candidate features and {result.missing_values:,} missing values.",
-        *result.notes,
-        f"Each of {settings['trials']:,} trials {drawn}, stratified by outcome, with all rows of a "
-        f"patient on one side (seed {settings['seed']}).",
-        "Median imputation, removal of constant features, standardisation, selection and the "
-        f"classifier, {classifier} ({settings['classifier']}), were fitted on training rows only.",
-        f"The methods were {', '.join(listed)}, asked for "
-        f"{' or '.join(map(str, settings['n_features']))} features unless named otherwise.",
-        RULES[settings["rule"]].description(metric_name(result), LEAD in spelled.values()),
-        f"Stability is that of {cite('nogueira')}. A try over {settings['time_limit']:g} s, or "
-        "doing worse than chance, excluded a method "
-        f"({(summary['status'] == 'excluded').sum()} were excluded and "
-        f"{(summary['status'] == 'failed').sum()} failed).",
-        f"Intervals and tests for single methods allow for overlapping trials {cite('nadeau')}, "
-        "and features with an absolute Spearman correlation of 0.9 or more count as near-copies "
-        f"{cite('sechidis')}.",
-    ]
-    if result.contenders > 1:
-        sentences.append(
-            f"The reported AUC is the winner's, less the optimism of "
-            f"choosing it as estimated by the bootstrap {cite('tsamardinos')}."
+    @cached_property
+    def parts(self) -> dict[str, str]:
+        """In the order of the text, which numbers the references."""
+        sentences = {
+            "data": self._data(),
+            "trials": self._trials(),
+            "preparation": self._preparation(),
+            "confounders": self._confounders(),
+            "selection": self._selection(),
+            "model": self._model(),
+            "rule": self._rule(),
+            "measures": self._measures(),
+            "uncertainty": self._uncertainty(),
+            "final": self._final(),
+            "software": self._software(),
+        }
+        return {name: " ".join(filter(None, own)) for name, own in sentences.items()}
+
+    @property
+    def paragraphs(self) -> list[str]:
+        layout = (
+            ("data", "trials", "preparation", "confounders"),
+            ("selection", "model", "rule"),
+            ("measures", "uncertainty"),
+            ("final", "software"),
         )
-    sentences.append(
-        "The reported AUC has a score interval for the number of patients "
-        f"{cite('newcombe')}, widened by the spread between trials."
-    )
-    if result.permutation_p is not None:
-        sentences.append(
-            f"The whole study was repeated on {settings['permutations']:,} permutations of the "
-            f"labels between patients (p = {result.permutation_p:.3g})."
+        return [" ".join(filter(None, map(self.parts.get, names))) for names in layout]
+
+    def _cite(self, source: str) -> str:
+        source = SOURCES.get(source, source)
+        if source not in self.references:
+            self.references.append(source)
+        return f"[{self.references.index(source) + 1}]"
+
+    def _data(self) -> Iterator[str]:
+        result = self.result
+        who = counted(result.n_patients, "patient")
+        if result.n_samples > result.n_patients:
+            who = f"{result.n_samples:,} observations of {who}"
+        if result.sites:
+            who += f" from {len(result.sites)} sites"
+        if result.classes:
+            counts = [f"{name} in {n:,}" for name, n in result.classes.items()]
+            outcome = f"{result.target} ({listed(counts)})"
+        elif result.event:
+            outcome = f"the time to an event ({result.target}; {counted(result.events, 'event')})"
+        else:
+            outcome = result.target
+        yield f"We analysed {who}, with {counted(result.n_features, 'candidate feature')}."
+        yield f"The outcome was {outcome}."
+        if self.settings["retest"]:
+            dropped = sum(reason.startswith("ICC") for reason in result.set_aside.values())
+            yield (
+                f"Beforehand, {counted(dropped, 'feature')} had been removed for an intraclass "
+                f"correlation, ICC(2,1), under {self.settings['min_icc']:g} between repeat "
+                f"readings {self._cite('shrout')}."
+            )
+
+    def _trials(self) -> Iterator[str]:
+        settings, trials = self.settings, self.settings["trials"]
+        share, folds = settings["train_size"], settings.get("folds")
+        scheme = {
+            "split": f"{trials:,} random splits into {share:.0%} training and {1 - share:.0%} test "
+            "patients",
+            "bootstrap": f"{trials:,} bootstrap samples, each tested on the patients not drawn",
+            "kfold": f"{trials:,} folds of repeated {folds}-fold cross-validation",
+            "site": f"{trials:,} folds, each of which left one site out",
+        }[settings["resampling"]]
+        strata = ["outcome"] * bool(self.result.classes) + ["event"] * bool(self.result.event)
+        strata += ["site"] * bool(self.result.sites)
+        if isinstance(given := settings.get("cv"), int):
+            scheme = f"{trials:,} folds of repeated {given}-fold cross-validation"
+        if isinstance(given, str):
+            scheme = f"{trials:,} splits given by {given.split()[0]}"
+        elif strata and settings["resampling"] != "site":
+            scheme += f", stratified by {listed(strata)}"
+        yield f"The whole procedure was validated in {scheme} (seed {settings['seed']})."
+        if self.result.n_samples > self.result.n_patients:
+            yield "A patient's observations were never divided between training and test."
+
+    def _preparation(self) -> Iterator[str]:
+        gaps = self.result.missing_values
+        filling = f"missing values ({gaps:,} in all) were replaced by the median, " if gaps else ""
+        yield "" if gaps else "No feature had a missing value."
+        yield (
+            f"Using the training patients alone, {filling}constant features were removed and the "
+            "others were standardised."
         )
-    if result.best:
-        stages = _stages(spelled[result.best])
-        about = "; then ".join(
-            method_class(s).summary if s in METHODS else "a selector of our own" for s in stages
+
+    def _confounders(self) -> Iterator[str]:
+        result = self.result
+        if result.sites:
+            yield "Features were selected, and models fitted and scored, within sites."
+        if self.settings.get("harmonize"):
+            yield (
+                f"Sites were harmonised by ComBat {self._cite('johnson')}, fitted to each training "
+                "set without the outcome."
+            )
+        if result.adjusted_for:
+            names = _columns(result.adjusted_for)
+            yield f"In each training set, we regressed {names} out of the features."
+        if result.clinical:
+            yield (
+                f"Every model held the clinical variables ({_columns(result.clinical)}), and "
+                "features were selected for what they added to these."
+            )
+
+    def _selection(self) -> Iterator[str]:
+        summary = self.result.summary[self.result.summary["method"] != CLINICAL_ONLY]
+        reference, paired = summary["status"] == "reference", summary["label"] != ""
+        pairs = sorted(zip(summary["label"][paired], summary["method"][paired], strict=True))
+        singles = self._titles(list(summary["method"][~reference & ~paired]))
+        count = len({label[:4] for label, _ in pairs})
+        if count > 1:
+            singles.append(f"{count} pairs of a supervised and an unsupervised filter")
+        else:
+            singles += self._titles([name for _, name in pairs])
+        verb = (
+            "We compared feature selection by" if count > 1 or singles[1:] else "Features came from"
         )
-        sentences.append(
-            f"The top method, {result.best} ({about}), was refitted on all rows, and its "
-            "probabilities were calibrated on its held-out predictions by Platt's method."
+        yield f"{verb} {listed(singles)}{' ' + self._cite('gu') if count > 1 else ''}."
+        if count > 1:
+            first, second = (
+                listed([*dict.fromkeys(self._title(self.stages[n][at]) for _, n in pairs)], "or")
+                for at in (0, -1)
+            )
+            yield f"In a pair, {first} was followed by {second}."
+        if references := self._titles(list(summary["method"][reference & ~paired])):
+            yield f"For reference, we also evaluated {listed(references)}."
+        yield self._sizes()
+
+    def _sizes(self) -> str:
+        asked, tried = self.settings["n_features"], [size.n_features for size in self.result.sizes]
+        if "auto" not in asked:
+            own = ", unless a method had a size of its own" * any(
+                "@" in name or "n_features" in name for name in self.settings["methods"]
+            )
+            return (
+                f"Signatures were limited to {listed(list(map(str, asked)), 'or')} features{own}."
+            )
+        if not tried[1:]:
+            return ""
+        return (
+            f"Signatures of {min(tried):.0f} to {max(tried):.0f} features were tried, and each "
+            "method's size was chosen by its held-out performance, less a penalty for each feature."
         )
-    if result.sites:
-        sentences.append(
-            f"It was also tested on each of {len(result.sites)} sites, left out in turn."
+
+    def _titles(self, names: list[str]) -> list[str]:
+        chains = (" followed by ".join(map(self._title, self.stages[name])) for name in names)
+        return list(dict.fromkeys(chains))
+
+    def _title(self, stage: str) -> str:
+        if stage not in METHODS:
+            return stage
+        if stage == "f_score" and self.result.event:
+            return "the univariate Cox score test"
+        if stage == "all_features":
+            return (
+                "kernel ridge regression on all features" if self._is_automatic else "all features"
+            )
+        method = method_class(stage)
+        return f"{method.title} {self._cite(method.citation)}" if method.citation else method.title
+
+    @property
+    def _is_automatic(self) -> bool:
+        return bool(self.settings["classifier"] == AUTOMATIC)
+
+    def _model(self) -> Iterator[str]:
+        text, best = self.settings["classifier"], self.result.best or ""
+        if " / " in best:
+            yield f"Each method was tried with several models ({text})."
+            text = best.partition(" / ")[2]
+        if text == AUTOMATIC:
+            predictor = self.result.model and self.result.model.predictor
+            kinds: dict[type, str] = {Polynomial: "quadratic", GaussianSum: "kernel_ridge"}
+            text = kinds.get(type(predictor), "shrunk")
+        linear, name = LINEAR_MODELS[self.result.outcome], text.partition("(")[0]
+        described = {
+            "shrunk": f"{linear}, on {CLIPPED}",
+            "quadratic": f"{linear}, on {CLIPPED} and those of their squares and products that "
+            "clearly helped",
+            "kernel_ridge": f"ridge regression with a Gaussian kernel, on {CLIPPED}",
+            "ridge": linear,
+        }.get(name, SUMMARIES.get(name))
+        options = f" ({text})" if described and name != text else ""
+        yield f"The prediction model was {described or text}{options}."
+
+    def _rule(self) -> Iterator[str]:
+        result, statuses = self.result, list(self.result.summary["status"])
+        if result.contenders > 1:
+            has_lead = [LEAD] in self.stages.values()
+            yield RULES[self.settings["rule"]].description(metric_name(result), has_lead)
+        if count := statuses.count("excluded"):
+            yield f"We excluded {counted(count, 'method')} for time or for doing worse than chance."
+        if count := statuses.count("failed"):
+            yield f"The computation failed for {counted(count, 'method')}."
+
+    def _measures(self) -> Iterator[str]:
+        result = self.result
+        if result.event:
+            yield (
+                f"Discrimination was measured by Harrell's C index {self._cite('harrell')}, with "
+                f"Uno's C {self._cite('uno')} and the time-dependent AUC at {result.horizon:g}."
+            )
+        else:
+            yield {
+                "classes": "Discrimination was measured by the area under the ROC curve (AUC).",
+                "multiclass": "Discrimination was measured by the macro AUC, the mean of each "
+                "class's area under the ROC curve against the rest.",
+                "continuous": "Accuracy was measured by R², the mean absolute error and the "
+                "correlation.",
+            }[result.outcome]
+        if result.outcome in ("classes", "survival") and result.model:
+            yield f"We also drew calibration and decision curves {self._cite('vickers')}."
+        yield f"The stability of selection was Nogueira's index {self._cite('nogueira')}."
+
+    def _uncertainty(self) -> Iterator[str]:
+        result, metric = self.result, metric_name(self.result)
+        if result.contenders > 1 or result.sizes[1:]:
+            yield (
+                f"The reported {metric} was corrected by the bootstrap for the optimism of "
+                f"choosing the method and its size {self._cite('tsamardinos')}."
+            )
+        yield f"Intervals and tests allowed for the overlap between splits {self._cite('nadeau')}."
+        if result.permutation_p is not None:
+            yield (
+                f"The study was repeated on {self.settings['permutations']:,} permutations of the "
+                f"outcome ({p_equals(result.permutation_p)})."
+            )
+        if result.sites:
+            yield "The chosen method was also tested on each site after being fitted without it."
+
+    def _final(self) -> Iterator[str]:
+        result = self.result
+        if not (result.signal and result.best):
+            within = " within sites" if result.sites else ""
+            yield (
+                f"No method predicted the outcome clearly better than chance{within}, so no "
+                "signature is reported."
+            )
+            return
+        [title] = self._titles([result.best])
+        yield (
+            f"The final signature, of {counted(len(result.features), 'feature')}, was selected by "
+            f"{title} on all patients, and the model was refitted to it."
         )
-    software = ", ".join(f"{name} {version}" for name, version in result.versions.items())
-    return " ".join([*sentences, f"Software: {software}."]), [SOURCES[key] for key in cited]
+        yield LINKS[result.outcome]
+        yield (
+            "A feature counted as confirmed if it, or one with an absolute Spearman correlation of "
+            f"at least {NEAR_COPY:g} to it, was associated with the outcome at a family-wise error "
+            f"rate of {ERROR_RATE:.0%} over all candidates {self._cite('westfall')}."
+        )
+        if result.event and result.effects:
+            yield (
+                "Proportional hazards were checked on the Schoenfeld residuals "
+                f"{self._cite('grambsch')}."
+            )
+
+    def _software(self) -> Iterator[str]:
+        versions = dict(self.result.versions)
+        own, others = versions.pop("raysel"), [f"{name} {v}" for name, v in versions.items()]
+        yield f"Analyses used raysel {own} ({', '.join(others)})."
 
 
-def _stages(name: str) -> list[str]:
-    """A chain's stages, without their options and size."""
+def _stages(name: str, aliases: dict[str, str]) -> list[str]:
+    """A chain's stages, without their options, size and classifier."""
+    name = name.partition(" / ")[0]
+    name = aliases.get(name.partition("@")[0], name)
     while name != (bare := re.sub(r"\([^()]*\)|@\d+| #\d+", "", name)):
         name = bare
     return [stage.strip() for stage in name.split("+")]
+
+
+def _columns(variables: list[str]) -> str:
+    """A text column's indicators count once."""
+    return listed(list(dict.fromkeys(name.partition("=")[0] for name in variables)))

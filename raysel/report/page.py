@@ -1,70 +1,86 @@
-"""report.html: one file that needs no network and runs no script."""
+"""report.html: one file that needs no network and runs no script, and its figures and tables."""
 
-import math
+import re
 from base64 import b64encode
-from collections import Counter
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from markupsafe import Markup
 
-from raysel.report.answer import answer, caveats, metric_name
-from raysel.report.methods_text import methods_text
-from raysel.study.result import Result
+from raysel.report.blocks import Figure, Link, Section, Table
+from raysel.spreadsheet import write_csv
+
+if TYPE_CHECKING:
+    from raysel.study.result import Result
+
+PAGE = "report.html"
 
 
-def write_report(result: Result, folder: Path) -> None:
-    from raysel.report.figures import save_figures
+def write_report(result: "Result", folder: Path, back: Link | None = None) -> None:
+    """A study's page. `back` leads to the page of all its job's studies."""
+    from raysel.report.study_page import write_study
 
-    paragraph, references = methods_text(result)
-    _render(
-        "study.html",
-        folder,
-        title=result.name,
-        r=result,
-        metric=result.metric,
-        metric_name=metric_name(result),
-        details={k: v for k, v in result.outcome_type.detail_names.items() if k in result.summary},
-        answer=answer(result),
-        caveats=list(caveats(result)),
-        figures={
-            name: b64encode(svg).decode() for name, svg in save_figures(result, folder).items()
-        },
-        methods=result.summary.to_dict("records"),
-        best=result.row() if result.best else None,
-        set_aside=Counter(result.set_aside.values()),
-        paragraph=paragraph,
-        references=references,
+    write_study(result, folder, back)
+
+
+def write_page(
+    title: str, sections: Sequence[Section], folder: Path, back: Link | None = None
+) -> None:
+    """Figures must have been made in `report.figures.styled`, and this be called in it too."""
+    sections = [section for section in sections if section.blocks]
+    blocks = [block for section in sections for block in section.blocks]
+    figures = [block for block in blocks if isinstance(block, Figure)]
+    tables = [block for block in blocks if isinstance(block, Table)]
+    for table in tables:
+        _save_table(table, folder / "tables")
+    page = _template().render(
+        title=title,
+        sections=sections,
+        back=back,
+        images={figure.name: _saved_figure(figure, folder / "figures") for figure in figures},
+        table_names=[table.name for table in tables],
     )
+    (folder / PAGE).write_text(page, encoding="utf-8")
 
 
-def write_overview(name: str, studies: pd.DataFrame, methods: pd.DataFrame, folder: Path) -> None:
-    metric = next(name for name in ("auc", "c_index", "r2") if name in studies)
-    rows = {"studies": studies.to_dict("records"), "methods": methods.to_dict("records")}
-    _render(
-        "overview.html", folder, title=name, metric=metric, metric_name=metric, details={}, **rows
-    )
+def anchor(title: str) -> str:
+    return re.sub(r"\W+", "-", title.lower()).strip("-")
 
 
-def _render(template: str, folder: Path, **values: Any) -> None:
-    page = _templates().get_template(template).render(**values)
-    (folder / "report.html").write_text(page, encoding="utf-8")
+def _saved_figure(figure: Figure, folder: Path) -> str:
+    folder.mkdir(exist_ok=True)
+    path = folder / f"{figure.name}.svg"
+    figure.picture.savefig(path, metadata={"Date": None})
+    return b64encode(path.read_bytes()).decode()
+
+
+def _save_table(table: Table, folder: Path) -> None:
+    import pandas as pd
+
+    folder.mkdir(exist_ok=True)
+    header = [heading.removeprefix("<") for heading in table.header]
+    frame = pd.DataFrame([list(map(str, row)) for row in table.rows], columns=range(len(header)))
+    # The byte order mark makes Excel read R² and ± as they were written.
+    with (folder / f"{table.name}.csv").open("w", encoding="utf-8-sig", newline="") as file:
+        write_csv(frame.set_axis(_distinct(header), axis=1), file)
+
+
+def _distinct(header: list[str]) -> list[str]:
+    """A class may be named like another column."""
+    return [name + " " * header[:place].count(name) for place, name in enumerate(header)]
 
 
 @cache
-def _templates() -> Environment:
+def _template() -> Template:
     environment = Environment(
         loader=PackageLoader("raysel.report"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
     )
-    environment.filters["n"] = number
-    environment.filters["p"] = lambda p: "<0.001" if p < 0.001 else number(p)
-    return environment
-
-
-def number(value: float, form: str = ".3f") -> str:
-    return "\N{EN DASH}" if math.isnan(value) else format(value, form)
+    environment.filters |= {"kind": lambda block: type(block).__name__, "anchor": anchor}
+    environment.filters["breakable"] = lambda text: Markup("_<wbr>").join(text.split("_"))
+    return environment.get_template("page.html")

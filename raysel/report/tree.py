@@ -2,7 +2,8 @@
 
 from raysel.models.formula import variables
 from raysel.models.predictors import Trees
-from raysel.report.canvas import GREY, Picture, room_for, short
+from raysel.report.canvas import GREY, Picture, room_for
+from raysel.report.wording import short
 from raysel.study.result import Result
 
 DEPTH = 5

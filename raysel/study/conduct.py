@@ -2,6 +2,7 @@
 
 import math
 import platform
+import time
 from functools import cache
 from importlib.metadata import version
 from typing import Any
@@ -11,10 +12,12 @@ import numpy as np
 from raysel import __version__
 from raysel.metrics.interval import UNDEFINED
 from raysel.metrics.stability import stability
+from raysel.preprocessing.scaling import NO_COLUMNS
 from raysel.study import signature
 from raysel.study.added_value import about_added_value
 from raysel.study.comparisons import comparisons, sizes
 from raysel.study.confirmation import ERROR_RATE, feature_p_values
+from raysel.study.effects import about_effects
 from raysel.study.fold import FinalFit
 from raysel.study.headline import headline
 from raysel.study.plan import Plan
@@ -34,7 +37,7 @@ FEWEST_TO_REFUTE = 19  # fewer permutations cannot reach 0.05, and say nothing e
 
 
 def conduct(runner: Runner) -> Result:
-    plan = runner.plan
+    plan, started = runner.plan, time.monotonic()
     methods, trials = range(len(plan.problem.candidates)), range(len(plan.trials))
     families = [[Unit("trial", 0, trial, method) for method in methods] for trial in trials]
     records = Records(plan, runner.run("trials", families))
@@ -51,12 +54,15 @@ def conduct(runner: Runner) -> Result:
         found |= {"signal": signal, "stability": steadiness}
         found |= _about_winner(runner, records, ranks, best, final, signal)
         found |= about_sites(runner, best, luck) | about_added_value(runner, records, best, luck)
+    columns = final.recipe.columns if final else NO_COLUMNS
     return Result(
+        cohort=signature.cohort_description(plan, columns),
         summary=summarize(records, ranks, best if final else None),
         frequencies=frequencies(records),
         records=records.table(),
         **found,
         **_about_input(plan),
+        seconds=time.monotonic() - started,
     )
 
 
@@ -105,6 +111,7 @@ def _about_winner(
         "shuffled_stability": _shuffled_stability(runner, best),
         "signature": described,
         "signature_groups": signature.outcome_groups(plan)[1],
+        **about_effects(plan, final, model),
         "sizes": sizes(best, records),
         "comparisons": comparisons(best, records),
         "regions": signature.ranked_parts(best, ranks, 0),

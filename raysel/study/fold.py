@@ -67,9 +67,13 @@ class Fold:
 
     def final(self, candidate: Candidate) -> FinalFit:
         [chosen], path = self._choose(candidate)
-        if not len(chosen):
+        learner, recipe = candidate.learner, self.recipe.take(chosen)
+        if not candidate.stages:  # the clinical model, which has no feature to prepare
+            learner = Shrunk() if learner.needs_features else learner
+            recipe = replace(recipe, later_steps=())
+        elif not len(chosen):
             raise InputError("it chose no feature on all rows")
-        fit, recipe = candidate.learner.fit(self.training, chosen), self.recipe.take(chosen)
+        fit = learner.fit(self.training, chosen)
         rows = self.split.train
         decisions = fit.decide(
             recipe.features(self.inputs, rows), recipe.clinical_values(self.inputs, rows)

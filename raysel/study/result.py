@@ -42,6 +42,39 @@ class SignatureFeature(Record):
     correlation: Number = math.nan  # of its ranks with the outcome, or with the hazard
     adjusted_p: Number  # of it or a near-copy, corrected for all features offered
     percentiles: list[list[Number]]  # the 5th, 25th, 50th, 75th and 95th, by `signature_groups`
+    icc: float | None = None  # between the repeat readings, if there were any
+
+
+class Effect(Record):
+    """The log odds, log hazard or outcome that a step adds: a standard deviation, or a code's."""
+
+    name: str
+    step: float  # in the variable's own units
+    alone: Estimate  # within sites, and given the clinical variables
+    joint: Estimate  # given the other features too; undefined if the events are too few
+    proportional_hazards_p: Number
+
+
+class Characteristic(Record):
+    """A variable in each group of a Description."""
+
+    name: str
+    known: list[int]  # rows with a value
+    codes: list[int]  # its two values, if it is a code such as 0 and 1, or 1 and 2
+    counts: list[int]  # rows with the higher code
+    percentiles: list[list[Number]]  # if not: the 5th, 25th, 50th, 75th and 95th
+
+
+class Description(Record):
+    groups: list[str]  # all rows first
+    rows: list[int]
+    patients: list[int]
+    follow_up: Number  # its median
+    characteristics: list[Characteristic]
+
+    @property
+    def codes(self) -> dict[str, list[int]]:
+        return {own.name: own.codes for own in self.characteristics}
 
 
 class Size(Record):
@@ -60,6 +93,11 @@ class Comparison(Record):
     p: Number
     stability_difference: Number
     stability_p: Number
+
+    @property
+    def lead(self) -> Interval:
+        """This method's performance minus the winner's."""
+        return Interval(-self.difference.value, -self.difference.high, -self.difference.low)
 
 
 class SiteResult(Record):
@@ -121,6 +159,9 @@ class Result(Record):
     permutation_p: float | None = None
     signature: list[SignatureFeature] = []
     signature_groups: list[str] = []
+    effects: list[Effect] = []  # the features, and then the clinical variables
+    proportional_hazards_p: Number = math.nan  # of the model's risk score
+    cohort: Description | None = None
     sizes: list[Size] = []
     comparisons: list[Comparison] = []  # the most accurate alternative first
     clinical: list[str] = []
@@ -146,11 +187,13 @@ class Result(Record):
     configuration: dict[str, Any]
     data_hash: str
     versions: dict[str, str]
+    seconds: Number = math.nan  # from the first trial to the answer, in the run that finished it
 
     summary: InstanceOf[pd.DataFrame] = Field(exclude=True)
     frequencies: InstanceOf[pd.DataFrame] = Field(exclude=True)
     records: Any = Field(exclude=True)  # an Arrow table
     model: InstanceOf[Model] | None = Field(None, exclude=True)
+    clinical_model: InstanceOf[Model] | None = Field(None, exclude=True)
 
     @computed_field  # type: ignore[prop-decorator]
     @property

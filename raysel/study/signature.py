@@ -11,15 +11,14 @@ from raysel.data.dataset import Dataset
 from raysel.data.imaging.pairs import split_pair
 from raysel.models.frozen import Model
 from raysel.preprocessing.clipping import fit_clipping
+from raysel.study.description import describe, percentiles
 from raysel.study.fold import FinalFit
 from raysel.study.plan import Plan
 from raysel.study.ranks import Ranks
-from raysel.study.result import RankedPart, SignatureFeature
+from raysel.study.result import Description, RankedPart, SignatureFeature
 from raysel.study.scoreboard import Track
 
 MOST_DESCRIBED = 50  # features; a longer list is no signature
-PERCENTS = np.array([5, 25, 50, 75, 95])
-FEWEST_FOR_PERCENTILES, BLURRED_PATIENTS = 100, 4
 
 
 def frozen(final: FinalFit, track: Track, plan: Plan) -> Model:
@@ -82,24 +81,26 @@ def described(
             joint_frequency=_frequency(track, np.append(copies, column)),
             adjusted_p=p_values[np.append(copies, column)].min(),
             percentiles=[
-                _percentiles(values[group[known] == at], data.groups[known][group[known] == at])
+                percentiles(values[group[known] == at], data.groups[known][group[known] == at])
                 for at in range(len(group_names))
             ],
+            icc=data.icc.get(data.features[column]),
             **effects,
         )
 
 
-def _percentiles(values: Floats, patients: Ints) -> list[float]:
-    """In a small group a percentile is one patient's value, so neighbours are averaged."""
-    codes = np.unique(patients, return_inverse=True)[1]
-    means = np.sort(np.bincount(codes, values) / np.bincount(codes))
-    if len(means) >= FEWEST_FOR_PERCENTILES:
-        return list(np.percentile(values, PERCENTS))
-    if len(means) < BLURRED_PATIENTS:
-        return [np.nan] * len(PERCENTS)
-    blurred = np.convolve(means, np.full(BLURRED_PATIENTS, 1 / BLURRED_PATIENTS), "valid")
-    places = PERCENTS / 100 * (len(means) - 1) - (BLURRED_PATIENTS - 1) / 2
-    return list(np.interp(places, np.arange(len(blurred)), blurred))
+def cohort_description(plan: Plan, columns: Ints) -> Description:
+    """The sites, the clinical and adjusting variables, and these features."""
+    data, outcome = plan.dataset, plan.problem.splitter.outcome
+    sites = {
+        f"{data.site_column or 'site'}={name}": (outcome.sites == place).astype(np.float64)
+        for place, name in enumerate(plan.site_names if data.sites else ())
+    }
+    variables = sites | dict(
+        zip(plan.covariate_names, plan.problem.inputs.covariates.T, strict=True)
+    )
+    variables |= {data.features[column]: data.X[:, column] for column in columns[:MOST_DESCRIBED]}
+    return describe(outcome, data.groups, data.classes, data.target, variables, {})
 
 
 def ranked_parts(track: Track, ranks: Ranks, side: int) -> list[RankedPart]:

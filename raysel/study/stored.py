@@ -15,6 +15,8 @@ from raysel.study.folder import CLAIM, JOURNAL, RESULT, STAGING, replace_text
 from raysel.study.migration import migrated
 from raysel.study.result import FORMAT, Result
 
+MODEL, CLINICAL_MODEL = "model.json", "clinical_model.json"
+
 
 def write_result(result: Result, folder: Path, add_files: Callable[[Result, Path], None]) -> None:
     staging = folder / STAGING
@@ -26,8 +28,9 @@ def write_result(result: Result, folder: Path, add_files: Callable[[Result, Path
     for name, parts in (("regions", result.regions), ("genes", result.genes)):
         if parts:
             write_csv(pd.DataFrame(map(dict, parts)), staging / f"{name}.csv")
-    if result.model:
-        (staging / "model.json").write_text(result.model.to_json(), encoding="utf-8")
+    for name, model in ((MODEL, result.model), (CLINICAL_MODEL, result.clinical_model)):
+        if model:
+            (staging / name).write_text(model.to_json(), encoding="utf-8")
     add_files(result, staging)
     for path in list(staging.iterdir()):
         shutil.rmtree(folder / path.name, ignore_errors=True)  # left by an interrupted move
@@ -38,7 +41,8 @@ def write_result(result: Result, folder: Path, add_files: Callable[[Result, Path
     (folder / CLAIM).unlink(missing_ok=True)
 
 
-def read_result(folder: Path) -> Result:
+def read_result(folder: Path, trust: bool = False) -> Result:
+    """`trust` lets a model that holds a user's own classifier open its pickle."""
     if not (folder / RESULT).is_file():
         inner = sorted(str(path.parent) for path in folder.glob(f"*/{RESULT}"))
         if inner:
@@ -48,16 +52,22 @@ def read_result(folder: Path) -> Result:
     try:
         stored = json.loads((folder / RESULT).read_bytes())
         check_format(stored, FORMAT, "run folder")
-        model = (folder / "model.json").read_text(encoding="utf-8") if stored["best"] else None
+        has_clinical = (folder / CLINICAL_MODEL).exists()
         text = ("method", "status", "label", "twin_of", "reason")
         return Result(
             summary=read_csv(folder / "summary.csv", text),
             frequencies=read_csv(folder / "features.csv", ("method", "feature")),
             records=pq.read_table(folder / "trials.parquet"),
-            model=Model.from_json(model) if model else None,
+            model=_read_model(folder / MODEL, trust) if stored["best"] else None,
+            clinical_model=_read_model(folder / CLINICAL_MODEL, trust) if has_clinical else None,
             **migrated(stored),
         )
     except InputError:
         raise
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"The run in {folder} is damaged: {error}") from None
+
+
+def _read_model(path: Path, trust: bool) -> Model:
+    model = Model.from_json(path.read_text(encoding="utf-8"))
+    return model.trusted() if trust else model

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from raysel.study.execution import RUNS_FOLDER
+from raysel.tracking.views import STUDIES, view_page
 
 QUIET = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
@@ -34,5 +35,4 @@ def without_password(text: str) -> str:
 
 def runs_link(server: str, experiment_id: str, token: str | None = None) -> str:
     query = f"?token={token}" if token else ""
-    page = f"/{query}#/experiments/{experiment_id}/runs?workflowType=machine_learning"
-    return without_password(server).rstrip("/") + page
+    return f"{without_password(server).rstrip('/')}/{query}{view_page(experiment_id, STUDIES)}"

@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any
 
 import mlflow
-from mlflow.entities import Metric, Param, Run
+from mlflow.entities import Metric, Param, Run, RunTag
 
 from raysel import __version__
 from raysel.tracking import flavor
 from raysel.tracking.store import open_experiment, sqlite_file, uri_of
+from raysel.tracking.views import STUDIES, methods_view, view_page, view_tag
 
-KEY, PARENT = "raysel.key", "mlflow.parentRunId"
+KEY, PARENT, NOTE = "raysel.key", "mlflow.parentRunId", "mlflow.note.content"
 MODEL_FILE = "model.json"
 LONGEST_NAME, LONGEST_PARAM = 250, 6000  # MLflow's columns, which only SQLite lets overflow
 
@@ -32,18 +33,20 @@ class RunWriter:
         stays_here = bool(sqlite_file(uri)) and artifacts.startswith(("file:", "/"))
         self.may_hold_training_rows = track_training_rows or stays_here
         self.runs: dict[str, Run] = {}
+        self.seconds: dict[str, float | None] = {}
         return self.experiment
 
     def begin(self, entry: dict[str, Any], parent: str | None, children: list[Any]) -> None:
         """Log a run, under the run with the key `parent`, with its finished children."""
         key = entry["key"]
         run = self._log(entry, self._find(KEY, key).get(key), self.runs[parent] if parent else None)
-        self.runs[key] = run
-        if run.info.status != "FINISHED":
-            earlier = self._find(PARENT, run.info.run_id)
-            for child in children:
-                own = self._log(child, earlier.get(child["key"]), run)
-                self.client.set_terminated(own.info.run_id, child["status"])
+        self.runs[key], self.seconds[key] = run, entry.get("seconds")
+        earlier = self._find(PARENT, run.info.run_id) if children else {}
+        for child in children:
+            own = earlier.get(child["key"])
+            if own is None or own.info.status == "RUNNING":
+                own = self._log(child, own, run)
+                self._end(own, child["seconds"], child["status"])
         if (model := entry.get("model")) and self._may_log(model) and not self._has_model(run):
             mlflow.models.Model.log(
                 None,
@@ -53,6 +56,13 @@ class RunWriter:
                 model_json=model,
                 metadata={"needs": f"raysel {__version__} or later"},
             )
+
+    def attach(self, entry: dict[str, Any]) -> None:
+        key = entry["key"]
+        if (run := self._find(KEY, key).get(key)) is None:
+            run = self._log(entry, None, None)
+            self._end(run, entry["seconds"])
+        self.runs[key] = run
 
     def finish(self, key: str, folder: str, names: list[str]) -> bool:
         """Add the run's files, afresh: a job's tables change if one of its studies is redone.
@@ -68,8 +78,25 @@ class RunWriter:
             else:
                 self.client.log_artifact(run.info.run_id, str(path))
         if run.info.status != "FINISHED":
-            self.client.set_terminated(run.info.run_id)
+            self._end(run, self.seconds[key])
         return withheld
+
+    def _end(self, run: Run, seconds: float | None, status: str = "FINISHED") -> None:
+        """Runs are logged afterwards, so their durations are given. A job's is its own."""
+        end = None if seconds is None else run.info.start_time + round(1000 * seconds)
+        self.client.set_terminated(run.info.run_id, status, end)
+
+    def _description(self, entry: dict[str, Any], run: Run, parent: Run | None) -> str:
+        """With links, which need the runs' ids."""
+        is_method, runs = "status" in entry, f"#/experiments/{self.experiment}/runs"
+        with_report = parent if parent and is_method else run
+        links = [f"[Report]({runs}/{with_report.info.run_id}/artifacts/report.html)"]
+        if metric := entry.get("metric"):
+            name, view = run.info.run_id, methods_view(run.info.run_id, metric)
+            self.client.set_experiment_tag(self.experiment, view_tag(name), view)
+            links.append(f"[All its methods]({view_page(self.experiment, name)})")
+        links.append(f"[All studies]({view_page(self.experiment, STUDIES)})")
+        return f"{' · '.join(links)}\n\n{entry['description']}"
 
     def _may_log(self, model_json: str) -> bool:
         return self.may_hold_training_rows or not flavor.holds_training_rows(model_json)
@@ -93,12 +120,18 @@ class RunWriter:
             tags = entry["tags"] | {KEY: entry["key"]}
             tags |= {PARENT: parent.info.run_id} if parent else {}
             name = entry["name"][:LONGEST_NAME]
-            run = self.client.create_run(self.experiment, tags=tags, run_name=name)
+            started = int(1000 * (time.time() - (entry.get("seconds") or 0)))
+            if parent and "status" in entry:  # a method's tries are spread over its study
+                started = parent.info.start_time
+            run = self.client.create_run(self.experiment, started, tags, name)
         # A crash may have left either without the other.
         now = int(time.time() * 1000)
         metrics = [Metric(name, value, now, step) for name, value, step in entry["metrics"]]
         params = [Param(name, value[:LONGEST_PARAM]) for name, value in entry["params"].items()]
         self.client.log_batch(
-            run.info.run_id, [] if run.data.metrics else metrics, [] if run.data.params else params
+            run.info.run_id,
+            [] if run.data.metrics else metrics,
+            [] if run.data.params else params,
+            [] if NOTE in run.data.tags else [RunTag(NOTE, self._description(entry, run, parent))],
         )
         return run

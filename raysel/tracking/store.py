@@ -17,6 +17,7 @@ from mlflow.exceptions import MlflowException
 
 from raysel.errors import InputError
 from raysel.tracking.location import is_path, without_password
+from raysel.tracking.views import STUDIES, studies_view, view_tag
 
 ARTIFACTS = "mlflow-artifacts"
 DATABASES = ("sqlite", "postgresql", "mysql", "mssql")
@@ -62,8 +63,10 @@ def open_experiment(uri: str, name: str) -> tuple[MlflowClient, str]:
     for number in count(1):
         numbered = name if number == 1 else f"{name} ({number})"
         if (found := client.get_experiment_by_name(numbered)) is None:
-            return client, _created(client, numbered, artifacts)
+            found = client.get_experiment(_created(client, numbered, artifacts))
         if found.lifecycle_stage == "active":
+            if found.tags.get(view_tag(STUDIES)) != studies_view():
+                client.set_experiment_tag(found.experiment_id, view_tag(STUDIES), studies_view())
             return client, str(found.experiment_id)
     raise AssertionError("the numbers never run out")
 

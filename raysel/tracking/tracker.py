@@ -67,6 +67,10 @@ class Tracker:
     def begin(self, entry: dict[str, Any], parent: str | None, children: list[Any]) -> None:
         self._call("begin", entry, parent, children)
 
+    def attach(self, entry: dict[str, Any]) -> None:
+        """Make a run ready to get children. If the store lacks it, log it without its files."""
+        self._call("attach", entry)
+
     def finish(self, key: str, folder: Path, names: list[str]) -> None:
         self._call("finish", key, str(folder.absolute()), names)
 

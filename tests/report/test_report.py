@@ -1,5 +1,6 @@
 import re
 from base64 import b64decode
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -8,7 +9,8 @@ import pytest
 
 import raysel
 from raysel.cli import main
-from raysel.report.curves import _cross_calibrated
+from raysel.outcomes.classes import TwoClasses
+from raysel.study.predicted import cross_calibrated
 from tests.tables import frame
 
 AWKWARD = {"f0": "<script>alert(1)</script>", "f1": "=1+[red]$\\x$", "f2": "肝\x1b[2J|"}
@@ -33,22 +35,25 @@ def test_names_stay_text_everywhere(report, capsys):
     assert AWKWARD["f1"] in shown and "\x1b" not in shown
     assert "&lt;script&gt;" in page and "<script" not in page
     assert "secret0" not in page
-    assert not re.search(r'(src|href)="(?!data:)', page)
+    for target in re.findall(r'(?:src|href)="(?!data:|#)(.*?)"', page):
+        assert Path("run", target).is_file()
     figures = [ElementTree.fromstring(b64decode(svg)) for svg in re.findall(r'base64,(.*?)"', page)]
-    assert len(figures) == 4
+    assert len(figures) == 5
     assert {AWKWARD["f0"], AWKWARD["f1"]} <= {text for svg in figures for text in svg.itertext()}
-    assert not pd.read_csv("run/features.csv")["feature"].str.startswith("=").any()
+    for file, column in (("features.csv", "feature"), ("tables/effects.csv", "Variable")):
+        assert not pd.read_csv(f"run/{file}")[column].str.startswith("=").any()
     result = raysel.load("run")
     assert AWKWARD["f1"] in set(result.frequencies["feature"])
     assert "<script" not in result._repr_html_()
     assert result.plot()._repr_png_().startswith(b"\x89PNG")
-    assert f"{result.auc}" in page and "6 trials" in page and "seed 0" in page
+    assert f"{result.auc}" in page and "6 random splits" in page and "seed 0" in page
 
 
 @pytest.mark.parametrize("methods", ["lasso,t_score", "apriori(min_support=1)"])
 def test_no_signal_is_said_plainly(report, capsys, methods):
     page = report(frame(effect=0), "--methods", methods)
     assert "No reliable signature was found" in page
+    assert "no signature is reported" in page and "<pre>" not in page and "Odds ratios" not in page
     assert "No reliable signature was found" in capsys.readouterr().out
 
 
@@ -56,7 +61,7 @@ def test_a_feature_that_no_trial_chose_and_a_chain_with_options(report):
     chain = "t_score(n_features=20)+lasso(n_features=12)"
     page = report(frame(40, 300, effect=1), "--methods", chain, "--trials", "2")
     assert min(feature.frequency for feature in raysel.load("run").signature) == 0
-    assert "the best k along the LASSO path" in page
+    assert "the T score [1] followed by LASSO [2]" in page and "Tibshirani" in page
 
 
 def test_no_row_of_a_patient_calibrates_the_others():
@@ -65,7 +70,8 @@ def test_no_row_of_a_patient_calibrates_the_others():
     y = patients % 2
     scores = y + random.normal(size=200)
     moved = scores + 3 * (np.arange(200) == 0)
-    before, after = (_cross_calibrated(own, y, patients, 200) for own in (scores, moved))
+    outcome = TwoClasses(y, 0 * y)
+    before, after = (cross_calibrated(outcome, own[:, None], patients) for own in (scores, moved))
     assert (before[1:4] == after[1:4]).all() and (before[4:] != after[4:]).any()
 
 
@@ -84,7 +90,7 @@ def test_a_far_more_accurate_method_is_named(report, capsys):
     )
     for text in (page, capsys.readouterr().out):
         assert "most accurate alternative is lasso@10" in text
-    assert "; then " in page and "optimism" not in page
+    assert " followed by " in page and "optimism" not in page
 
 
 def test_a_search_that_a_linear_judge_cannot_follow_says_so(report):

@@ -62,7 +62,13 @@ def test_a_failed_tracking_is_made_up_for_once(tmp_path, capsys):
         assert all(
             child.data.metrics[m] == result.row(name)[m] for m in ("auc", "stability", "score")
         )
-        assert len(json.loads(child.data.params["features"])) == 3
+        assert len(json.loads(child.data.params["frequent_features"])) == 3
+        lasted = (child.info.end_time - child.info.start_time) / 1000
+        assert lasted == pytest.approx(result.row(name)["seconds"], abs=0.001)
+        assert child.data.tags["study"] == "run"
+    assert json.loads(children[result.best].data.params["signature"]) == result.features
+    assert parent.info.end_time - parent.info.start_time == round(1000 * result.seconds)
+    assert str(result.auc) in parent.data.tags["mlflow.note.content"]
     files = {file.path for file in client.list_artifacts(parent.info.run_id)}
     assert {"result.json", "summary.csv", "report.html", "decision_graph.png"} <= files
     stored = [path for path in Path("raysel-runs").rglob("*") if path.is_file()]
@@ -85,7 +91,7 @@ def test_a_failed_tracking_is_made_up_for_once(tmp_path, capsys):
             browser = requests.Session()
             assert [browser.get(url).status_code for url in (server, asked, file)] == [401] * 3
             assert browser.get(link).ok
-            assert browser.get(asked).json()["run"]["info"]["run_name"] == "table"
+            assert browser.get(asked).json()["run"]["info"]["run_name"] == "run"
             assert browser.get(file).content == Path("run/summary.csv").read_bytes()
         finally:
             ui.terminate()

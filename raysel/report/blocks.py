@@ -1,0 +1,75 @@
+"""What a page is made of."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from raysel.report.canvas import Picture
+
+
+class Link(NamedTuple):
+    text: str
+    target: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Verdict(NamedTuple):
+    sentences: Sequence[str]
+    positive: bool
+
+
+class Text(NamedTuple):
+    text: str
+
+
+class Formula(NamedTuple):
+    text: str
+
+
+class References(NamedTuple):
+    items: Sequence[str]
+
+
+class Table(NamedTuple):
+    """It is also tables/<name>.csv. A column aligns left if its heading starts with '<'."""
+
+    name: str
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str | Link]]
+    note: str = ""
+    marked: Collection[int] = ()  # the rows that stand out
+    folded: bool = False  # until it is clicked
+
+
+class Figure(NamedTuple):
+    """It is also figures/<name>.svg."""
+
+    name: str
+    title: str
+    note: str
+    picture: "Picture"
+
+
+Block = Verdict | Text | Formula | References | Table | Figure
+
+
+class Section(NamedTuple):
+    title: str
+    blocks: Sequence[Block]
+
+
+def table_of(
+    name: str,
+    title: str,
+    columns: Mapping[str, Sequence[str | Link]],
+    note: str = "",
+    marked: Collection[int] = (),
+) -> Table:
+    """From columns by their headings, without those that hold nothing."""
+    kept = {
+        heading: cells for heading, cells in columns.items() if set(cells) - {"", "\N{EN DASH}"}
+    }
+    return Table(name, title, list(kept), list(zip(*kept.values(), strict=True)), note, marked)

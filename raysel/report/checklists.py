@@ -1,0 +1,85 @@
+"""The TRIPOD+AI and CLEAR checklists, filled in as far as a result can."""
+
+import tomllib
+from collections.abc import Iterator
+from importlib.resources import files
+
+from raysel.report.answer import added_value, answer, caveats, expected_performance
+from raysel.report.blocks import Block, Table
+from raysel.report.cohort import sample_size
+from raysel.report.methods_text import MethodsText
+from raysel.report.signature import model_output
+from raysel.report.wording import listed, metric_name
+from raysel.study.result import Result
+
+FOR_AUTHORS = "For the authors."
+
+
+def checklists(result: Result, text: MethodsText) -> Iterator[Block]:
+    facts = text.parts | _facts(result)
+    lists = tomllib.loads(files(__package__).joinpath("checklists.toml").read_text("utf-8"))
+    for name, checklist in lists.items():
+        rows = [
+            (item, topic, " ".join(filter(None, map(facts.__getitem__, keys))) or FOR_AUTHORS)
+            for item, topic, *keys in checklist["items"]
+        ]
+        filled = sum(row[2] != FOR_AUTHORS for row in rows)
+        yield Table(
+            name,
+            f"{checklist['title']}, with facts for {filled} of its {len(rows)} items",
+            ("<Item", "<Topic", "<What raysel knows"),
+            rows,
+            f"Most items need more than this. Their full wording is in {checklist['source']}.",
+            folded=True,
+        )
+
+
+def _facts(result: Result) -> dict[str, str]:
+    """Empty where raysel knows nothing."""
+    facts = {
+        "answer": " ".join(answer(result)),
+        "caveats": " ".join(caveats(result)),
+        "notes": " ".join(result.notes),
+        "sample_size": sample_size(result),
+        "columns": f"Of {result.columns_read:,} columns, {len(result.set_aside):,} were set aside, "
+        f"and {result.n_features:,} features were offered. See The cohort.",
+        "outcome": f"The column {result.target}"
+        + (f", with events in {result.event}." if result.event else ".")
+        + (f" The positive class is {result.positive}." if result.positive else ""),
+        "sites": f"There were {len(result.sites)} sites." if result.sites else "",
+        "by_site": "See Sites." if result.sites else "",
+        "clinical": f"The clinical variables: {listed(result.clinical)}."
+        if result.clinical
+        else "",
+        "added_value": " ".join(added_value(result)),
+        "cohort": "See The cohort.",
+        "updating": "No earlier model was updated.",
+        "external": "This study's validation is internal. raysel validate tests the model on "
+        "other cohorts, and compares them with this one.",
+        "settings": "result.json holds every setting and the data's hash.",
+        "imbalance": "",
+        "reliability": "No repeat readings were given.",
+        "tests": "",
+        "performance": "",
+    }
+    if result.classes:
+        facts["imbalance"] = "No rows were resampled to balance the classes. See The cohort."
+    if result.configuration["retest"]:
+        facts["reliability"] = " ".join(note for note in result.notes if "ICC" in note)
+    if result.comparisons:
+        facts["tests"] = (
+            f"The {metric_name(result)} was compared by the corrected resampled t test, with "
+            "Holm's correction. See Comparison of methods."
+        )
+    if result.best:
+        facts["performance"] = f"{expected_performance(result)} See Performance."
+    of_the_signature = {
+        "model_file": "model.json holds the whole model. See The signature.",
+        "output": model_output(result) if result.model else "",
+        "features": "See The signature.",
+        "interpretation": "See The signature, for each feature's role and effect.",
+        "in_use": "raysel predict applies the model. A missing value takes the training median, "
+        "and a row with no feature gets no prediction.",
+    }
+    absent = "No reliable signature was found."
+    return facts | {key: own if result.signal else absent for key, own in of_the_signature.items()}

@@ -1,0 +1,102 @@
+"""The report's account of the patients and the columns."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+from raysel.report.blocks import Block, Table, Text
+from raysel.report.wording import NOTHING, class_name, counted, form_for, number
+from raysel.study.result import Characteristic, Description, Result
+
+NOTE = (
+    "Median (quartiles), or number (share). Each percentile is the mean of four neighbouring "
+    "patients, so that no one's own value is shown."
+)
+
+
+def cohort_section(result: Result) -> Iterator[Block]:
+    if cohort := result.cohort:
+        names = [class_name(result, name) for name in result.classes] or cohort.groups[1:]
+        columns = [(name, cohort, place) for place, name in enumerate(["All", *names])]
+        hidden = () if result.signal else result.features
+        yield cohort_table("The cohort", columns, hidden)
+    yield Text(sample_size(result))
+    rows = [("Columns read, with the outcome", result.columns_read)]
+    rows += [(f"Set aside: {why}", n) for why, n in Counter(result.set_aside.values()).items()]
+    rows.append(("Features offered, with any indicators made from text", result.n_features))
+    if result.best:
+        ever = int((result.frequencies["method"] == result.best).sum())
+        rows.append((f"Chosen by {result.best} in any trial", ever))
+    if result.signal:
+        rows += [("In the signature", len(result.features)), ("Confirmed", len(result.confirmed))]
+    counts = [(step, f"{count:,}") for step, count in rows]
+    yield Table("columns", "From columns to signature", ("<Step", "Number"), counts)
+    if result.notes:
+        yield Text(" ".join(result.notes))
+
+
+def cohort_table(
+    title: str,
+    columns: Sequence[tuple[str, Description, int]],
+    hidden: Sequence[str] = (),
+    group_names: Mapping[str, str] | None = None,
+) -> Table:
+    """A column is a heading, and a place among a description's groups."""
+    rows = [["Patients", *(f"{own.patients[at]:,}" for _, own, at in columns)]]
+    if any(own.rows != own.patients for _, own, _ in columns):
+        rows.append(["Rows", *(f"{own.rows[at]:,}" for _, own, at in columns)])
+    if not any(at for _, _, at in columns):  # whole cohorts, so their groups are rows
+        for place, name in list(enumerate(columns[0][1].groups))[1:]:
+            cells = [_share(own.rows[place], own.rows[0]) for _, own, _ in columns]
+            rows.append([(group_names or {}).get(name, name), *cells])
+    if not all(math.isnan(own.follow_up) for _, own, _ in columns):
+        cells = ["" if at else number(own.follow_up, ",g") for _, own, at in columns]
+        rows.append(["Median follow-up (reverse Kaplan-Meier)", *cells])
+    by_name = [{c.name: c for c in own.characteristics} for _, own, _ in columns]
+    for name in by_name[-1]:
+        if name in hidden:
+            continue
+        found = [
+            (known.get(name), own, at) for known, (_, own, at) in zip(by_name, columns, strict=True)
+        ]
+        form = _form([known for known, _, _ in found if known])
+        codes = by_name[-1][name].codes
+        label = f"{name}={codes[1]}" if codes and "=" not in name else name
+        rows.append([label, *(_cell(known, at, form) for known, _, at in found)])
+        gaps = [own.rows[at] - known.known[at] if known else 0 for known, own, at in found]
+        if any(gaps):
+            rows.append([f"{name}: missing", *(f"{count:,}" for count in gaps)])
+    return Table("cohort", title, ["<", *(heading for heading, _, _ in columns)], rows, NOTE)
+
+
+def sample_size(result: Result) -> str:
+    carriers = {
+        "continuous": f"There were {counted(result.events, 'patient')}",
+        "survival": f"An event occurred in {counted(result.events, 'patient')}",
+    }.get(result.outcome, f"The smallest class had {counted(result.events, 'patient')}")
+    ratios = f"{result.events / result.n_features:.2g} for each feature offered"
+    if result.signal:
+        ratios += f", and {result.events / len(result.features):.1f} for each feature kept"
+    return (
+        f"{carriers}: {ratios}. A trial trained on {result.train_rows:,.0f} rows and tested on "
+        f"{result.test_rows:,.0f}, on average."
+    )
+
+
+def _form(characteristics: Sequence[Characteristic]) -> str:
+    """Digits enough for the spread between patients."""
+    overall = next((own.percentiles[0] for own in characteristics if own.percentiles), [0] * 5)
+    return form_for(overall[3] - overall[1] or overall[4] - overall[0])
+
+
+def _cell(known: Characteristic | None, place: int, form: str) -> str:
+    if known is None:
+        return NOTHING
+    if known.counts:
+        return _share(known.counts[place], known.known[place])
+    _, low, median, high, _ = known.percentiles[place]
+    return NOTHING if math.isnan(median) else f"{median:{form}} ({low:{form}} to {high:{form}})"
+
+
+def _share(count: int, total: int) -> str:
+    return f"{count:,} ({count / total:.0%})" if total else NOTHING

@@ -1,0 +1,140 @@
+"""The formula as rulers: each variable gives points, and their total gives the prediction."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.collections import LineCollection
+from matplotlib.ticker import MaxNLocator
+
+from raysel.arrays import Floats
+from raysel.metrics.survival import Curve
+from raysel.models.formula import Variable, equations, variables
+from raysel.models.frozen import Model
+from raysel.outcomes.classes import LogOdds
+from raysel.outcomes.survival import Hazard
+from raysel.report.canvas import BLUE, CHARACTER, Picture, room_for
+from raysel.report.wording import class_name, short
+from raysel.study.result import Result
+
+MOST_VARIABLES = 30
+WIDTH, ROW = 6.4, 0.36  # inches
+SHARES = np.array([0.5, 0.1, 0.9, 0.3, 0.7, 0.2, 0.8, 0.05, 0.95, 0.4, 0.6, 0.01, 0.99])
+
+
+class Ruler(NamedTuple):
+    name: str
+    length: float  # this and the places are shares of the figure's width
+    places: Floats
+    labels: list[str]  # those that matter most first, since only some may fit
+
+
+def has_nomogram(result: Result) -> bool:
+    if not (result.signal and result.model):
+        return False
+    found = equations(result.model)
+    additive = len(found) == 1 and not found[0].products
+    return additive and len(found[0].weights) <= MOST_VARIABLES and found[0].weights.any().item()
+
+
+def nomogram(result: Result) -> Picture:
+    rulers = list(rulers_of(result))
+    names = [short(ruler.name, 50) for ruler in rulers]
+    left, count = room_for(names) + 0.3, len(rulers)
+    picture = Picture((left + WIDTH + 0.5, ROW * count + 0.3))
+    across, up = picture.get_size_inches()
+    inches, lines = picture.dpi_scale_trans, []
+    for row, (ruler, name) in enumerate(zip(rulers, names, strict=True)):
+        y = up - ROW * (row + 1)
+        is_scale = row == 0 or row > len(variables(result.model))  # type: ignore[arg-type]
+        colour = BLUE if is_scale else "black"
+        picture.text(0.1 / across, y / up, name, va="center", color=colour)
+        lines.append([(left, y), (left + WIDTH * ruler.length, y)])
+        taken: list[tuple[float, float]] = []
+        for place, label in zip(left + WIDTH * ruler.places, ruler.labels, strict=True):
+            half = 0.45 * CHARACTER * len(label) + 0.04
+            clear = all(abs(place - other) > half + room for other, room in taken)
+            # A ruler too short for two labels has the second beside it.
+            beside = not clear and len(ruler.labels) == 2
+            if clear or beside:
+                taken.append((place, half))
+                lines.append([(place, y), (place, y + 0.05)])
+                x = taken[0][0] + taken[0][1] + half if beside else place
+                picture.text(x / across, (y + 0.08) / up, label, size=8, ha="center", color=colour)
+    picture.add_artist(LineCollection(lines, colors="#333", linewidths=0.8, transform=inches))
+    return picture
+
+
+def rulers_of(result: Result) -> Iterator[Ruler]:
+    model = result.model
+    assert model
+    [equation], terms = equations(model), variables(model)
+    ranges = np.array([_range(result, term) for term in terms])
+    added = ranges * equation.weights[:, None]
+    least, spans = added.min(axis=1), np.ptp(added, axis=1)
+    point = spans.max() / 100
+    yield Ruler("Points", 1, np.linspace(0, 1, 11), [str(own) for own in range(0, 101, 10)])
+    for term, weight, ends, start, span in zip(
+        terms, equation.weights, ranges, least, spans, strict=True
+    ):
+        length = span / spans.max()
+        values = ends
+        if not _codes(result, term):
+            values = _round_values(ends[0], ends[1], 2 + 5 * length)
+        values = values[np.argsort(values * weight)]
+        labels = [f"{value:z.6g}" for value in values]
+        if term.name in model.indicators:
+            labels = ["yes" if value else "no" for value in values]
+        yield Ruler(term.name, length, (values * weight - start) / spans.max(), labels)
+
+    lowest, most = equation.constant + least.sum(), spans.sum() / point
+    totals = _round_values(0, most, 10)
+    yield Ruler("Total points", 1, totals / most, [f"{total:g}" for total in totals])
+    for name, scores, labels in _outcomes(result, model, lowest, lowest + spans.sum()):
+        places = (scores - lowest) / spans.sum()
+        inside = np.flatnonzero((places >= 0) & (places <= 1))
+        yield Ruler(name, 1, places[inside], [labels[at] for at in inside])
+
+
+def _codes(result: Result, term: Variable) -> list[int]:
+    assert result.model
+    if term.name in result.model.indicators:
+        return [0, 1]
+    return result.cohort.codes.get(term.name, []) if result.cohort else []
+
+
+def _range(result: Result, term: Variable) -> tuple[float, float]:
+    """The range that the model holds it within, or else that of most patients."""
+    if codes := _codes(result, term):
+        return codes[0], codes[1]
+    if np.isfinite(term.low):
+        return term.low, term.high
+    for known in result.cohort.characteristics if result.cohort else ():
+        if known.name == term.name and known.percentiles[0][0] < known.percentiles[0][-1]:
+            return known.percentiles[0][0], known.percentiles[0][-1]
+    return term.centre - 2 * term.unit, term.centre + 2 * term.unit
+
+
+def _round_values(low: float, high: float, count: float) -> Floats:
+    locator = MaxNLocator(round(count), steps=[1, 2, 5, 10], min_n_ticks=2)
+    values, slack = np.asarray(locator.tick_values(low, high)), 1e-9 * (high - low)
+    values = np.where(np.abs(values) < slack, 0, values)
+    return np.asarray(values[(values >= low - slack) & (values <= high + slack)])
+
+
+def _outcomes(
+    result: Result, model: Model, low: float, high: float
+) -> Iterator[tuple[str, Floats, list[str]]]:
+    """Each scale's name, and the formula's values at its labels."""
+    link, percents = model.link, [f"{share:.0%}" for share in SHARES]
+    if isinstance(link, LogOdds):
+        name = f"Probability of {class_name(result, model.classes[1])}"
+        yield name, np.log(SHARES / (1 - SHARES)), percents
+    elif isinstance(link, Hazard):
+        baseline = Curve(link.event_times, link.cumulative_hazard, 0.0).at(link.times)
+        for time, hazard in zip(link.times, baseline, strict=True):
+            if hazard > 0:
+                yield f"Survival at {time:g}", np.log(-np.log(SHARES) / hazard), percents
+    else:
+        values = _round_values(low, high, 10)
+        yield f"Predicted {result.target}", values, [f"{value:z.6g}" for value in values]

@@ -1,0 +1,64 @@
+"""The page above several studies."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from urllib.parse import quote
+
+from raysel.report.blocks import Link, Section, Text, table_of
+from raysel.report.comparison import remark, size_of
+from raysel.report.page import PAGE, write_page
+from raysel.report.wording import capitalised, interval, metric_name, number
+from raysel.study.result import Result
+
+BACK = Link("All studies", f"../{PAGE}")
+
+
+def write_overview(name: str, studies: Mapping[Path, Result], folder: Path) -> None:
+    """`studies` are by their own folders, which lie in `folder`."""
+    results = list(studies.values())
+    links = [Link(own.name, f"{quote(path.name)}/{PAGE}") for path, own in studies.items()]
+    metrics = [capitalised(metric_name(result)) for result in results]
+    alike = len(set(metrics)) == 1
+    metric = metrics[0] if alike else "Performance"
+    table = table_of(
+        "studies",
+        "Each study's answer",
+        {
+            "<Study": links,
+            "Patients": [f"{result.n_patients:,}" for result in results],
+            "<Measure": [] if alike else metrics,
+            f"{metric} (95% interval)": [interval(result.performance) for result in results],
+            "Stability": [number(result.stability.value) for result in results],
+            "<Top method": [result.best or "" for result in results],
+            "<Signature": list(map(_signature, results)),
+        },
+        "Each figure is corrected for the choice of method within its study. Picking the best of "
+        "these studies is a further choice, which is not corrected for.",
+    )
+    rows = [
+        (link, result, row)
+        for link, result in zip(links, results, strict=True)
+        for row in result.summary.to_dict("records")
+    ]
+    methods = table_of(
+        "methods",
+        "Every method in every study",
+        {
+            "<Study": [link for link, _, _ in rows],
+            "<Method": [row["method"] for _, _, row in rows],
+            "Features": [size_of(row) for _, _, row in rows],
+            f"{metric} in the trials": [number(row[result.metric]) for _, result, row in rows],
+            "Stability in the trials": [number(row["stability"]) for _, _, row in rows],
+            "<Note": [remark(result, row) for _, result, row in rows],
+        },
+        "These means are not corrected for the choice of a winner, so quote the first table.",
+    )
+    found = sum(result.signal for result in results)
+    opening = Text(f"{found} of {len(results)} studies found a signature that beats chance.")
+    write_page(name, [Section("Studies", [opening, table, methods._replace(folded=True)])], folder)
+
+
+def _signature(result: Result) -> str:
+    if not result.signal:
+        return "none that is reliable"
+    return f"{len(result.features):,} kept, {len(result.confirmed):,} confirmed"

@@ -1,0 +1,181 @@
+"""The report's account of the chosen features and their model."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from raysel.metrics.interval import Interval
+from raysel.metrics.stability import NEAR_COPY
+from raysel.models.formula import equations, readable_formula, rounded
+from raysel.outcomes.survival import Hazard
+from raysel.report.blocks import Block, Formula, Table, Text, table_of
+from raysel.report.wording import class_name, form_for, interval, listed, p_value
+from raysel.study.effects import EVENTS_A_VARIABLE
+from raysel.study.result import Effect, Result, SignatureFeature
+from raysel.study.validation import exponential
+
+MOST_COPIES, MOST_PARTS = 2, 15
+
+
+def role(result: Result, feature: SignatureFeature) -> str:
+    if not result.signal or result.format < 2:
+        return ""
+    return "confirmed" if feature.name in result.confirmed else "helps the model"
+
+
+def features_table(result: Result) -> Table:
+    features = result.signature
+    columns = {
+        "<Feature": [feature.name for feature in features],
+        "<Evidence": [role(result, feature) for feature in features],
+        "Corrected p": [p_value(feature.adjusted_p) for feature in features],
+        "Chosen": [f"{feature.frequency:.0%}" for feature in features],
+        "With copies": [f"{feature.joint_frequency:.0%}" for feature in features],
+        "ICC": ["" if own.icc is None else f"{own.icc:.2f}" for own in features],
+        "<Near-copies": [_copies(feature.near_copies) for feature in features],
+    }
+    note = (
+        f"p is corrected for all {result.n_features:,} features. Chosen is the share of trials "
+        "that "
+        f"took the feature. Near-copies have an absolute Spearman correlation of {NEAR_COPY:g} or "
+        "more with it, and can stand in for it; result.json lists them all."
+    )
+    if result.signal:
+        note = (
+            "A confirmed feature is related to the outcome beyond the luck of being the best of "
+            f"many. One that only helps the model should not be reported as a marker. {note}"
+        )
+    if len(features) < len(result.features):
+        note = f"The first {len(features)} of {len(result.features):,} features. {note}"
+    return table_of("signature", "The features, best first", columns, note)
+
+
+def effects_table(result: Result) -> Table:
+    assert result.model
+    effects = result.effects
+    found, ratios = equations(result.model), result.outcome != "continuous"
+    steps = np.array([effect.step for effect in effects])
+    is_additive = len(found) == 1 and not found[0].products
+    weights = found[0].weights * steps if is_additive else np.full(len(effects), np.nan)
+    largest = np.fmax.reduce([abs(effect.alone.value) for effect in effects])
+    form = ".2f" if ratios else form_for(largest)
+
+    def shown(estimate: Interval) -> str:
+        return interval(exponential(estimate) if ratios else estimate, form)
+
+    columns = {
+        "<Variable": [effect.name for effect in effects],
+        "For a rise of": [_rise(result, effect) for effect in effects],
+        "Alone (95% interval)": [shown(effect.alone) for effect in effects],
+        "With the others (95% interval)": [shown(effect.joint) for effect in effects],
+        "In the formula": [shown(Interval(weight, math.nan, math.nan)) for weight in weights],
+        "Proportional hazards p": [p_value(own.proportional_hazards_p) for own in effects],
+    }
+    title = {
+        "classes": f"Odds ratios of {class_name(result, result.positive or '')}",
+        "survival": "Hazard ratios",
+    }.get(result.outcome, f"Change in {result.target}")
+    note = " ".join(_effects_note(result, is_additive))
+    return table_of("effects", f"{title}, for one standard deviation", columns, note)
+
+
+def _rise(result: Result, effect: Effect) -> str:
+    assert result.model and result.cohort
+    if effect.name in result.model.indicators:
+        return "no to yes"
+    if codes := result.cohort.codes[effect.name]:
+        return f"{codes[0]} to {codes[1]}"
+    return f"{rounded(effect.step, effect.step):.12g}"
+
+
+def _effects_note(result: Result, is_additive: bool) -> Iterator[str]:
+    regression = {"classes": "logistic", "survival": "Cox"}.get(result.outcome, "linear")
+    allowed = ["the site"] * bool(result.sites) + ["the clinical variables"] * bool(result.clinical)
+    allowed += ["a patient's several rows"] * (result.n_samples > result.n_patients)
+    yield f"Each interval is from a plain {regression} regression on all patients."
+    if allowed:
+        yield f"It allows for {listed(allowed)}."
+    yield (
+        "It does not allow for the feature's having been chosen on these same patients, so the "
+        "estimates are too strong, and an interval can show an effect that is not confirmed."
+    )
+    if len(result.features) > 1 and all(math.isnan(own.joint.value) for own in result.effects):
+        yield (
+            "No joint regression is given, since that needs "
+            f"{EVENTS_A_VARIABLE} {'events' if result.outcome != 'continuous' else 'patients'} "
+            "for each variable."
+        )
+    if any(math.isnan(own.alone.value) for own in result.effects):
+        yield "A dash marks a variable whose estimate runs off to infinity."
+    if is_additive:
+        yield "The formula's weights share the effect between the features, and are what predicts."
+
+
+def model_blocks(result: Result) -> Iterator[Block]:
+    assert result.model
+    if result.effects:
+        yield effects_table(result)
+    formula = (
+        readable_formula(result.model) if len(result.signature) == len(result.features) else None
+    )
+    if formula is None:
+        yield Text("This model is no short formula. model.json holds it, for raysel predict.")
+    else:
+        clipping = " clip(x, low, high) holds x within those bounds." * ("clip(" in formula)
+        yield Text(f"The formula takes each variable in its own units.{clipping}")
+        yield Formula(formula)
+    yield Text(model_output(result))
+
+
+def model_output(result: Result) -> str:
+    assert result.model
+    link = result.model.link
+    if result.outcome == "classes":
+        return (
+            f"The model gives a probability, and calls {class_name(result, result.positive or '')} "
+            f"above {result.model.threshold:.3f}, the threshold that weighs both classes equally."
+        )
+    if isinstance(link, Hazard):
+        [baseline] = link.survival(np.zeros((1, 1)), link.times)
+        values = [
+            f"{share:.3f} at {time:g}" for share, time in zip(baseline, link.times, strict=True)
+        ]
+        return (
+            "Survival is S to the power exp(log relative hazard), where S is "
+            f"{listed(values)}. High risk is a log relative hazard above {link.median_risk:z.3f}, "
+            "this cohort's median."
+        )
+    if result.classes:
+        return (
+            "The model gives each class a probability, in proportion to exp(score). raysel predict "
+            "calls the class as if all were equally common."
+        )
+    return f"The model predicts {result.target} in its own units."
+
+
+def region_and_gene_tables(result: Result) -> Iterator[Table]:
+    note = (
+        f"p is Mann-Whitney's, Holm-corrected for all {result.n_features:,} pairs. A pair is a "
+        "constructed feature: time and SNP order have no physical link."
+    )
+    for kind, parts in (("Region", result.regions), ("Gene", result.genes)):
+        header = (f"<{kind}", "Trials", "Share of chosen pairs", "<Most chosen pair", "Smallest p")
+        rows = [
+            (
+                own.name,
+                f"{own.frequency:.0%}",
+                f"{own.share:.0%}",
+                own.best_pair,
+                p_value(own.adjusted_p),
+            )
+            for own in parts[:MOST_PARTS]
+        ]
+        yield Table(
+            f"{kind.lower()}s", f"{kind}s, by how often they were chosen", header, rows, note
+        )
+
+
+def _copies(names: list[str]) -> str:
+    more = f" and {len(names) - MOST_COPIES} more" if len(names) > MOST_COPIES else ""
+    return ", ".join(names[:MOST_COPIES]) + more

@@ -1,0 +1,179 @@
+"""A study's report, in order: the answer, the signature, its performance, and the methods."""
+
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from raysel.report import comparison, performance, signature
+from raysel.report.answer import added_value, answer, caveats
+from raysel.report.blocks import Block, Figure, Link, References, Section, Text, Verdict
+from raysel.report.canvas import Picture
+from raysel.report.checklists import checklists
+from raysel.report.cohort import cohort_section
+from raysel.report.figures import available, styled
+from raysel.report.methods_text import MethodsText
+from raysel.report.page import write_page
+from raysel.report.wording import metric_name
+from raysel.study.predicted import held_out
+from raysel.study.result import Result
+
+
+def write_study(result: Result, folder: Path, back: Link | None) -> None:
+    with styled():
+        page, text = StudyPage(result), MethodsText(result)
+        sections: dict[str, Iterable[Block]] = {
+            "The answer": [Verdict(answer(result), result.signal), *map(Text, caveats(result))],
+            "The signature" if result.signal else "What the top method chose": page.signature(),
+            "Performance": page.performance(),
+            "Clinical variables": page.clinical(),
+            "Sites": page.sites(),
+            "Comparison of methods": page.comparison(),
+            "The cohort": cohort_section(result),
+            "Methods, for a paper": [*map(Text, text.paragraphs), References(text.references)],
+            "Checklists": [
+                *checklists(result, text),
+                Text(f"Data hash (SHA-256): {result.data_hash}"),
+            ],
+        }
+        made = [Section(title, list(blocks)) for title, blocks in sections.items()]
+        write_page(result.name, made, folder, back)
+        graph = page.pictures["decision_graph"]
+        graph.savefig(folder / "decision_graph.png", dpi=130, pil_kwargs={"compress_level": 2})
+
+
+class StudyPage:
+    def __init__(self, result: Result) -> None:
+        self.result, self.metric = result, metric_name(result)
+        self.drawers: dict[str, Callable[[Result], Picture]] = available(result)
+        self.pictures: dict[str, Picture] = {}
+
+    def figure(self, name: str, title: str, note: str) -> Iterator[Figure]:
+        """Nothing, if the result has no such figure."""
+        if name in self.drawers:
+            self.pictures[name] = self.drawers[name](self.result)
+            yield Figure(name, title, note, self.pictures[name])
+
+    def signature(self) -> Iterator[Block]:
+        result = self.result
+        if not result.model:
+            return
+        if not result.signal:
+            yield Text("These features are no reliable signature, so no formula is given.")
+        yield signature.features_table(result)
+        yield from self.figure(
+            "signature",
+            "How often each feature was chosen, and its values",
+            "Boxes show the quartiles and the median, and whiskers the 5th and 95th percentiles. "
+            "An arrow marks a whisker that was cut. Values are as they were read.",
+        )
+        if result.signal:
+            yield from signature.model_blocks(result)
+            yield from self._model_figures()
+        yield from self.figure(
+            "sizes",
+            "Performance against the number of features",
+            "A further feature is kept only if it adds enough, so the highest point need not be "
+            "the one chosen.",
+        )
+        yield from self.figure(
+            "search_path",
+            "The path of the search on all rows",
+            "Its inner scores guided it, and do not estimate performance.",
+        )
+        if result.regions:
+            title = "How often each region-gene pair was chosen"
+            yield from self.figure("region_gene_map", title, "")
+            yield from signature.region_and_gene_tables(result)
+
+    def _model_figures(self) -> Iterator[Figure]:
+        corrected = self.result.adjusted_for or self.result.configuration.get("harmonize")
+        yield from self.figure(
+            "nomogram",
+            "Nomogram",
+            "Read each variable's points on the top ruler, add them, and read the prediction below "
+            "the total."
+            + (" Features must first be corrected as the formula says." if corrected else ""),
+        )
+        yield from self.figure(
+            "tree",
+            "The decision tree",
+            "Percentages are shares of the training rows in a leaf, with both classes weighed "
+            "equally.",
+        )
+
+    def performance(self) -> Iterator[Block]:
+        result = self.result
+        if not result.model:
+            return
+        yield from performance.performance_tables(result, held_out(result))
+        yield from self.figure("curves", CURVES[result.outcome], " ".join(self._curves_note()))
+        yield from self.figure(
+            "kaplan_meier",
+            "Kaplan-Meier curves of held-out risk groups",
+            "Patients are halved by their mean risk in the trials that held them out. Bands are "
+            "95% intervals, and ticks mark censoring. The log-rank test "
+            f"{'is within sites, and ' if result.sites else ''}does not allow for the trials' "
+            "sharing patients, so judge by the C index.",
+        )
+        if result.signal:
+            yield from performance.proportional_hazards(result)
+
+    def _curves_note(self) -> Iterator[str]:
+        result = self.result
+        if result.outcome == "continuous":
+            yield "Each patient is shown as the first trial that held him or her out predicted."
+            yield "The figures are the table's."
+            return
+        yield "From the held-out predictions of all trials."
+        if result.sites:
+            yield "ROC curves compare patients of one site."
+        if result.outcome == "multiclass":
+            yield "Each row of the matrix sums to 100%."
+            return
+        if result.outcome == "classes":
+            yield "The AUC is the answer's, corrected for the choice of method."
+        yield "Each probability is calibrated on other patients."
+        yield RISK_PANELS
+
+    def clinical(self) -> Iterator[Block]:
+        if self.result.clinical_only:
+            yield from map(Text, added_value(self.result))
+            yield performance.clinical_table(self.result)
+
+    def sites(self) -> Iterator[Block]:
+        if self.result.sites:
+            yield from self.figure(
+                "sites",
+                "Leaving one site out",
+                f"{self.result.best} chose its features and was fitted without each site in turn. "
+                "Brackets give a site's rows, and lines 95% intervals. The mean weighs sites by "
+                "their rows, and its interval follows their number and spread.",
+            )
+            yield from performance.site_blocks(self.result)
+
+    def comparison(self) -> Iterator[Block]:
+        result = self.result
+        yield from self.figure(
+            "decision_graph",
+            "The decision graph",
+            "A point is a method at its chosen size. The paper's pick has the largest "
+            f"{self.metric} "
+            "x stability (Gu et al. 2022). No method beats one on the Pareto front in both.",
+        )
+        yield comparison.methods_table(result)
+        if result.comparisons:
+            yield comparison.tests_table(result)
+        if "frequency_map" in self.drawers:
+            yield from self.figure("frequency_map", "Who chose what", "Twins are shown once.")
+            yield comparison.details_table(result)
+
+
+CURVES = {
+    "classes": "ROC, calibration and decision curves",
+    "survival": "ROC, calibration and decision curves, for an event by the horizon",
+    "multiclass": "Confusion matrix and ROC curves",
+    "continuous": "Predicted against observed",
+}
+RISK_PANELS = (
+    "Calibration shows equal groups of patients with 95% intervals, above a histogram of the "
+    "probabilities. The model is of use at thresholds where its net benefit is the highest."
+)
