@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from functools import partial
 from importlib import import_module
 from typing import NamedTuple
@@ -261,7 +262,7 @@ def measure(table, names=PEERS):
     for name in names:
         fit, task = getattr(selectors, name)(K, **options(name, X.shape[1])).fit, f"{name}.fit"
         peers = [p for p in PEERS[name] if X.shape[1] <= p.columns and X.size <= p.cells]
-        with warnings.catch_warnings(action="ignore"), one_thread():
+        with warnings.catch_warnings(action="ignore"), one_thread(), redirect_stdout(None):
             own = cpu_seconds(partial(fit, X, y))
             times = {peer: peer.seconds(X, y) for peer in peers}
             rows = [(task, table.size, own, peer.name, times[peer]) for peer in peers]

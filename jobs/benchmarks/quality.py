@@ -25,10 +25,12 @@ def measured(path, arguments):
         table.X,
         table.y,
         methods="t_score@1",
+        classifier="ridge",
+        backend="serial",
         references=[arguments.against, arguments.methods],
         **settings,
     )
-    rows = result.summary.query("status != 'ok' and method != 't_score@1'")
+    rows = result.summary.query("method != 't_score@1'")
     return rows.assign(table=table.name, seconds=rows["seconds"] / arguments.trials)
 
 

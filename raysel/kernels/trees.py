@@ -60,13 +60,16 @@ def _best_split(
     """The gain and the threshold, given the node's `count` rows in rising order."""
     for c in range(len(sums)):
         sums[c] = 0.0
-    best, threshold, left = NO_SPLIT, 0.0, 0.0
+    best, threshold, left, first = NO_SPLIT, 0.0, 0.0, 0.0
     for i in range(count - 1):
-        row, squares = rising[i], 0.0
+        row = rising[np.uint64(i)]
         left += centred[row, 0]
-        for c in range(1, len(sums)):
+        first += centred[row, 1]  # most outcomes have no other, and this stays in a register
+        squares, c = first * first, 2
+        while c < len(sums):
             sums[c] += centred[row, c]
             squares += sums[c] * sums[c]
+            c += 1
         balance = left * (total - left)
         if squares * total > BETTER * best * balance and column[row] < column[rising[i + 1]]:
             best = squares * total / balance

@@ -90,7 +90,9 @@ class RowSpan(Columns):
         self.calls, self.penalty = 0, np.empty((0, 0))
 
     def weights(self, vectors: Floats) -> Floats:
-        own = vectors.astype(self.basis.dtype)
+        if self.period == 1:
+            return np.asarray(self.basis @ vectors.T)
+        own = vectors.astype(np.float32)  # one at a time: a matrix product would copy the basis
         return np.column_stack([self.basis @ vector for vector in own]).astype(np.float64)
 
     def factor(
@@ -104,6 +106,6 @@ class RowSpan(Columns):
             half = vectors.T @ (error - error @ vectors.T @ vectors / 2)
             with suppress(np.linalg.LinAlgError):  # it is too stale
                 return cholesky(scatter + self.penalty + half + half.T)
-        weighted = self.basis * np.sqrt(penalties).astype(self.basis.dtype)[:, None]
+        weighted = self.basis * np.sqrt(penalties, dtype=self.basis.dtype)[:, None]
         self.penalty = weighted.T @ weighted
         return cholesky(scatter + self.penalty)

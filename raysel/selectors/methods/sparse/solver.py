@@ -31,13 +31,15 @@ class Penalty(NamedTuple):
 
     def on(self, columns: Ints) -> "Penalty":
         """What it is while all other columns stay at 0."""
+        lasso, nodes = self.lasso[columns], self.nodes.take(columns, axis=1)
+        if not len(self.edges):
+            return Penalty(lasso, nodes, self.node_penalties)
         places = np.full(len(self.lasso), -1)
         places[columns] = np.arange(len(columns))
         ends = places[self.edges]
         inside = (ends >= 0).sum(axis=1)
         cut = np.bincount(ends[inside == 1].max(axis=1), minlength=len(columns))
-        lasso, nodes = self.lasso[columns] + self.fusion * cut, self.nodes.take(columns, axis=1)
-        return self._replace(lasso=lasso, nodes=nodes, edges=ends[inside == 2])
+        return self._replace(lasso=lasso + self.fusion * cut, nodes=nodes, edges=ends[inside == 2])
 
 
 @parameters
@@ -86,7 +88,7 @@ class SparseFit:
     def solve(self, penalty: Penalty) -> None:
         columns, exact = np.empty(0, dtype=np.int64), True
         while len(entering := self._entering(penalty, columns)) or not exact:
-            columns, exact = np.sort(np.append(columns, entering)), not len(entering)
+            columns, exact = np.sort(np.concatenate([columns, entering])), not len(entering)
             features = np.full((len(columns) + 1, len(self.Z)), float(self.loss == LOGISTIC))
             features[:-1] = self.Z.take(columns, axis=1).T
             places = np.append(columns, -1)
@@ -108,7 +110,8 @@ class SparseFit:
         shrink(lengths, 1.0, *penalty, np.zeros(len(penalty.edges)), CHECK_SWEEPS)
         lengths[columns] = 0
         moved = np.flatnonzero(lengths > EXACT)
-        return moved[ranked(lengths[moved]).order[: max(len(columns), FIRST_BATCH)]]
+        most = max(len(columns), FIRST_BATCH)
+        return moved if len(moved) <= most else moved[ranked(lengths[moved]).order[:most]]
 
 
 def _lengths(weights: Floats) -> Floats:
