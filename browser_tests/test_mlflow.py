@@ -4,6 +4,7 @@ import subprocess
 import sys
 from contextlib import closing
 
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
@@ -37,7 +38,8 @@ def test_the_link_shows_every_study_and_each_leads_to_its_methods(page, project,
     expect(page.get_by_text(f"is {first['auc']['value']:.3f} (95% interval")).to_be_visible()
 
     methods = opened(page, "All its methods")
-    expect(methods.get_by_text("54 matching runs")).to_be_visible()
+    count = len(pd.read_csv(project / "job/01-first/summary.csv"))
+    expect(methods.get_by_text(f"{count} matching runs")).to_be_visible()
     expect_columns(methods, "auc", "stability", "n_features", "study")
     methods.close()
 

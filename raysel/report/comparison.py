@@ -5,15 +5,27 @@ from collections.abc import Iterator
 from typing import Any
 
 from raysel.report.blocks import Table, table_of
-from raysel.report.wording import capitalised, form_for, interval, metric_name, number, p_value
+from raysel.report.wording import (
+    capitalised,
+    form_for,
+    interval,
+    metric_name,
+    number,
+    p_value,
+    those_that_hold,
+)
 from raysel.study.result import Result
 
 Row = dict[Any, Any]
 
 
 def remark(result: Result, row: Row) -> str:
-    remarks = ["winner" if result.signal else "top"] * (row["method"] == result.best)
-    remarks += ["the paper's pick"] * (row["method"] == result.paper_pick)
+    remarks = those_that_hold(
+        {
+            "winner" if result.signal else "top": row["method"] == result.best,
+            "the paper's pick": row["method"] == result.paper_pick,
+        }
+    )
     if row["status"] != "ok":
         remarks.append(": ".join(filter(None, (row["status"], row["reason"]))))
     elif row["twin_of"]:

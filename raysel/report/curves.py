@@ -79,6 +79,8 @@ def _risks(predicted: Predicted, clinical: Predicted | None, area: str, when: st
                 rates = roc_within(own.decisions[:, 0], *own.status, own.strata)
                 left.plot(*rates, color=colour, clip_on=False)
     left.text(0.98, 0.03, area, ha="right", color=BLUE)
+    if clinical:
+        left.text(0.98, 0.1, "clinical only", ha="right", color=GREEN)
     _calibration(middle, predicted)
     _decision_curve(right, predicted, clinical)
     return picture

@@ -96,7 +96,8 @@ def decision_graph(result: Result) -> Picture:
     if front[1:]:
         guides.append(("Pareto front", FRONT, _places(front)))
     for point in points:
-        if result.paper_pick in point.names and min(*map(float, np.ravel(_places([point])))) > 0:
+        positive = point.stability.value > 0 and point.performance.value > 0
+        if positive and result.paper_pick in point.names:
             heights = np.linspace(max(bottom, 0.2 * point.performance.value), top, 8)
             product = point.stability.value * point.performance.value
             guides.append(("its product", PRODUCT, (product / heights, heights)))
@@ -109,9 +110,10 @@ def decision_graph(result: Result) -> Picture:
 
     key = [key_entry(name, **look | {"ms": 11}) for _, look, name in picks]
     lines = {name: look for name, look, _ in guides}
-    key += [key_entry("its product", **lines.pop("its product"))] if "its product" in lines else []
+    if "its product" in lines:
+        key.append(key_entry("its product", **lines.pop("its product")))
     key += [*_key(points), *(key_entry(name, **look) for name, look in lines.items())]
-    axes.legend(handles=key, loc="upper left", bbox_to_anchor=(1.02, 1), borderaxespad=0)
+    axes.legend(handles=key, loc="upper left", bbox_to_anchor=(1.04, 1), borderaxespad=0)
     return picture
 
 

@@ -154,10 +154,11 @@ def _differences(result: Result, cohorts: Sequence[External]) -> Iterator[Block]
 
 def _methods(result: Result, cohorts: Sequence[External]) -> Iterator[str]:
     assert result.model
+    apart = ", each analysed apart" if cohorts[1:] else ""
     yield (
         f"The model of {counted(len(result.features), 'feature')}, developed on "
         f"{counted(result.n_patients, 'patient')}, was frozen and applied to "
-        f"{counted(len(cohorts), 'cohort')}, each analysed apart. No coefficient, threshold or "
+        f"{counted(len(cohorts), 'cohort')}{apart}. No coefficient, threshold or "
         "calibration was refitted. Missing values took the training median, and rows with no "
         "outcome or no feature were left out."
     )

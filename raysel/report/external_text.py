@@ -16,13 +16,14 @@ from raysel.report.wording import (
     p_value,
     short,
     signed,
+    those_that_hold,
 )
 from raysel.study.external import LARGE_SHIFT, External
 from raysel.study.result import Result
 from raysel.study.validation import ContinuousValidation, SurvivalValidation
 
 NO_SIGNAL = "This run found no reliable signature, so do not rely on its predictions."
-NAMED = 3
+NAMED, FEWEST_PATIENTS = 3, 20
 
 
 def holds(result: Result, cohort: External) -> bool:
@@ -63,6 +64,8 @@ def expectation(result: Result) -> str:
 
 def findings(result: Result, cohort: External) -> Iterator[str]:
     found = cohort.validation
+    if cohort.predicted.n_patients < FEWEST_PATIENTS:
+        yield f"Under {FEWEST_PATIENTS} patients are too few for these figures to mean much."
     if found.added_value and not math.isnan(found.added_value.value):
         verdict = "add" if found.added_value.low > 0 else "do not clearly add"
         yield (
@@ -116,8 +119,14 @@ def _calibration(cohort: External, slope: Interval) -> Iterator[str]:
         seen, mean = found.observed, found.mean_predicted
         excess = Interval(seen.value - mean, seen.low - mean, seen.high - mean)
     what = "values" if isinstance(found, ContinuousValidation) else "risks"
-    faults = ["too low on average"] * (excess.low > 0) + ["too high on average"] * (excess.high < 0)
-    faults += ["too extreme"] * (slope.high < 1) + ["too close together"] * (slope.low > 1)
+    faults = those_that_hold(
+        {
+            "too low on average": excess.low > 0,
+            "too high on average": excess.high < 0,
+            "too extreme": slope.high < 1,
+            "too close together": slope.low > 1,
+        }
+    )
     if faults:
         yield f"The predicted {what} are {listed(faults)}."
     elif not math.isnan(slope.value + excess.value):

@@ -8,7 +8,7 @@ from raysel.metrics.stability import NEAR_COPY
 from raysel.models.catalogue import AUTOMATIC, SUMMARIES
 from raysel.models.predictors import GaussianSum, Polynomial
 from raysel.report.sources import SOURCES
-from raysel.report.wording import counted, listed, metric_name, p_equals
+from raysel.report.wording import counted, listed, metric_name, p_equals, those_that_hold
 from raysel.selectors import METHODS, method_class
 from raysel.study.candidates import CLINICAL_ONLY
 from raysel.study.confirmation import ERROR_RATE
@@ -110,8 +110,9 @@ class MethodsText:
             "kfold": f"{trials:,} folds of repeated {folds}-fold cross-validation",
             "site": f"{trials:,} folds, each of which left one site out",
         }[settings["resampling"]]
-        strata = ["outcome"] * bool(self.result.classes) + ["event"] * bool(self.result.event)
-        strata += ["site"] * bool(self.result.sites)
+        result = self.result
+        kinds = {"outcome": result.classes, "event": result.event, "site": result.sites}
+        strata = those_that_hold(kinds)
         if isinstance(given := settings.get("cv"), int):
             scheme = f"{trials:,} folds of repeated {given}-fold cross-validation"
         if isinstance(given, str):
@@ -176,9 +177,8 @@ class MethodsText:
     def _sizes(self) -> str:
         asked, tried = self.settings["n_features"], [size.n_features for size in self.result.sizes]
         if "auto" not in asked:
-            own = ", unless a method had a size of its own" * any(
-                "@" in name or "n_features" in name for name in self.settings["methods"]
-            )
+            sized = any("@" in name or "n_features" in name for name in self.settings["methods"])
+            own = ", unless a method had a size of its own" if sized else ""
             return (
                 f"Signatures were limited to {listed(list(map(str, asked)), 'or')} features{own}."
             )

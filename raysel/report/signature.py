@@ -10,7 +10,7 @@ from raysel.metrics.stability import NEAR_COPY
 from raysel.models.formula import equations, readable_formula, rounded
 from raysel.outcomes.survival import Hazard
 from raysel.report.blocks import Block, Formula, Table, Text, table_of
-from raysel.report.wording import class_name, form_for, interval, listed, p_value
+from raysel.report.wording import class_name, form_for, interval, listed, p_value, those_that_hold
 from raysel.study.effects import EVENTS_A_VARIABLE
 from raysel.study.result import Effect, Result, SignatureFeature
 from raysel.study.validation import exponential
@@ -91,8 +91,13 @@ def _rise(result: Result, effect: Effect) -> str:
 
 def _effects_note(result: Result, is_additive: bool) -> Iterator[str]:
     regression = {"classes": "logistic", "survival": "Cox"}.get(result.outcome, "linear")
-    allowed = ["the site"] * bool(result.sites) + ["the clinical variables"] * bool(result.clinical)
-    allowed += ["a patient's several rows"] * (result.n_samples > result.n_patients)
+    allowed = those_that_hold(
+        {
+            "the site": result.sites,
+            "the clinical variables": result.clinical,
+            "a patient's several rows": result.n_samples > result.n_patients,
+        }
+    )
     yield f"Each interval is from a plain {regression} regression on all patients."
     if allowed:
         yield f"It allows for {listed(allowed)}."
@@ -122,7 +127,7 @@ def model_blocks(result: Result) -> Iterator[Block]:
     if formula is None:
         yield Text("This model is no short formula. model.json holds it, for raysel predict.")
     else:
-        clipping = " clip(x, low, high) holds x within those bounds." * ("clip(" in formula)
+        clipping = " clip(x, low, high) holds x within those bounds." if "clip(" in formula else ""
         yield Text(f"The formula takes each variable in its own units.{clipping}")
         yield Formula(formula)
     yield Text(model_output(result))
@@ -144,7 +149,7 @@ def model_output(result: Result) -> str:
         return (
             "Survival is S to the power exp(log relative hazard), where S is "
             f"{listed(values)}. High risk is a log relative hazard above {link.median_risk:z.3f}, "
-            "this cohort's median."
+            "the training cohort's median."
         )
     if result.classes:
         return (

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Mapping
 
 from raysel.metrics.interval import Interval
 from raysel.study.result import Result
@@ -47,6 +48,10 @@ def counted(count: float, noun: str) -> str:
 
 def listed(items: list[str], last: str = "and") -> str:
     return f"{', '.join(items[:-1])} {last} {items[-1]}" if items[1:] else "".join(items)
+
+
+def those_that_hold(conditions: Mapping[str, object]) -> list[str]:
+    return [words for words, holds in conditions.items() if holds]
 
 
 def capitalised(text: str) -> str:

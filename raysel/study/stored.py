@@ -47,7 +47,8 @@ def read_result(folder: Path, trust: bool = False) -> Result:
         inner = sorted(str(path.parent) for path in folder.glob(f"*/{RESULT}"))
         if inner:
             raise InputError(f"{folder} holds several studies. Name one: {', '.join(inner)}")
-        unfinished = " Run the same command again to finish it." * (folder / CLAIM).exists()
+        started = (folder / CLAIM).exists()
+        unfinished = " Run the same command again to finish it." if started else ""
         raise InputError(f"{folder} holds no finished run.{unfinished}")
     try:
         stored = json.loads((folder / RESULT).read_bytes())

@@ -94,6 +94,15 @@ def test_a_study_and_two_external_cohorts(kind, capsys):
         )
 
 
+def test_a_cohort_without_events_gets_no_figure_that_needs_them(capsys):
+    _, _, new = studied("survival", out="run", clinical=())
+    new.assign(died=0).to_csv("new.csv", index=False)
+    assert main(["validate", "run", "new.csv", "--no-tracking"]) == 0
+    assert "has no C index" in capsys.readouterr().out
+    values = pd.read_csv("run/validation/validation.csv").set_index("figure")["value"]
+    assert values[["c_index", "hazard_ratio", "calibration_slope"]].isna().all()
+
+
 def test_odds_ratios_the_formula_and_the_nomogram_agree_with_the_model():
     result, old, new = studied("classes")
     age = (old["age"] - old["age"].mean()) / old["age"].std(ddof=0)
