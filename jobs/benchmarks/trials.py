@@ -19,7 +19,7 @@ from sklearn.model_selection import StratifiedKFold
 
 from raysel.backends.threads import one_thread
 from raysel.preprocessing import ComBat
-from raysel.study.candidates import AUTO_SIZES
+from raysel.selectors.method import AUTO_SIZES
 
 TRIALS = 20
 

@@ -10,7 +10,7 @@ from raysel.errors import InputError, suggestion
 from raysel.outcomes.base import Outcome
 from raysel.selectors import GROUPS, METHODS, describe, method_class
 from raysel.selectors.foreign import Foreign, is_selector
-from raysel.selectors.method import DEFAULT_SIZE, Method
+from raysel.selectors.method import AUTO_SIZES, DEFAULT_SIZE, Method
 from raysel.study.learners import Judge, judges_for
 from raysel.study.problem import Candidate, Stage
 from raysel.study.settings import DEFAULT_METHODS, Design
@@ -26,7 +26,6 @@ from raysel.study.syntax import (
     printed,
 )
 
-AUTO_SIZES: tuple[int, ...] = (1, 2, 3, 5, 7, 10, 15, 20)
 FEWER_SIZES = (2, 5, 10)  # for a classifier that must be fitted anew to each
 DEFAULT_REFERENCES = ("lasso_cv", "all_features")
 CLINICAL_ONLY = "clinical only"
@@ -123,7 +122,7 @@ def _sized(
         keep = design.keep or _keep(design, usual, d, filters)
         most = min(keep, d) if filters else d
         method = _stage(last, 1).method
-        sizes = AUTO_SIZES if judge.after([method]).quick else FEWER_SIZES
+        sizes: tuple[int, ...] = AUTO_SIZES if judge.after([method]).quick else FEWER_SIZES
         if method.sizes_itself:
             sizes = (DEFAULT_SIZE,)
         yield candidate(given.text, sorted({min(size, most) for size in sizes}), keep)

@@ -1,5 +1,6 @@
 """Cox's model and the survival metrics, held to scikit-survival."""
 
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -78,10 +79,10 @@ def test_the_net_path(data, l1_ratio):
 
 def test_lasso_takes_the_first_features_of_that_path(data):
     Z, y, _ = data
-    path = (
-        CoxnetSurvivalAnalysis(l1_ratio=1.0, alphas=np.geomspace(0.6, 0.01, 400)).fit(Z, y).coef_.T
-        != 0
-    )
+    # A fit for each penalty: the oracle's own path stops early.
+    fits = (CoxnetSurvivalAnalysis(l1_ratio=1.0, alphas=[a]) for a in np.geomspace(0.3, 0.03, 80))
+    with warnings.catch_warnings(action="ignore"):
+        path = np.array([fit.fit(Z, y).coef_[:, 0] != 0 for fit in fits])
     for selector, k in ((Lasso, 3), (Lasso, 5), (ElasticNet, 3)):
         expected = path[np.argmax(path.sum(axis=1) >= k)]
         assert selector(k).fit(Z, y).get_support().tolist() == expected.tolist()
