@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from raysel.study.folder import JOURNAL
+from raysel.storage.folder import JOURNAL
 from system_tests.conftest import JOB, PATIENT_ID
 from system_tests.hosts import DISK, ROOT, files_with, finished, wait_for_line
 from tests.cluster.numbers import numbers

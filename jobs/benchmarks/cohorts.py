@@ -17,8 +17,8 @@ from raysel.data.dataset import Dataset
 from raysel.data.load import load_datasets
 from raysel.data.reading import Reading
 from raysel.outcomes import outcome_class
-from raysel.study.conduct import conduct
 from raysel.study.plan import plan_study
+from raysel.study.run import run_study
 from raysel.study.runner import Runner
 from raysel.study.settings import Settings
 
@@ -91,7 +91,7 @@ def outcome_of(data):
 
 def study(data, **settings):
     plan = plan_study("benchmark", data, Settings(**settings))
-    return Result.of(conduct(Runner(plan, SerialBackend(), None, lambda *_: None)))
+    return Result.of(run_study(Runner(plan, SerialBackend(), None, lambda *_: None)))
 
 
 def decisions(result, data):

@@ -80,7 +80,7 @@ class Session:
         if folder is None and self.tracker:  # MLflow takes its files from a folder
             folder = Path(self.resources.enter_context(TemporaryDirectory()))
         if folder is None:
-            results = Results({plan.name: self._conduct(plan, None) for plan in plans})
+            results = Results({plan.name: self._computed(plan, None) for plan in plans})
         elif len(plans) == 1:
             results = Results({plans[0].name: self._stored(plans[0], folder, None)})
         else:
@@ -129,8 +129,8 @@ class Session:
         from raysel.report.answer import answer
         from raysel.report.overview import BACK
         from raysel.report.page import write_report
-        from raysel.study.folder import RESULT, claimed
-        from raysel.study.stored import read_result, write_result
+        from raysel.storage.folder import RESULT, claimed
+        from raysel.storage.stored import read_result, write_result
         from raysel.tracking.entries import method_entries, study_entry
 
         with claimed(folder, plan.identity):
@@ -139,7 +139,7 @@ class Session:
                 self.tracker.open()
             if finished:
                 self.listener.note(f"{folder} already holds this study, finished.")
-            result = Result.of(read_result(folder)) if finished else self._conduct(plan, folder)
+            result = Result.of(read_result(folder)) if finished else self._computed(plan, folder)
             if self.tracker:
                 logged = study_entry(key, result, answer(result))
                 self.tracker.begin(logged, parent, method_entries(key, result))
@@ -149,10 +149,10 @@ class Session:
         self.listener.finished(result)
         return result
 
-    def _conduct(self, plan: "Plan", folder: Path | None) -> "Result":
+    def _computed(self, plan: "Plan", folder: Path | None) -> "Result":
         from raysel.api.results import Result
-        from raysel.study.conduct import conduct
-        from raysel.study.folder import journal_in
+        from raysel.storage.folder import journal_in
+        from raysel.study.run import run_study
         from raysel.study.runner import Runner
 
         self.listener.started(plan)
@@ -163,7 +163,7 @@ class Session:
             self.listener.note(f"Resuming: {len(journal.earlier):,} units were already done.")
         runner = Runner(plan, self.backend, journal, self.listener.progress)
         with one_thread():  # idle BLAS threads would spin on the workers' cores
-            return Result.of(conduct(runner))
+            return Result.of(run_study(runner))
 
     def _track_files(self, key: str, folder: Path) -> None:
         if self.tracker:

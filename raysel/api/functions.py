@@ -13,8 +13,8 @@ from raysel.api.plans import plans_for, study_name
 from raysel.api.results import Result, Results, names_files
 from raysel.data.load import datasets_from_memory, load_datasets, log_reading
 from raysel.errors import InputError
+from raysel.storage.stored import read_result
 from raysel.study.settings import Settings, search_settings, validated
-from raysel.study.stored import read_result
 
 PerRow = ArrayLike | str | None  # a value for each row, or a column's name
 
@@ -143,12 +143,8 @@ def load(folder: File, *, trust: bool = False) -> Result:
     """
     path = Path(folder)
     studies = {name: path / own for name, own in stored_studies(path).items()}
-    results = {}
-    for name, own in (studies or {"": path}).items():
-        stored = read_result(own)
-        if trust and stored.model:
-            stored = stored.model_copy(update={"model": stored.model.trusted()})
-        results[name] = Result.of(stored)
+    folders = studies or {"": path}
+    results = {name: Result.of(read_result(own, trust)) for name, own in folders.items()}
     return _one_or_several(Results(results))
 
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from raysel import __version__
 from raysel.errors import InputError
+from raysel.storage.folder import TRACKING_KEY, check_folder, check_unused, locked, replace_text
 from raysel.study.execution import RUNS_FOLDER
-from raysel.study.folder import TRACKING_KEY, check_folder, check_unused, locked, replace_text
 from raysel.study.plan import Plan
 
 INDEX = "studies.json"

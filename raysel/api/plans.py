@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from raysel.data.dataset import Dataset
 from raysel.data.reading import Reading
 from raysel.errors import InputError
-from raysel.study.jobs import Job, stem
+from raysel.study.jobs import MOST_NAMED_FILES, Job, stem
 from raysel.study.settings import Settings
 
 if TYPE_CHECKING:
@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 def study_name(settings: Settings) -> str:
     """The name that was given; or else that of the output folder, or of the first table."""
     folder = os.path.basename(os.path.abspath(settings.out)) if settings.out else ""
-    return settings.name or folder or (stem(settings.tables[0]) if settings.tables else "study")
+    named = 0 < len(settings.tables) <= MOST_NAMED_FILES  # more may be one a patient
+    return settings.name or folder or (stem(settings.tables[0]) if named else "study")
 
 
 def plans_for(settings: Settings, datasets: Sequence[Dataset]) -> list["Plan"]:

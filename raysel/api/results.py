@@ -14,16 +14,16 @@ from raysel.errors import InputError
 from raysel.models.frozen import Model
 from raysel.outcomes.targets import is_survival, outcome_of_target
 from raysel.report.answer import answer, caveats
-from raysel.study import result as stored
+from raysel.study.result import StoredResult
 from raysel.study.settings import Design, validated
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Result(stored.Result):
+class Result(StoredResult):
     @classmethod
-    def of(cls, result: stored.Result) -> Self:
+    def of(cls, result: StoredResult) -> Self:
         return cls.model_construct(**{name: getattr(result, name) for name in cls.model_fields})
 
     def plot(self, name: str = "decision_graph") -> "Figure":

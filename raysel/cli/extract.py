@@ -73,7 +73,7 @@ def run(arguments: argparse.Namespace) -> None:
     if runs:
         output.write_series(means, atlas.regions, out)
     else:
-        table = output.Table(list(means), atlas.regions, np.vstack(list(means.values())))
+        table = output.OutputTable(list(means), atlas.regions, np.vstack(list(means.values())))
         output.write_table(table, out)
 
     kind = "Time series" if runs else "Means"

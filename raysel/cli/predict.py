@@ -40,8 +40,8 @@ def run(arguments: argparse.Namespace) -> None:
     from raysel.api.results import Result
     from raysel.cli.show import show_validation
     from raysel.report.external_text import NO_SIGNAL
+    from raysel.storage.stored import read_result
     from raysel.study.external import external
-    from raysel.study.stored import read_result
 
     reading, out = typed_settings(arguments, Reading), arguments.out
     if not (tables := reading.pop("tables", None)):

@@ -54,8 +54,8 @@ def _validated(
     from raysel.api.results import Result
     from raysel.cli.show import show_validation
     from raysel.report.external_page import check_folder, write_validation
+    from raysel.storage.stored import read_result
     from raysel.study.external import external
-    from raysel.study.stored import read_result
 
     result = Result.of(read_result(arguments.run, arguments.trust))
     model = result.frozen_model()
@@ -112,7 +112,7 @@ def _tracked(
 def _key_of(run: Path) -> str:
     """What ties the folder to its MLflow run. Nothing is written to a folder that has lost it."""
     from raysel.api.layout import tracking_key
-    from raysel.study.folder import RESULT, TRACKING_KEY
+    from raysel.storage.folder import RESULT, TRACKING_KEY
 
     if (run / TRACKING_KEY).exists():
         return tracking_key(run)

@@ -6,8 +6,8 @@ import numpy as np
 
 from raysel.data.dataset import Covariates, Dataset
 from raysel.data.io.table import clean_names
-from raysel.data.matrix import Term, matrix, terms
-from raysel.data.schema.schema import Outcome, Role, Schema
+from raysel.data.matrix import MatrixColumn, matrix, terms
+from raysel.data.schema.schema import OutcomeColumns, Role, Schema
 
 
 def build(schema: Schema) -> Dataset:
@@ -20,7 +20,9 @@ def build(schema: Schema) -> Dataset:
     named = [*zip(names, features, strict=True), *((own.name, own) for own in clinical + adjust)]
     indicators = {name: term for name, term in named if term.level is not None}
     used = [column for column in schema.columns if column.role is not Role.SET_ASIDE]
-    outcome = schema.outcome or Outcome("classes", "y", schema.rows, np.zeros_like(schema.rows))
+    outcome = schema.outcome or OutcomeColumns(
+        "classes", "y", schema.rows, np.zeros_like(schema.rows)
+    )
     return Dataset(
         X=matrix(features, schema.rows),
         y=outcome.y,
@@ -53,7 +55,7 @@ def build(schema: Schema) -> Dataset:
     )
 
 
-def _covariates(wanted: Sequence[Term], schema: Schema) -> Covariates | None:
+def _covariates(wanted: Sequence[MatrixColumn], schema: Schema) -> Covariates | None:
     if not wanted:
         return None
     return Covariates(matrix(wanted, schema.rows), tuple(term.name for term in wanted))

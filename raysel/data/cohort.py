@@ -14,7 +14,7 @@ from raysel.data.combine.part import TablePart
 from raysel.data.dataset import Kind
 from raysel.data.io.cells import Texts, as_labels, as_levels, folded, same_label
 from raysel.data.io.frames import table_from_memory
-from raysel.data.matrix import Term, matrix
+from raysel.data.matrix import MatrixColumn, matrix
 from raysel.data.reading import Reading
 from raysel.data.schema.missing import value_notes, with_gaps
 from raysel.data.schema.named import Named, Place, Variable, copies, find_named
@@ -139,14 +139,14 @@ def _feature_place(joined: Joined, name: str) -> Place | None:
     return found[0] if found else None
 
 
-def _term(name: str, places: Mapping[str, Place], needs: Needs) -> Term:
+def _term(name: str, places: Mapping[str, Place], needs: Needs) -> MatrixColumn:
     column = needs.column_of(name)
     part, position = places[column]
     if name not in needs.indicators:
         part.table.refuse_words(position, part.rows)
-        return Term(Column(column, part, position))
+        return MatrixColumn(Column(column, part, position))
     levels = tuple(needs.levels.get(column, ()))
-    return Term(Column(column, part, position, levels=levels), needs.indicators[name][1])
+    return MatrixColumn(Column(column, part, position, levels=levels), needs.indicators[name][1])
 
 
 def _check_column(name: str, place: Place, needs: Needs) -> Iterator[str]:

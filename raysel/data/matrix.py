@@ -14,7 +14,7 @@ from raysel.data.schema.schema import Column
 BLOCK_CELLS = 1 << 17
 
 
-class Term(NamedTuple):
+class MatrixColumn(NamedTuple):
     """One column of a matrix: a table's column, or an indicator of one of its values."""
 
     column: Column
@@ -25,19 +25,19 @@ class Term(NamedTuple):
         return self.column.name if self.level is None else f"{self.column.name}={self.level}"
 
 
-def terms(columns: Iterable[Column], with_reference: bool = False) -> list[Term]:
+def terms(columns: Iterable[Column], with_reference: bool = False) -> list[MatrixColumn]:
     """A text column's first value gets no indicator if there are two, or `with_reference`."""
     found = []
     for column in columns:
         if not column.levels:
-            found.append(Term(column))
+            found.append(MatrixColumn(column))
         else:
             first = 1 if with_reference or len(column.levels) == 2 else 0
-            found += [Term(column, level) for level in column.levels[first:]]
+            found += [MatrixColumn(column, level) for level in column.levels[first:]]
     return found
 
 
-def matrix(wanted: Sequence[Term], rows: Ints) -> Floats:
+def matrix(wanted: Sequence[MatrixColumn], rows: Ints) -> Floats:
     """These joined rows, written a few at a time so that no second copy is held."""
     check_size("The joined table", len(rows), len(wanted))
     X = np.empty((len(rows), len(wanted)))

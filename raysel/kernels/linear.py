@@ -43,7 +43,7 @@ def lowest_eigenvectors(matrix: Floats, count: int) -> Floats:
     return np.ascontiguousarray(vectors[:, :count])
 
 
-class Ridge:
+class RidgeSolver:
     """Ridge regression without an intercept, in the smaller of the row and column spaces."""
 
     def __init__(self, Z: Floats) -> None:
@@ -69,7 +69,7 @@ def logistic(Z: Floats, y: Floats, weights: Floats, penalty: float) -> tuple[Flo
         curvature = np.maximum(p * (1 - p), 1e-6)
         root = np.sqrt(weights * curvature)
         working = root * (linear + (y - p) / curvature)
-        beta, previous = Ridge(design * root[:, None]).weights(working, penalties), beta
+        beta, previous = RidgeSolver(design * root[:, None]).weights(working, penalties), beta
         if np.abs(beta - previous).max() < 1e-7:
             break
     return beta[:-1], float(beta[-1])

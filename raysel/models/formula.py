@@ -16,7 +16,7 @@ from raysel.preprocessing.scaling import Scaling
 Rounding = Callable[[float, float], float]  # of a value, given its standard deviation
 
 
-class Variable(NamedTuple):
+class FormulaVariable(NamedTuple):
     """The predictor sees (clip(value, low, high) - centre) / unit, after any correction."""
 
     name: str
@@ -33,7 +33,7 @@ class Equation(NamedTuple):
     products: dict[tuple[int, int], float]  # for two variables, each less its centre
 
 
-def variables(model: Model) -> list[Variable]:
+def variables(model: Model) -> list[FormulaVariable]:
     """The features, and then the clinical variables."""
     recipe = model.recipe
     centre, unit = recipe.scaling.mean, recipe.scaling.deviation
@@ -46,7 +46,9 @@ def variables(model: Model) -> list[Variable]:
     scaling = recipe.covariate_scaling.take(recipe.clinical)
     features = zip(model.features, centre, unit, low, high, strict=True)
     clinical = zip(model.clinical, scaling.mean, scaling.deviation, strict=True)
-    return [Variable(*own) for own in features] + [Variable(*c, -np.inf, np.inf) for c in clinical]
+    return [FormulaVariable(*own) for own in features] + [
+        FormulaVariable(*c, -np.inf, np.inf) for c in clinical
+    ]
 
 
 def equations(model: Model) -> list[Equation]:
@@ -122,7 +124,7 @@ def _signed(value: float) -> str:
     return f"{'-' if value < 0 else '+'} {abs(value):.12g}"
 
 
-def _clipped(model: Model, variable: Variable, rounding: Rounding) -> str:
+def _clipped(model: Model, variable: FormulaVariable, rounding: Rounding) -> str:
     name, _, unit, low, high = variable
     if np.isinf(low) or (name in model.indicators and np.allclose([low, high], [0, 1])):
         return name

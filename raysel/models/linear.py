@@ -48,7 +48,7 @@ def fit_weights(
         coefficients = np.zeros((len(padded), Z.shape[1], outcome.width))
         for own, columns in zip(coefficients, padded, strict=True):
             used = columns[columns >= 0]
-            ridge = linear.Ridge(outcome.within_sites(Z[:, used]))
+            ridge = linear.RidgeSolver(outcome.within_sites(Z[:, used]))
             own[used] = ridge.weights(outcome.residuals, penalties[used])
     if robust and outcome.precise and count:
         deflate(training, features, coefficients[:, :, 0])

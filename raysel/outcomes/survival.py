@@ -146,7 +146,7 @@ class Survival(Outcome):
     def risk_set_means(self, Z: Floats) -> Floats:
         """For each event, in order of site and time."""
         means = np.empty((np.count_nonzero(self.event), Z.shape[1]))
-        cox.risk_set_means(self.risk_sets, Z, self._fitted, means)
+        cox.risk_set_means(self.risk_sets, np.ascontiguousarray(Z), self._fitted, means)
         return means
 
     def information(self, Z: Floats) -> Floats:

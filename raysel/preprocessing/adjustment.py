@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from raysel.arrays import Floats, Ints
-from raysel.preprocessing.step import Context, Step
+from raysel.preprocessing.step import Context, FittedStep
 
 
 @dataclass(frozen=True, eq=False)
-class Adjustment(Step):
+class Adjustment(FittedStep):
     slopes: Floats  # covariates x features; 0 for a covariate that is not adjusted for
 
     def apply(self, Z: Floats, context: Context) -> Floats:

@@ -6,14 +6,14 @@ import numpy as np
 
 from raysel.arrays import Floats
 from raysel.kernels.columns import clip_rows
-from raysel.preprocessing.step import Context, Step
+from raysel.preprocessing.step import Context, FittedStep
 
 TAIL = 0.025  # the share of rows that is clipped at each end
 FEWEST_ROWS = 10  # with fewer, no row is clipped; from here on, at least one
 
 
 @dataclass(frozen=True, eq=False)
-class Clipping(Step):
+class Clipping(FittedStep):
     low: Floats
     high: Floats
     mean: Floats

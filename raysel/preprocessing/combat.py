@@ -6,7 +6,7 @@ import numpy as np
 
 from raysel.arrays import Floats, Ints
 from raysel.preprocessing.adjustment import least_squares
-from raysel.preprocessing.step import Context, Step
+from raysel.preprocessing.step import Context, FittedStep
 
 FEWEST_NEW_ROWS = 10  # from which a site that training never saw is estimated
 PRIOR_ROWS = 2  # a new site's estimates are pulled as if this many ordinary rows were among its own
@@ -14,7 +14,7 @@ TOLERANCE, MOST_STEPS = 1e-6, 200
 
 
 @dataclass(frozen=True, eq=False)
-class Harmonization(Step):
+class Harmonization(FittedStep):
     sites: Ints = field(metadata={"by_feature": False})  # those of the training rows
     mean: Floats
     slopes: Floats  # covariates x features: the effects that are kept

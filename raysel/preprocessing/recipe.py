@@ -13,9 +13,9 @@ from raysel.preprocessing.clipping import Clipping
 from raysel.preprocessing.combat import Harmonization, fit_harmonization
 from raysel.preprocessing.moments import Moments
 from raysel.preprocessing.scaling import NO_COLUMNS, Scaling, fit_scaling, rescale
-from raysel.preprocessing.step import Context, Step
+from raysel.preprocessing.step import Context, FittedStep
 
-STEPS: dict[str, type[Step]] = {
+STEPS: dict[str, type[FittedStep]] = {
     "scaling": Scaling,
     "combat": Harmonization,
     "adjustment": Adjustment,
@@ -49,7 +49,7 @@ class Preparation:
 class Recipe:
     columns: Ints  # of the inputs' X
     scaling: Scaling
-    later_steps: tuple[Step, ...]
+    later_steps: tuple[FittedStep, ...]
     covariate_scaling: Scaling
     clinical: Ints  # the covariates that follow the features into the model
 
@@ -61,7 +61,7 @@ class Recipe:
             later_steps=tuple(step.take(positions) for step in self.later_steps),
         )
 
-    def then(self, *steps: Step) -> "Recipe":
+    def then(self, *steps: FittedStep) -> "Recipe":
         return replace(self, later_steps=(*self.later_steps, *steps))
 
     def units(self) -> tuple[Floats, Floats]:
@@ -101,7 +101,7 @@ def fit_recipe(inputs: Inputs, rows: Ints, labels: Ints, wanted: Preparation) ->
         return Prepared(recipe, partial(recipe.features, inputs, rows), moments)
 
     Z, context = recipe.features(inputs, rows), recipe.context(inputs, rows)
-    steps: list[Step] = []
+    steps: list[FittedStep] = []
     if wanted.harmonize:
         steps.append(fit_harmonization(Z, context))
         Z = steps[-1].apply(Z, context)

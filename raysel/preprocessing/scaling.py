@@ -9,7 +9,7 @@ from raysel.arrays import Floats, Ints
 from raysel.errors import InputError
 from raysel.kernels.columns import standardize
 from raysel.preprocessing.moments import Moments
-from raysel.preprocessing.step import Context, Step
+from raysel.preprocessing.step import Context, FittedStep
 
 ROUNDING_NOISE = 1e-14
 NO_COLUMNS = np.empty(0, dtype=np.int64)
@@ -37,7 +37,7 @@ def filled(X: Floats) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Scaling(Step):
+class Scaling(FittedStep):
     fill: Floats
     mean: Floats
     deviation: Floats

@@ -15,7 +15,7 @@ class Context(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Step(ABC):
+class FittedStep(ABC):
     @abstractmethod
     def apply(self, Z: Floats, context: Context) -> Floats: ...
 

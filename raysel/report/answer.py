@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from raysel.report.wording import class_name, counted, metric_name, short, signed
 from raysel.study.confirmation import ERROR_RATE
-from raysel.study.result import Result
+from raysel.study.result import StoredResult
 from raysel.study.rules import AS_GOOD
 
 NO_SIGNATURE = "No reliable signature was found"
@@ -14,7 +14,7 @@ STEADY = 0.6  # a stability far above what searches reach on noise
 LINEAR = ("ridge", "logistic", "shrunk")
 
 
-def answer(result: Result) -> list[str]:
+def answer(result: StoredResult) -> list[str]:
     metric = metric_name(result)
     if result.best is None:
         known = not math.isnan(result.performance.value)
@@ -46,7 +46,7 @@ def answer(result: Result) -> list[str]:
     ]
 
 
-def caveats(result: Result) -> Iterator[str]:
+def caveats(result: StoredResult) -> Iterator[str]:
     summary, metric = result.summary, metric_name(result)
     steady = (summary["inner_score"].notna() & (summary["stability"] >= STEADY)).any()
     if steady and not result.signal and result.configuration["classifier"].startswith(LINEAR):
@@ -70,7 +70,7 @@ def caveats(result: Result) -> Iterator[str]:
         yield f"On sites left out in turn, the mean {metric} is {result.new_site}{warning}."
 
 
-def _task(result: Result, tell: str, predict: str) -> str:
+def _task(result: StoredResult, tell: str, predict: str) -> str:
     if len(result.classes) == 2:
         negative, positive = (class_name(result, label) for label in result.classes)
         return f"{tell} {positive} from {negative}"
@@ -79,7 +79,7 @@ def _task(result: Result, tell: str, predict: str) -> str:
     return f"{predict} survival ({result.target})" if result.event else f"{predict} {result.target}"
 
 
-def expected_performance(result: Result) -> str:
+def expected_performance(result: StoredResult) -> str:
     choices = [f"among {result.contenders} methods"] if result.contenders > 1 else []
     if len(result.sizes) > 1:
         choices.append("the number of features")
@@ -91,7 +91,7 @@ def expected_performance(result: Result) -> str:
     )
 
 
-def added_value(result: Result) -> Iterator[str]:
+def added_value(result: StoredResult) -> Iterator[str]:
     if result.added_value and result.clinical_only:
         verdict = "add" if result.added_value.low > 0 else "do not clearly add"
         yield (
@@ -100,7 +100,7 @@ def added_value(result: Result) -> Iterator[str]:
         )
 
 
-def _stability(result: Result) -> str:
+def _stability(result: StoredResult) -> str:
     if math.isnan(result.stability.value):
         return "no stability to measure, since it keeps every feature"
     shuffled = result.shuffled_stability
@@ -108,7 +108,7 @@ def _stability(result: Result) -> str:
     return f"a stability of {result.stability.value:.2f}{beside}"
 
 
-def _confirmed(result: Result) -> Iterator[str]:
+def _confirmed(result: StoredResult) -> Iterator[str]:
     if result.format < 2:
         return
     count, others = len(result.confirmed), len(result.features) - len(result.confirmed)
@@ -126,23 +126,24 @@ def _confirmed(result: Result) -> Iterator[str]:
         )
 
 
-def _fewer_features(result: Result) -> Iterator[str]:
-    """The smallest size that is about as good as the best."""
+def _fewer_features(result: StoredResult) -> Iterator[str]:
+    """The smallest size that is close to the chosen one, and cannot be told from it."""
     if len(result.sizes) < 2:
         return
-    top = max(result.sizes, key=lambda size: size.performance.value)
-    bar = top.performance.value - AS_GOOD * (1 - result.outcome_type.chance)
-    least = next(size for size in result.sizes if size.performance.value >= bar)
-    if least.n_features < top.n_features:
+    close = 2 * AS_GOOD * (1 - result.outcome_type.chance)
+    least = next(s for s in result.sizes if s.difference.high >= 0 and s.difference.value > -close)
+    chosen = next(size for size in result.sizes if size.chosen)
+    larger = result.sizes[-1] if least is chosen else chosen
+    if least is not larger and larger.difference.value < close:
         few = "One feature does" if least.n_features == 1 else f"{least.n_features:.3g} features do"
         keep = "" if least.chosen else f" -k {least.n_features:.0f} gives that signature."
         yield (
-            f"{few} about as well as {top.n_features:.3g} ({least.performance.value:.3f} against "
-            f"{top.performance.value:.3f}, before correction).{keep}"
+            f"{few} about as well as {larger.n_features:.3g} ({least.performance.value:.3f} "
+            f"against {larger.performance.value:.3f}, before correction).{keep}"
         )
 
 
-def _alternative(result: Result) -> Iterator[str]:
+def _alternative(result: StoredResult) -> Iterator[str]:
     if not result.comparisons:
         return
     rival = max(result.comparisons, key=lambda comparison: comparison.lead.value)

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from raysel.report.canvas import Picture
 
 
-class Link(NamedTuple):
+class Hyperlink(NamedTuple):
     text: str
     target: str
 
@@ -32,13 +32,13 @@ class References(NamedTuple):
     items: Sequence[str]
 
 
-class Table(NamedTuple):
+class PageTable(NamedTuple):
     """It is also tables/<name>.csv. A column aligns left if its heading starts with '<'."""
 
     name: str
     title: str
     header: Sequence[str]
-    rows: Sequence[Sequence[str | Link]]
+    rows: Sequence[Sequence[str | Hyperlink]]
     note: str = ""
     marked: Collection[int] = ()  # the rows that stand out
     folded: bool = False  # until it is clicked
@@ -53,7 +53,7 @@ class Figure(NamedTuple):
     picture: "Picture"
 
 
-Block = Verdict | Text | Formula | References | Table | Figure
+Block = Verdict | Text | Formula | References | PageTable | Figure
 
 
 class Section(NamedTuple):
@@ -64,12 +64,12 @@ class Section(NamedTuple):
 def table_of(
     name: str,
     title: str,
-    columns: Mapping[str, Sequence[str | Link]],
+    columns: Mapping[str, Sequence[str | Hyperlink]],
     note: str = "",
     marked: Collection[int] = (),
-) -> Table:
+) -> PageTable:
     """From columns by their headings, without those that hold nothing."""
     kept = {
         heading: cells for heading, cells in columns.items() if set(cells) - {"", "\N{EN DASH}"}
     }
-    return Table(name, title, list(kept), list(zip(*kept.values(), strict=True)), note, marked)
+    return PageTable(name, title, list(kept), list(zip(*kept.values(), strict=True)), note, marked)

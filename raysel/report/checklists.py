@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from importlib.resources import files
 
 from raysel.report.answer import added_value, answer, caveats, expected_performance
-from raysel.report.blocks import Block, Table
+from raysel.report.blocks import Block, PageTable
 from raysel.report.cohort import sample_size
 from raysel.report.methods_text import MethodsText
 from raysel.report.signature import model_output
 from raysel.report.wording import listed, metric_name
-from raysel.study.result import Result
+from raysel.study.result import StoredResult
 
 FOR_AUTHORS = "For the authors."
 
 
-def checklists(result: Result, text: MethodsText) -> Iterator[Block]:
+def checklists(result: StoredResult, text: MethodsText) -> Iterator[Block]:
     facts = text.parts | _facts(result)
     lists = tomllib.loads(files(__package__).joinpath("checklists.toml").read_text("utf-8"))
     for name, checklist in lists.items():
@@ -24,7 +24,7 @@ def checklists(result: Result, text: MethodsText) -> Iterator[Block]:
             for item, topic, *keys in checklist["items"]
         ]
         filled = sum(row[2] != FOR_AUTHORS for row in rows)
-        yield Table(
+        yield PageTable(
             name,
             f"{checklist['title']}, with facts for {filled} of its {len(rows)} items",
             ("<Item", "<Topic", "<What raysel knows"),
@@ -34,7 +34,7 @@ def checklists(result: Result, text: MethodsText) -> Iterator[Block]:
         )
 
 
-def _facts(result: Result) -> dict[str, str]:
+def _facts(result: StoredResult) -> dict[str, str]:
     """Empty where raysel knows nothing."""
     facts = {
         "answer": " ".join(answer(result)),

@@ -4,9 +4,9 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from raysel.report.blocks import Block, Table, Text
+from raysel.report.blocks import Block, PageTable, Text
 from raysel.report.wording import NOTHING, class_name, counted, form_for, number
-from raysel.study.result import Characteristic, Description, Result
+from raysel.study.result import Characteristic, Description, StoredResult
 
 NOTE = (
     "Median (quartiles), or number (share). Each percentile is the mean of four neighbouring "
@@ -14,7 +14,7 @@ NOTE = (
 )
 
 
-def cohort_section(result: Result) -> Iterator[Block]:
+def cohort_section(result: StoredResult) -> Iterator[Block]:
     if cohort := result.cohort:
         names = [class_name(result, name) for name in result.classes] or cohort.groups[1:]
         columns = [(name, cohort, place) for place, name in enumerate(["All", *names])]
@@ -30,7 +30,7 @@ def cohort_section(result: Result) -> Iterator[Block]:
     if result.signal:
         rows += [("In the signature", len(result.features)), ("Confirmed", len(result.confirmed))]
     counts = [(step, f"{count:,}") for step, count in rows]
-    yield Table("columns", "From columns to signature", ("<Step", "Number"), counts)
+    yield PageTable("columns", "From columns to signature", ("<Step", "Number"), counts)
     if result.notes:
         yield Text(" ".join(result.notes))
 
@@ -40,7 +40,7 @@ def cohort_table(
     columns: Sequence[tuple[str, Description, int]],
     hidden: Sequence[str] = (),
     group_names: Mapping[str, str] | None = None,
-) -> Table:
+) -> PageTable:
     """A column is a heading, and a place among a description's groups."""
     rows = [["Patients", *(f"{own.patients[at]:,}" for _, own, at in columns)]]
     if any(own.rows != own.patients for _, own, _ in columns):
@@ -66,10 +66,10 @@ def cohort_table(
         gaps = [own.rows[at] - known.known[at] if known else 0 for known, own, at in found]
         if any(gaps):
             rows.append([f"{name}: missing", *(f"{count:,}" for count in gaps)])
-    return Table("cohort", title, ["<", *(heading for heading, _, _ in columns)], rows, NOTE)
+    return PageTable("cohort", title, ["<", *(heading for heading, _, _ in columns)], rows, NOTE)
 
 
-def sample_size(result: Result) -> str:
+def sample_size(result: StoredResult) -> str:
     carriers = {
         "continuous": f"There were {counted(result.events, 'patient')}",
         "survival": f"An event occurred in {counted(result.events, 'patient')}",

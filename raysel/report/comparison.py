@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from raysel.report.blocks import Table, table_of
+from raysel.report.blocks import PageTable, table_of
 from raysel.report.wording import (
     capitalised,
     form_for,
@@ -14,12 +14,12 @@ from raysel.report.wording import (
     p_value,
     those_that_hold,
 )
-from raysel.study.result import Result
+from raysel.study.result import StoredResult
 
 Row = dict[Any, Any]
 
 
-def remark(result: Result, row: Row) -> str:
+def remark(result: StoredResult, row: Row) -> str:
     remarks = those_that_hold(
         {
             "winner" if result.signal else "top": row["method"] == result.best,
@@ -38,7 +38,7 @@ def size_of(row: Row) -> str:
     return number(count, ",.0f" if count % 1 == 0 or count >= 100 else ".1f")
 
 
-def methods_table(result: Result) -> Table:
+def methods_table(result: StoredResult) -> PageTable:
     rows, metric = result.summary.to_dict("records"), metric_name(result)
     columns = {
         "<Method": [row["method"] for row in rows],
@@ -62,7 +62,7 @@ def methods_table(result: Result) -> Table:
     return table_of("methods", "Every method, in the trials", columns, note, marked)
 
 
-def _reconciled(result: Result) -> Iterator[str]:
+def _reconciled(result: StoredResult) -> Iterator[str]:
     """Why the winner's row may differ from the answer."""
     if not result.best:
         return
@@ -78,7 +78,7 @@ def _reconciled(result: Result) -> Iterator[str]:
             )
 
 
-def tests_table(result: Result) -> Table:
+def tests_table(result: StoredResult) -> PageTable:
     rivals, metric = result.comparisons, metric_name(result)
     columns = {
         "<Method": [rival.method for rival in rivals],
@@ -98,7 +98,7 @@ def tests_table(result: Result) -> Table:
     return table_of("comparisons", f"Other methods, less {result.best}", columns, note)
 
 
-def details_table(result: Result) -> Table:
+def details_table(result: StoredResult) -> PageTable:
     known = result.summary.dropna(subset=[result.metric])
     rows, columns = known.to_dict("records"), {"<Method": list(known["method"])}
     for name in known.filter(like="_test_set_"):

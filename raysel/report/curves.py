@@ -30,7 +30,7 @@ from raysel.report.canvas import (
 from raysel.report.wording import form_for, interval, number, short
 from raysel.study.candidates import CLINICAL_ONLY
 from raysel.study.predicted import Predicted, held_out
-from raysel.study.result import Result
+from raysel.study.result import StoredResult
 from raysel.study.validation import class_figures, confusion
 
 SQUARE: dict[str, Any] = {"xlim": (0, 1), "xticks": [0, 0.5, 1], "yticks": [0, 0.5, 1]}
@@ -38,14 +38,14 @@ HISTOGRAM = 0.2  # its height, below the calibration's zero
 MOST_POINTS = 1500
 
 
-def curves(result: Result) -> Picture:
+def curves(result: StoredResult) -> Picture:
     """From the winner's held-out predictions."""
     clinical = held_out(result, CLINICAL_ONLY) if result.clinical_only else None
     return panels(result, held_out(result), clinical, result.performance, result.row())
 
 
 def panels(
-    result: Result,
+    result: StoredResult,
     predicted: Predicted,
     clinical: Predicted | None,
     performance: Interval,

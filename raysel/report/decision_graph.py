@@ -25,7 +25,7 @@ from raysel.report.canvas import (
 from raysel.report.wording import metric_name, short
 from raysel.selectors import SUPERVISED, UNSUPERVISED
 from raysel.study.candidates import CLINICAL_ONLY
-from raysel.study.result import Result
+from raysel.study.result import StoredResult
 from raysel.study.rules import LEAD
 
 MOST_LABELS = 14
@@ -63,7 +63,7 @@ class Point(NamedTuple):
         return self.names[0].partition("@")[0].partition(" / ")[0]
 
 
-def decision_graph(result: Result) -> Picture:
+def decision_graph(result: StoredResult) -> Picture:
     picture = Picture((9.6, 6.2))
     axes = picture.panel(0.8, 0.55, 6.6, 5.2)
     label_axes(axes, "Stability", f"Mean {metric_name(result)} in the trials", 0.52)
@@ -117,7 +117,7 @@ def decision_graph(result: Result) -> Picture:
     return picture
 
 
-def _points(result: Result) -> list[Point]:
+def _points(result: StoredResult) -> list[Point]:
     """Best first."""
     points: dict[tuple[str, float], Point] = {}
     for row in result.summary.dropna(subset=["score"]).to_dict("records"):
@@ -131,7 +131,7 @@ def _points(result: Result) -> list[Point]:
     return list(points.values())
 
 
-def _levels(result: Result) -> dict[str, float]:
+def _levels(result: StoredResult) -> dict[str, float]:
     """The references that choose nothing have no stability, and are lines."""
     known = result.summary.dropna(subset=[result.metric]).set_index("method")[result.metric]
     return {name: float(known[name]) for name in LEVELS if name in known.index}

@@ -12,7 +12,7 @@ from raysel import __version__
 from raysel.errors import InputError
 from raysel.outcomes.survival import Hazard, Survival
 from raysel.report import external_text
-from raysel.report.blocks import Block, Figure, Section, Table, Text, Verdict, table_of
+from raysel.report.blocks import Block, Figure, PageTable, Section, Text, Verdict, table_of
 from raysel.report.cohort import cohort_table
 from raysel.report.curves import panels
 from raysel.report.figures import styled
@@ -25,7 +25,7 @@ from raysel.report.study_page import CURVES, RISK_PANELS
 from raysel.report.wording import class_name, counted, metric_name, number
 from raysel.spreadsheet import write_csv
 from raysel.study.external import LARGE_SHIFT, External
-from raysel.study.result import Result
+from raysel.study.result import StoredResult
 from raysel.study.validation import MulticlassValidation
 
 NUMBERS, COLUMNS = "validation.csv", ("cohort", "figure", "class", "value", "low", "high")
@@ -56,7 +56,7 @@ def check_folder(folder: Path) -> None:
         raise InputError(f"{folder} holds something other than a validation. Choose another --out.")
 
 
-def write_validation(result: Result, cohorts: Sequence[External], folder: Path) -> None:
+def write_validation(result: StoredResult, cohorts: Sequence[External], folder: Path) -> None:
     check_folder(folder)
     folder.mkdir(parents=True, exist_ok=True)
     write_csv(numbers(cohorts), folder / NUMBERS)
@@ -92,16 +92,18 @@ def numbers(cohorts: Sequence[External]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=list(COLUMNS))
 
 
-def _performance(result: Result, cohorts: Sequence[External]) -> Table:
+def _performance(result: StoredResult, cohorts: Sequence[External]) -> PageTable:
     header, rows = external_text.measures_table(cohorts)
     note = (
         "With 95% intervals; validation.csv has them unrounded. A dash is a figure that the cohort "
         f"cannot settle. {model_output(result)} {CALIBRATION.get(result.outcome, '')}"
     )
-    return Table("performance", "The frozen model on each cohort", header, rows, note, marked=[0])
+    return PageTable(
+        "performance", "The frozen model on each cohort", header, rows, note, marked=[0]
+    )
 
 
-def _cohort(result: Result, cohort: External, place: int) -> Iterator[Block]:
+def _cohort(result: StoredResult, cohort: External, place: int) -> Iterator[Block]:
     found, predicted = cohort.validation, cohort.predicted
     yield Text(" ".join(external_text.findings(result, cohort)))
     picture = panels(result, predicted, cohort.clinical, found.performance, vars(found))
@@ -121,7 +123,7 @@ def _cohort(result: Result, cohort: External, place: int) -> Iterator[Block]:
         )
 
 
-def _differences(result: Result, cohorts: Sequence[External]) -> Iterator[Block]:
+def _differences(result: StoredResult, cohorts: Sequence[External]) -> Iterator[Block]:
     described = [("Training", result.cohort), *((own.name, own.description) for own in cohorts)]
     groups = {label: class_name(result, label) for label in result.classes}
     yield cohort_table(
@@ -152,7 +154,7 @@ def _differences(result: Result, cohorts: Sequence[External]) -> Iterator[Block]
     yield table_of("shifts", "Each variable's shift", columns, note)
 
 
-def _methods(result: Result, cohorts: Sequence[External]) -> Iterator[str]:
+def _methods(result: StoredResult, cohorts: Sequence[External]) -> Iterator[str]:
     assert result.model
     apart = ", each analysed apart" if cohorts[1:] else ""
     yield (

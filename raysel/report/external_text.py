@@ -19,18 +19,18 @@ from raysel.report.wording import (
     those_that_hold,
 )
 from raysel.study.external import LARGE_SHIFT, External
-from raysel.study.result import Result
+from raysel.study.result import StoredResult
 from raysel.study.validation import ContinuousValidation, SurvivalValidation
 
 NO_SIGNAL = "This run found no reliable signature, so do not rely on its predictions."
 NAMED, FEWEST_PATIENTS = 3, 20
 
 
-def holds(result: Result, cohort: External) -> bool:
+def holds(result: StoredResult, cohort: External) -> bool:
     return cohort.validation.performance.low > result.outcome_type.chance
 
 
-def headline(result: Result, cohort: External) -> str:
+def headline(result: StoredResult, cohort: External) -> str:
     found, metric = cohort.validation, metric_name(result)
     who = counted(cohort.predicted.n_patients, "patient")
     if isinstance(found, TwoClassValidation):
@@ -52,7 +52,7 @@ def headline(result: Result, cohort: External) -> str:
     return f"{cohort.name} ({who}): {kind} {metric}{within} {found.performance}. {verdict}"
 
 
-def expectation(result: Result) -> str:
+def expectation(result: StoredResult) -> str:
     if not result.signal:
         return (
             f"The study itself found no reliable signature: its {metric_name(result)} was "
@@ -62,7 +62,7 @@ def expectation(result: Result) -> str:
     return f"The study's own {metric_name(result)} to expect was {result.performance}."
 
 
-def findings(result: Result, cohort: External) -> Iterator[str]:
+def findings(result: StoredResult, cohort: External) -> Iterator[str]:
     found = cohort.validation
     if cohort.predicted.n_patients < FEWEST_PATIENTS:
         yield f"Under {FEWEST_PATIENTS} patients are too few for these figures to mean much."

@@ -22,13 +22,13 @@ from raysel.report.canvas import (
     room_for,
 )
 from raysel.report.wording import class_name, short
-from raysel.study.result import Result
+from raysel.study.result import StoredResult
 
 MOST = 30  # rows or columns of one figure
 CELL = 0.19  # inches
 
 
-def signature(result: Result) -> Picture:
+def signature(result: StoredResult) -> Picture:
     features, groups = result.signature[:MOST], result.signature_groups
     names, rows = [short(feature.name) for feature in features], np.arange(len(features))
     left, height = room_for(names), max(0.3, 0.11 * len(groups)) * len(features) + 0.1
@@ -76,7 +76,7 @@ def _on_own_scales(percentiles: Floats) -> Floats:
     return np.asarray((percentiles - start) / np.where(end > start, end - start, 1))
 
 
-def frequency_map(result: Result) -> Picture:
+def frequency_map(result: StoredResult) -> Picture:
     summary = result.summary.dropna(subset=[result.metric])
     selects = summary["stability"].notna() | (summary["method"] == result.best)
     own_choice = (summary["twin_of"] == "") | (summary["method"] == result.best)
@@ -88,7 +88,7 @@ def frequency_map(result: Result) -> Picture:
     return _map(shares.reindex(features, fill_value=0))
 
 
-def region_gene_map(result: Result) -> Picture:
+def region_gene_map(result: StoredResult) -> Picture:
     own = result.frequencies[result.frequencies["method"] == result.best]
     shares = {
         split_pair(name): share
@@ -120,7 +120,7 @@ def _map(shares: pd.DataFrame) -> Picture:
     return picture
 
 
-def search_path(result: Result) -> Picture:
+def search_path(result: StoredResult) -> Picture:
     """A row a step: the features that it holds, and the search's own score of them."""
     features = list(
         dict.fromkeys([*result.features, *(f for s in result.path for f in s.features)])

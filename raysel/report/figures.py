@@ -16,11 +16,11 @@ from raysel.report.nomogram import has_nomogram, nomogram
 from raysel.report.risk_groups import kaplan_meier
 from raysel.report.sizes import sizes
 from raysel.report.tree import single_tree, tree
-from raysel.study.result import Result
+from raysel.study.result import StoredResult
 
 
-def available(result: Result) -> dict[str, Callable[[Result], Picture]]:
-    needs: dict[Callable[[Result], Picture], object] = {
+def available(result: StoredResult) -> dict[str, Callable[[StoredResult], Picture]]:
+    needs: dict[Callable[[StoredResult], Picture], object] = {
         decision_graph: True,
         signature: result.signature,
         frequency_map: len(result.frequencies),
@@ -36,7 +36,7 @@ def available(result: Result) -> dict[str, Callable[[Result], Picture]]:
     return {figure.__name__: figure for figure, present in needs.items() if present}
 
 
-def draw(result: Result, name: str) -> Picture:
+def draw(result: StoredResult, name: str) -> Picture:
     if name not in (figures := available(result)):
         raise InputError(f"This result has no figure {name!r}. It has: {', '.join(figures)}.")
     with styled():

@@ -20,12 +20,12 @@ from raysel.report.canvas import (
 )
 from raysel.report.wording import interval, metric_name, short
 from raysel.study.external import LARGE_SHIFT, External
-from raysel.study.result import Result
+from raysel.study.result import StoredResult
 
 MOST_ROWS, ROW = 50, 0.23  # inches
 
 
-def sites(result: Result) -> Picture:
+def sites(result: StoredResult) -> Picture:
     """The winner on each site when fitted without it, largest site first."""
     shown = sorted(result.sites, key=lambda site: -site.n_samples)[:MOST_ROWS]
     names = [f"{short(site.site, 30)} ({site.n_samples:,})" for site in shown] + ["Mean over sites"]

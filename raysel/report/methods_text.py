@@ -12,7 +12,7 @@ from raysel.report.wording import counted, listed, metric_name, p_equals, those_
 from raysel.selectors import METHODS, method_class
 from raysel.study.candidates import CLINICAL_ONLY
 from raysel.study.confirmation import ERROR_RATE
-from raysel.study.result import Result
+from raysel.study.result import StoredResult
 from raysel.study.rules import LEAD, RULES
 from raysel.study.syntax import named
 
@@ -36,7 +36,7 @@ LINKS = {
 class MethodsText:
     """Each part is a few sentences, which the checklists quote too."""
 
-    def __init__(self, result: Result) -> None:
+    def __init__(self, result: StoredResult) -> None:
         self.result, self.settings = result, result.configuration
         self.references: list[str] = []
         aliases = dict(map(named, self.settings["methods"] + self.settings["references"]))

@@ -9,13 +9,13 @@ from matplotlib.ticker import MaxNLocator
 
 from raysel.arrays import Floats
 from raysel.metrics.survival import Curve
-from raysel.models.formula import Variable, equations, variables
+from raysel.models.formula import FormulaVariable, equations, variables
 from raysel.models.frozen import Model
 from raysel.outcomes.classes import LogOdds
 from raysel.outcomes.survival import Hazard
 from raysel.report.canvas import BLUE, CHARACTER, Picture, room_for
 from raysel.report.wording import class_name, short
-from raysel.study.result import Result
+from raysel.study.result import StoredResult
 
 MOST_VARIABLES = 30
 WIDTH, ROW = 6.4, 0.36  # inches
@@ -29,7 +29,7 @@ class Ruler(NamedTuple):
     labels: list[str]  # those that matter most first, since only some may fit
 
 
-def has_nomogram(result: Result) -> bool:
+def has_nomogram(result: StoredResult) -> bool:
     if not (result.signal and result.model):
         return False
     found = equations(result.model)
@@ -37,7 +37,7 @@ def has_nomogram(result: Result) -> bool:
     return additive and len(found[0].weights) <= MOST_VARIABLES and found[0].weights.any().item()
 
 
-def nomogram(result: Result) -> Picture:
+def nomogram(result: StoredResult) -> Picture:
     rulers = list(rulers_of(result))
     names = [short(ruler.name, 50) for ruler in rulers]
     left, count = room_for(names) + 0.3, len(rulers)
@@ -65,7 +65,7 @@ def nomogram(result: Result) -> Picture:
     return picture
 
 
-def rulers_of(result: Result) -> Iterator[Ruler]:
+def rulers_of(result: StoredResult) -> Iterator[Ruler]:
     model = result.model
     assert model
     [equation], terms = equations(model), variables(model)
@@ -96,14 +96,14 @@ def rulers_of(result: Result) -> Iterator[Ruler]:
         yield Ruler(name, 1, places[inside], [labels[at] for at in inside])
 
 
-def _codes(result: Result, term: Variable) -> list[int]:
+def _codes(result: StoredResult, term: FormulaVariable) -> list[int]:
     assert result.model
     if term.name in result.model.indicators:
         return [0, 1]
     return result.cohort.codes.get(term.name, []) if result.cohort else []
 
 
-def _range(result: Result, term: Variable) -> tuple[float, float]:
+def _range(result: StoredResult, term: FormulaVariable) -> tuple[float, float]:
     """The range that the model holds it within, or else that of most patients."""
     if codes := _codes(result, term):
         return codes[0], codes[1]
@@ -123,7 +123,7 @@ def _round_values(low: float, high: float, count: float) -> Floats:
 
 
 def _outcomes(
-    result: Result, model: Model, low: float, high: float
+    result: StoredResult, model: Model, low: float, high: float
 ) -> Iterator[tuple[str, Floats, list[str]]]:
     """Each scale's name, and the formula's values at its labels."""
     link, percents = model.link, [f"{share:.0%}" for share in SHARES]

@@ -4,19 +4,19 @@ from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import quote
 
-from raysel.report.blocks import Link, Section, Text, table_of
+from raysel.report.blocks import Hyperlink, Section, Text, table_of
 from raysel.report.comparison import remark, size_of
 from raysel.report.page import PAGE, write_page
 from raysel.report.wording import capitalised, interval, metric_name, number
-from raysel.study.result import Result
+from raysel.study.result import StoredResult
 
-BACK = Link("All studies", f"../{PAGE}")
+BACK = Hyperlink("All studies", f"../{PAGE}")
 
 
-def write_overview(name: str, studies: Mapping[Path, Result], folder: Path) -> None:
+def write_overview(name: str, studies: Mapping[Path, StoredResult], folder: Path) -> None:
     """`studies` are by their own folders, which lie in `folder`."""
     results = list(studies.values())
-    links = [Link(own.name, f"{quote(path.name)}/{PAGE}") for path, own in studies.items()]
+    links = [Hyperlink(own.name, f"{quote(path.name)}/{PAGE}") for path, own in studies.items()]
     metrics = [capitalised(metric_name(result)) for result in results]
     alike = len(set(metrics)) == 1
     metric = metrics[0] if alike else "Performance"
@@ -58,7 +58,7 @@ def write_overview(name: str, studies: Mapping[Path, Result], folder: Path) -> N
     write_page(name, [Section("Studies", [opening, table, methods._replace(folded=True)])], folder)
 
 
-def _signature(result: Result) -> str:
+def _signature(result: StoredResult) -> str:
     if not result.signal:
         return "none that is reliable"
     return f"{len(result.features):,} kept, {len(result.confirmed):,} confirmed"

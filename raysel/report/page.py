@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
-from raysel.report.blocks import Figure, Link, Section, Table
+from raysel.report.blocks import Figure, Hyperlink, PageTable, Section
 from raysel.spreadsheet import write_csv
 
 if TYPE_CHECKING:
-    from raysel.study.result import Result
+    from raysel.study.result import StoredResult
 
 PAGE = "report.html"
 
 
-def write_report(result: "Result", folder: Path, back: Link | None = None) -> None:
+def write_report(result: "StoredResult", folder: Path, back: Hyperlink | None = None) -> None:
     """A study's page. `back` leads to the page of all its job's studies."""
     from raysel.report.study_page import write_study
 
@@ -27,13 +27,13 @@ def write_report(result: "Result", folder: Path, back: Link | None = None) -> No
 
 
 def write_page(
-    title: str, sections: Sequence[Section], folder: Path, back: Link | None = None
+    title: str, sections: Sequence[Section], folder: Path, back: Hyperlink | None = None
 ) -> None:
     """Figures must have been made in `report.figures.styled`, and this be called in it too."""
     sections = [section for section in sections if section.blocks]
     blocks = [block for section in sections for block in section.blocks]
     figures = [block for block in blocks if isinstance(block, Figure)]
-    tables = [block for block in blocks if isinstance(block, Table)]
+    tables = [block for block in blocks if isinstance(block, PageTable)]
     for table in tables:
         _save_table(table, folder / "tables")
     page = _template().render(
@@ -57,7 +57,7 @@ def _saved_figure(figure: Figure, folder: Path) -> str:
     return b64encode(path.read_bytes()).decode()
 
 
-def _save_table(table: Table, folder: Path) -> None:
+def _save_table(table: PageTable, folder: Path) -> None:
     import pandas as pd
 
     folder.mkdir(exist_ok=True)

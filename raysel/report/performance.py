@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from raysel.metrics.interval import UNDEFINED, Interval
 from raysel.metrics.validation import calls, point
-from raysel.report.blocks import Block, Table, Text, table_of
+from raysel.report.blocks import Block, PageTable, Text, table_of
 from raysel.report.wording import (
     capitalised,
     form_for,
@@ -17,13 +17,13 @@ from raysel.report.wording import (
     p_equals,
 )
 from raysel.study.predicted import Predicted
-from raysel.study.result import Result
+from raysel.study.result import StoredResult
 from raysel.study.validation import ClassFigures, class_figures
 
 ESTIMATE = "Estimate (95% interval)"
 
 
-def performance_tables(result: Result, predicted: Predicted) -> Iterator[Block]:
+def performance_tables(result: StoredResult, predicted: Predicted) -> Iterator[Block]:
     metric, row = metric_name(result), result.row()
     within = " within sites" if result.pooled else ""
     rows = [(capitalised(metric) + within, interval(result.performance))]
@@ -48,22 +48,22 @@ def performance_tables(result: Result, predicted: Predicted) -> Iterator[Block]:
             form = form_for(row[name]) if name == "mae" else "z.3f"
             rows.append((label + when, interval(point(row[name]), form)))
     note += ". They are not corrected for the choice of method."
-    yield Table("performance", "Performance on held-out patients", ("<", ESTIMATE), rows, note)
+    yield PageTable("performance", "Performance on held-out patients", ("<", ESTIMATE), rows, note)
     if result.outcome == "multiclass":
         figures = class_figures(predicted, list(result.classes))
         yield classes_table("classes", "Each class against the rest", figures)
 
 
-def classes_table(name: str, title: str, figures: Mapping[str, ClassFigures]) -> Table:
+def classes_table(name: str, title: str, figures: Mapping[str, ClassFigures]) -> PageTable:
     header = ("<Class", "AUC", "Sensitivity", "Specificity", "Positive predictive value")
     rows = [
         (label, *map(interval, (own.auc, own.sensitivity, own.specificity, own.ppv)))
         for label, own in figures.items()
     ]
-    return Table(name, title, header, rows, "With 95% intervals.")
+    return PageTable(name, title, header, rows, "With 95% intervals.")
 
 
-def proportional_hazards(result: Result) -> Iterator[Text]:
+def proportional_hazards(result: StoredResult) -> Iterator[Text]:
     if math.isnan(p := result.proportional_hazards_p):
         return
     verdict = (
@@ -83,7 +83,7 @@ def proportional_hazards(result: Result) -> Iterator[Text]:
     )
 
 
-def clinical_table(result: Result) -> Table:
+def clinical_table(result: StoredResult) -> PageTable:
     models = {
         "Clinical variables only": result.clinical_only,
         "Features only": result.features_only,
@@ -97,10 +97,10 @@ def clinical_table(result: Result) -> Table:
         "allows for the choice of features and of method."
     )
     header = ("<Model", f"{capitalised(metric_name(result))} (95% interval)")
-    return Table("added_value", "What the features add", header, rows, note, marked=[3])
+    return PageTable("added_value", "What the features add", header, rows, note, marked=[3])
 
 
-def site_blocks(result: Result) -> Iterator[Block]:
+def site_blocks(result: StoredResult) -> Iterator[Block]:
     sites = result.sites
     cases = {"classes": "Positive", "survival": "Events"}.get(result.outcome)
     columns = {

@@ -9,22 +9,22 @@ from raysel.metrics.interval import Interval
 from raysel.metrics.stability import NEAR_COPY
 from raysel.models.formula import equations, readable_formula, rounded
 from raysel.outcomes.survival import Hazard
-from raysel.report.blocks import Block, Formula, Table, Text, table_of
+from raysel.report.blocks import Block, Formula, PageTable, Text, table_of
 from raysel.report.wording import class_name, form_for, interval, listed, p_value, those_that_hold
 from raysel.study.effects import EVENTS_A_VARIABLE
-from raysel.study.result import Effect, Result, SignatureFeature
+from raysel.study.result import Effect, SignatureFeature, StoredResult
 from raysel.study.validation import exponential
 
 MOST_COPIES, MOST_PARTS = 2, 15
 
 
-def role(result: Result, feature: SignatureFeature) -> str:
+def role(result: StoredResult, feature: SignatureFeature) -> str:
     if not result.signal or result.format < 2:
         return ""
     return "confirmed" if feature.name in result.confirmed else "helps the model"
 
 
-def features_table(result: Result) -> Table:
+def features_table(result: StoredResult) -> PageTable:
     features = result.signature
     columns = {
         "<Feature": [feature.name for feature in features],
@@ -51,7 +51,7 @@ def features_table(result: Result) -> Table:
     return table_of("signature", "The features, best first", columns, note)
 
 
-def effects_table(result: Result) -> Table:
+def effects_table(result: StoredResult) -> PageTable:
     assert result.model
     effects = result.effects
     found, ratios = equations(result.model), result.outcome != "continuous"
@@ -80,7 +80,7 @@ def effects_table(result: Result) -> Table:
     return table_of("effects", f"{title}, for one standard deviation", columns, note)
 
 
-def _rise(result: Result, effect: Effect) -> str:
+def _rise(result: StoredResult, effect: Effect) -> str:
     assert result.model and result.cohort
     if effect.name in result.model.indicators:
         return "no to yes"
@@ -89,7 +89,7 @@ def _rise(result: Result, effect: Effect) -> str:
     return f"{rounded(effect.step, effect.step):.12g}"
 
 
-def _effects_note(result: Result, is_additive: bool) -> Iterator[str]:
+def _effects_note(result: StoredResult, is_additive: bool) -> Iterator[str]:
     regression = {"classes": "logistic", "survival": "Cox"}.get(result.outcome, "linear")
     allowed = those_that_hold(
         {
@@ -117,7 +117,7 @@ def _effects_note(result: Result, is_additive: bool) -> Iterator[str]:
         yield "The formula's weights share the effect between the features, and are what predicts."
 
 
-def model_blocks(result: Result) -> Iterator[Block]:
+def model_blocks(result: StoredResult) -> Iterator[Block]:
     assert result.model
     if result.effects:
         yield effects_table(result)
@@ -133,7 +133,7 @@ def model_blocks(result: Result) -> Iterator[Block]:
     yield Text(model_output(result))
 
 
-def model_output(result: Result) -> str:
+def model_output(result: StoredResult) -> str:
     assert result.model
     link = result.model.link
     if result.outcome == "classes":
@@ -159,7 +159,7 @@ def model_output(result: Result) -> str:
     return f"The model predicts {result.target} in its own units."
 
 
-def region_and_gene_tables(result: Result) -> Iterator[Table]:
+def region_and_gene_tables(result: StoredResult) -> Iterator[PageTable]:
     note = (
         f"p is Mann-Whitney's, Holm-corrected for all {result.n_features:,} pairs. A pair is a "
         "constructed feature: time and SNP order have no physical link."
@@ -176,7 +176,7 @@ def region_and_gene_tables(result: Result) -> Iterator[Table]:
             )
             for own in parts[:MOST_PARTS]
         ]
-        yield Table(
+        yield PageTable(
             f"{kind.lower()}s", f"{kind}s, by how often they were chosen", header, rows, note
         )
 

@@ -2,10 +2,10 @@
 
 from raysel.report.canvas import BLUE, GREY, ORANGE, PALE, RING, Picture, key_entry, label_axes
 from raysel.report.wording import counted, metric_name, short
-from raysel.study.result import Result
+from raysel.study.result import StoredResult
 
 
-def sizes(result: Result) -> Picture:
+def sizes(result: StoredResult) -> Picture:
     picture = Picture((7.9, 3.3))
     axes = picture.panel(0.8, 0.55, 4.4, 2.6)
     counts = [size.n_features for size in result.sizes]

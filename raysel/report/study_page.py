@@ -5,7 +5,7 @@ from pathlib import Path
 
 from raysel.report import comparison, performance, signature
 from raysel.report.answer import added_value, answer, caveats
-from raysel.report.blocks import Block, Figure, Link, References, Section, Text, Verdict
+from raysel.report.blocks import Block, Figure, Hyperlink, References, Section, Text, Verdict
 from raysel.report.canvas import Picture
 from raysel.report.checklists import checklists
 from raysel.report.cohort import cohort_section
@@ -14,10 +14,10 @@ from raysel.report.methods_text import MethodsText
 from raysel.report.page import write_page
 from raysel.report.wording import metric_name
 from raysel.study.predicted import held_out
-from raysel.study.result import Result
+from raysel.study.result import StoredResult
 
 
-def write_study(result: Result, folder: Path, back: Link | None) -> None:
+def write_study(result: StoredResult, folder: Path, back: Hyperlink | None) -> None:
     with styled():
         page, text = StudyPage(result), MethodsText(result)
         sections: dict[str, Iterable[Block]] = {
@@ -41,9 +41,9 @@ def write_study(result: Result, folder: Path, back: Link | None) -> None:
 
 
 class StudyPage:
-    def __init__(self, result: Result) -> None:
+    def __init__(self, result: StoredResult) -> None:
         self.result, self.metric = result, metric_name(result)
-        self.drawers: dict[str, Callable[[Result], Picture]] = available(result)
+        self.drawers: dict[str, Callable[[StoredResult], Picture]] = available(result)
         self.pictures: dict[str, Picture] = {}
 
     def figure(self, name: str, title: str, note: str) -> Iterator[Figure]:

@@ -4,17 +4,17 @@ from raysel.models.formula import variables
 from raysel.models.predictors import Trees
 from raysel.report.canvas import GREY, Picture, room_for
 from raysel.report.wording import short
-from raysel.study.result import Result
+from raysel.study.result import StoredResult
 
 DEPTH = 5
 
 
-def single_tree(result: Result) -> Trees | None:
+def single_tree(result: StoredResult) -> Trees | None:
     predictor = result.model and result.model.predictor
     return predictor if isinstance(predictor, Trees) and len(predictor.roots) == 1 else None
 
 
-def tree(result: Result) -> Picture:
+def tree(result: StoredResult) -> Picture:
     """Drawn as an outline, since names too long for a box fit on a line."""
     model, nodes = result.model, single_tree(result)
     assert model and nodes

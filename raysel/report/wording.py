@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 
 from raysel.metrics.interval import Interval
-from raysel.study.result import Result
+from raysel.study.result import StoredResult
 
 NOTHING = "\N{EN DASH}"
 
@@ -64,10 +64,10 @@ def short(name: str, most: int = 60) -> str:
     return name if len(name) <= most else f"{name[: most // 2 - 1]}…{name[-(most // 2) :]}"
 
 
-def metric_name(result: Result) -> str:
+def metric_name(result: StoredResult) -> str:
     return result.outcome_type.metric_name
 
 
-def class_name(result: Result, label: str) -> str:
+def class_name(result: StoredResult, label: str) -> str:
     """A code such as 1 says nothing without its column."""
     return label if len(label) > 1 and label[0].isalpha() else f"{result.target} = {label}"

@@ -13,7 +13,7 @@ from raysel.models.frozen import Model
 from raysel.models.predictors import TrustedPickle
 from raysel.study.description import codes_in, describe
 from raysel.study.predicted import Predicted, on_cohort, with_outcome
-from raysel.study.result import Description, Result
+from raysel.study.result import Description, StoredResult
 from raysel.study.signature import MOST_DESCRIBED
 from raysel.study.validation import validate
 
@@ -54,7 +54,9 @@ class External:
         ]
 
 
-def judged(result: Result, model: Model, cohort: Cohort) -> tuple[Predicted, Predicted | None]:
+def judged(
+    result: StoredResult, model: Model, cohort: Cohort
+) -> tuple[Predicted, Predicted | None]:
     """The predictions of the model, and of the clinical one, for the rows that have an outcome."""
     rows, clinical = with_outcome(model, cohort), result.clinical_model
     if clinical is None:
@@ -65,7 +67,7 @@ def judged(result: Result, model: Model, cohort: Cohort) -> tuple[Predicted, Pre
     return on_cohort(model, cohort, rows), on_cohort(clinical, without_features, rows)
 
 
-def external(name: str, result: Result, model: Model, cohort: Cohort) -> External:
+def external(name: str, result: StoredResult, model: Model, cohort: Cohort) -> External:
     rows, (predicted, clinical) = with_outcome(model, cohort), judged(result, model, cohort)
     columns = dict(zip(model.covariates, cohort.covariates[rows].T, strict=True))
     columns |= zip(model.features[:MOST_DESCRIBED], cohort.X[rows].T, strict=False)

@@ -18,7 +18,7 @@ from raysel.outcomes.classes import LogOdds
 from raysel.outcomes.multiclass import Softmax
 from raysel.outcomes.survival import Hazard, Survival
 from raysel.resampling.patients import Patients
-from raysel.study.result import Result
+from raysel.study.result import StoredResult
 
 FOLDS = 5
 
@@ -83,7 +83,7 @@ def on_cohort(model: Model, cohort: Cohort, rows: Ints) -> Predicted:
     return Predicted(outcome, decisions, expected, cohort.groups[rows], np.zeros_like(rows))
 
 
-def held_out(result: Result, method: str | None = None) -> Predicted:
+def held_out(result: StoredResult, method: str | None = None) -> Predicted:
     """A method's predictions in all trials; the winner's by default."""
     assert result.model
     records = result.records.filter(np.array(result.records["method"]) == (method or result.best))

@@ -1,11 +1,12 @@
 """A finished study. Its plain fields are result.json; the others have files of their own."""
 
 import math
+from collections.abc import Callable
 from functools import cached_property
 from typing import Annotated, Any
 
 import pandas as pd
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, InstanceOf, computed_field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, InstanceOf, model_serializer
 
 from raysel.data.dataset import Kind
 from raysel.errors import InputError
@@ -134,7 +135,7 @@ class RankedPart(Record):
     adjusted_p: Number  # the smallest among its chosen pairs
 
 
-class Result(Record):
+class StoredResult(Record):
     format: int = FORMAT
     name: str
     outcome: Kind
@@ -195,11 +196,17 @@ class Result(Record):
     model: InstanceOf[Model] | None = Field(None, exclude=True)
     clinical_model: InstanceOf[Model] | None = Field(None, exclude=True)
 
-    @computed_field  # type: ignore[prop-decorator]
     @property
-    def auc(self) -> Interval | None:
-        """The performance, if it is an AUC."""
-        return self.performance if self.metric == "auc" else None
+    def auc(self) -> Interval:
+        """The performance, for classes."""
+        if self.metric != "auc":
+            raise AttributeError(f"This study has no AUC: its `performance` is the {self.metric}.")
+        return self.performance
+
+    @model_serializer(mode="wrap")
+    def _with_auc(self, plain: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:
+        fields = plain(self)
+        return fields | {"auc": fields["performance"]} if self.metric == "auc" else fields
 
     @property
     def outcome_type(self) -> type[Outcome]:

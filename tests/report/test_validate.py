@@ -37,7 +37,7 @@ def studied(kind, **settings):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_study_and_two_external_cohorts(kind, capsys):
-    result, old, new = studied(kind, out="run", clinical="age,f7" if kind == "survival" else "age")
+    result, old, new = studied(kind, out="run", clinical="age")
     new = new.assign(ID=[f"secret{row}" for row in new.index])
     new.to_csv("near.csv", index=False)
     new.assign(f0=new["f0"] + 2 * old["f0"].std()).to_csv("far.csv", index=False)

@@ -39,7 +39,7 @@ def test_a_default_study_from_its_table_to_new_patients(kind, tmp_path):
     result = compare(old, outcome, out=tmp_path / "run")
     assert result.signal and set(result.confirmed) == {"f0", "f1", "f2"} <= set(result.features)
     assert result.metric == {"survival": "c_index", "continuous": "r2"}.get(kind, "auc")
-    assert result.auc == (result.performance if result.metric == "auc" else None)
+    assert getattr(result, "auc", None) == (result.performance if result.metric == "auc" else None)
     statuses = result.summary.set_index("method")["status"]
     assert statuses[["lasso_cv", "all_features"]].tolist() == ["reference"] * 2
     assert "failed" not in set(statuses) and "most accurate alternative" in repr(result)

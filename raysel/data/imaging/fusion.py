@@ -16,7 +16,7 @@ from raysel.data.imaging.correlation import (
     well_called,
 )
 from raysel.data.imaging.genotypes import Genotypes
-from raysel.data.imaging.output import Table
+from raysel.data.imaging.output import OutputTable
 from raysel.data.imaging.pairs import pair_name
 from raysel.data.imaging.sequences import Sequences, read_sequences
 from raysel.data.imaging.signals import Signals, read_signals
@@ -25,7 +25,7 @@ from raysel.errors import InputError
 
 
 class Fusion(NamedTuple):
-    table: Table
+    table: OutputTable
     regions: list[str]
     genes: list[str]
     counts: dict[str, int]  # rule -> how often it applied
@@ -98,7 +98,7 @@ def _pairs(signals: Signals, sequences: Sequences) -> Fusion:
         "genes with no usable sequence": _where(sequences.genes, ~in_genes),
     }
     columns = [pair_name(region, gene) for region in regions for gene in genes]
-    table = Table(_where(signals.subjects, rows), columns, values)
+    table = OutputTable(_where(signals.subjects, rows), columns, values)
     return Fusion(table, regions, genes, sequences.counts | counts, left_out)
 
 

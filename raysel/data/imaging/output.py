@@ -19,7 +19,7 @@ ID_COLUMN = "ID"
 TABLE_SUFFIXES = (".parquet", ".csv")
 
 
-class Table(NamedTuple):
+class OutputTable(NamedTuple):
     subjects: list[str]
     columns: list[str]
     values: Floats  # subject x column; NaN is missing
@@ -39,7 +39,7 @@ def check_series_folder(path: Path) -> None:
         raise InputError(f"{path} is in use. --out must be a new or empty folder.")
 
 
-def write_table(table: Table, path: Path) -> None:
+def write_table(table: OutputTable, path: Path) -> None:
     with _staged(path) as staged:
         if path.suffix.lower() == ".csv":
             frame = pd.DataFrame(table.values, columns=table.columns, copy=False)

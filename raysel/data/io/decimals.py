@@ -26,7 +26,7 @@ class Irregular(Exception):
 
 
 @dataclass(frozen=True, eq=False)
-class Columns(Sequence[pa.ChunkedArray]):
+class DecimalColumns(Sequence[pa.ChunkedArray]):
     """Each column's text. That of a decimal column is written anew when it is asked for."""
 
     numbers: Floats
@@ -47,7 +47,7 @@ class Columns(Sequence[pa.ChunkedArray]):
 
 def read_decimals(
     data: bytes, delimiter: str, start: int, first_rows: Sequence[Sequence[str]]
-) -> tuple[Columns, Parsed] | None:
+) -> tuple[DecimalColumns, Parsed] | None:
     """The rows from line `start` on, or None if they are not all plain and of one width."""
     if len(set(map(len, first_rows))) != 1:
         return None
@@ -71,7 +71,7 @@ def read_decimals(
         return None
     words = np.zeros(numbers.shape, dtype=bool)
     numbers[:, others], words[:, others] = parsed.numbers, parsed.words
-    return Columns(numbers, texts), Parsed(numbers, words, False)
+    return DecimalColumns(numbers, texts), Parsed(numbers, words, False)
 
 
 def _read(data: bytes, delimiter: str, start: int, is_decimal: Flags) -> tuple[Floats, pa.Array]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from raysel.data.schema import follow_up, leaks
-from raysel.data.schema.schema import Column, Outcome, Role
+from raysel.data.schema.schema import Column, OutcomeColumns, Role
 from raysel.data.schema.view import View
 from raysel.data.wording import some
 
@@ -50,7 +50,7 @@ def covariate_checks(view: View, column: Column) -> Iterator[str]:
         yield f"{column.name} all but equals the outcome, so no feature can add to it."
 
 
-def _survival_hint(view: View, outcome: Outcome, late: Sequence[Column]) -> Iterator[str]:
+def _survival_hint(view: View, outcome: OutcomeColumns, late: Sequence[Column]) -> Iterator[str]:
     times = [own for own in late if not own.levels and len(set(view.texts(own.position))) > 6]
     if not times:
         return

@@ -17,9 +17,9 @@ from raysel.data.schema.groups import linked, numbered, repeated_rows
 from raysel.data.schema.missing import value_notes, with_gaps
 from raysel.data.schema.named import Named, Place, find_named
 from raysel.data.schema.outcome import check_enough, find_outcomes
-from raysel.data.schema.patients import Patients, find_patients
+from raysel.data.schema.patients import PatientGroups, find_patients
 from raysel.data.schema.retest import Retest, retests, unreliable
-from raysel.data.schema.schema import Column, Outcome, Role, Schema
+from raysel.data.schema.schema import Column, OutcomeColumns, Role, Schema
 from raysel.data.schema.view import View
 from raysel.data.wording import counted, some
 from raysel.errors import InputError
@@ -32,7 +32,7 @@ def infer(joined: Joined, reading: Reading, given: Mapping[Role, TablePart]) -> 
     """A schema for each outcome, or one with none. `given` are a Python caller's own values."""
     joined, given = _with_gaps(joined, reading, given)
     named = find_named(joined, reading, given)
-    outcomes: Sequence[Outcome | None] = [None]
+    outcomes: Sequence[OutcomeColumns | None] = [None]
     if target := named.variables.get(Role.OUTCOME):
         names = [name for part in joined.all_parts for name in part.table.names]
         outcomes = find_outcomes(target, named.variables.get(Role.EVENT), reading, names)
@@ -71,10 +71,10 @@ class Inference:
     joined: Joined
     reading: Reading
     named: Named
-    patients: Patients
+    patients: PatientGroups
     retests: list[Retest]
 
-    def schema(self, outcome: Outcome | None) -> Schema:
+    def schema(self, outcome: OutcomeColumns | None) -> Schema:
         rows = np.arange(len(self.joined)) if outcome is None else outcome.rows
         schema = self._of_rows(rows, outcome)
         # A failed extraction leaves a row with an id and an outcome, and nothing else.
@@ -89,7 +89,7 @@ class Inference:
             schema = self._noting(schema, np.flatnonzero(unknown), "no outcome")
         return schema
 
-    def _of_rows(self, rows: Ints, outcome: Outcome | None) -> Schema:
+    def _of_rows(self, rows: Ints, outcome: OutcomeColumns | None) -> Schema:
         patients = self.patients.of(rows)
         notes = [*self.joined.notes, *self.patients.notes(rows)]
         checks = [*(outcome.checks if outcome else ()), *self.patients.checks()]
@@ -177,7 +177,7 @@ class Inference:
         taken |= {at: column for (own, at), column in self.named.columns.items() if own is part}
         return judge_columns(view, taken, {at for own, at in self.named.forced if own is part})
 
-    def _check_enough(self, outcome: Outcome | None, patients: Ints) -> None:
+    def _check_enough(self, outcome: OutcomeColumns | None, patients: Ints) -> None:
         if outcome is not None:
             more = len(set(self.named.variables[Role.OUTCOME].texts) - {""}) > 2
             check_enough(outcome, patients, self.patients.grouped_by, more)

@@ -12,7 +12,7 @@ from raysel.data.io.cells import Texts, are_dates, as_labels, label_number
 from raysel.data.reading import Reading
 from raysel.data.schema import follow_up, labels
 from raysel.data.schema.named import Variable
-from raysel.data.schema.schema import Outcome
+from raysel.data.schema.schema import OutcomeColumns
 from raysel.data.wording import counted, some
 from raysel.errors import InputError
 
@@ -24,7 +24,7 @@ MAX_NAMED_CLASSES = 50
 
 def find_outcomes(
     target: Variable, event: Variable | None, reading: Reading, other_columns: Sequence[str]
-) -> list[Outcome]:
+) -> list[OutcomeColumns]:
     """One outcome, or one for each pair of classes."""
     texts = as_labels(target.texts)
     if not (texts != "").any():
@@ -37,7 +37,7 @@ def find_outcomes(
     if event is None:
         y = target.numbers()
         rows = np.flatnonzero(~np.isnan(y))
-        return [Outcome("continuous", target.name, rows, y[rows])]
+        return [OutcomeColumns("continuous", target.name, rows, y[rows])]
     times, events, coding = times_and_events(target, event, reading.positive, {})
     rows = np.flatnonzero(~np.isnan(times))
     checks = []
@@ -47,7 +47,7 @@ def find_outcomes(
             "round, add --positive 1."
         )
     return [
-        Outcome(
+        OutcomeColumns(
             "survival",
             target.name,
             rows,
@@ -90,7 +90,9 @@ def times_and_events(
     return np.where(marks == "", np.nan, times), events, coding
 
 
-def check_enough(outcome: Outcome, patients: Ints, grouped_by: Sequence[str], more: bool) -> None:
+def check_enough(
+    outcome: OutcomeColumns, patients: Ints, grouped_by: Sequence[str], more: bool
+) -> None:
     """Refuse an outcome that too few patients have. `more` says that there are further classes."""
     y, name = outcome.y, outcome.name
     if outcome.event is not None:
@@ -164,7 +166,7 @@ def _kind(
     return "continuous"
 
 
-def _of_classes(texts: Texts, name: str, reading: Reading) -> list[Outcome]:
+def _of_classes(texts: Texts, name: str, reading: Reading) -> list[OutcomeColumns]:
     found = set(texts) - {""}
     if len(found) < 2:
         raise InputError(
@@ -187,18 +189,18 @@ def _of_classes(texts: Texts, name: str, reading: Reading) -> list[Outcome]:
     )
     order.sort(key=lambda label: label == positive)
 
-    def outcome(classes: tuple[str, ...]) -> Outcome:
+    def outcome(classes: tuple[str, ...]) -> OutcomeColumns:
         codes = np.array([classes.index(text) if text in classes else -1 for text in texts])
         rows = np.flatnonzero(codes >= 0)
         if len(classes) > 2:
-            return Outcome("multiclass", name, rows, codes[rows], classes)
+            return OutcomeColumns("multiclass", name, rows, codes[rows], classes)
         checks = []
         if not (reading.classes or positive in classes or labels.is_plain(*classes)):
             checks.append(
                 f"The positive class is a guess: {classes[1]}, against {classes[0]}. If it is the "
                 f"other one, add --positive {classes[0]!r}."
             )
-        return Outcome("classes", name, rows, codes[rows], classes, checks=tuple(checks))
+        return OutcomeColumns("classes", name, rows, codes[rows], classes, checks=tuple(checks))
 
     if reading.outcome == "multiclass":
         return [outcome(tuple(order))]

@@ -15,7 +15,7 @@ from raysel.data.io.units import holds_quantities
 from raysel.data.reading import Reading
 from raysel.data.schema.groups import linked, numbered
 from raysel.data.schema.named import Named, Place
-from raysel.data.schema.repeats import Found, Search
+from raysel.data.schema.repeats import Found, RepeatSearch
 from raysel.data.schema.schema import Role
 from raysel.data.vocabulary import name_words
 from raysel.data.wording import counted
@@ -23,7 +23,7 @@ from raysel.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
-class Patients:
+class PatientGroups:
     keys: Mapping[str, Texts]  # the columns whose equal values tie rows together
     columns: frozenset[Place]
     found: Found | None  # what the data showed beyond those
@@ -69,7 +69,7 @@ class Patients:
         ]
 
 
-def find_patients(joined: Joined, reading: Reading, named: Named) -> Patients:
+def find_patients(joined: Joined, reading: Reading, named: Named) -> PatientGroups:
     group = named.variables.get(Role.GROUP)
     is_settled = group is not None or reading.group == "none"
     named_by_user = is_settled or bool(reading.id)
@@ -85,7 +85,7 @@ def find_patients(joined: Joined, reading: Reading, named: Named) -> Patients:
     keys = {name: np.array(list(map(folded, texts)), dtype=object) for name, texts in keys.items()}
     found = None if is_settled else _from_the_data(joined, reading, named, keys)
     columns |= set(found.columns if found else ())
-    return Patients(keys, frozenset(columns), found, named_by_user)
+    return PatientGroups(keys, frozenset(columns), found, named_by_user)
 
 
 def _grouping_columns(part: TablePart, guess: bool) -> list[int]:
@@ -106,7 +106,7 @@ def _from_the_data(
     outcome = named.variables.get(Role.OUTCOME)
     outcomes = np.full(len(joined), "", dtype=object) if outcome is None else outcome.texts
     with_a_role = [place for place, own in named.columns.items() if own.role is not Role.SET_ASIDE]
-    search = Search(joined, outcomes, {*with_a_role, *named.forced})
+    search = RepeatSearch(joined, outcomes, {*with_a_role, *named.forced})
     plain = [
         (part, column)
         for part in joined.all_parts

@@ -106,7 +106,7 @@ class Grouping:
         return bool(log_chance < np.log(1e-5))
 
 
-class Search:
+class RepeatSearch:
     def __init__(self, joined: Joined, outcomes: Texts, taken: Collection[Place]) -> None:
         """`taken` are the columns that have another role."""
         self.joined, self.outcomes, self.taken = joined, outcomes, taken

@@ -51,7 +51,7 @@ class Column(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class OutcomeColumns:
     """One problem's outcome, in the rows that have it."""
 
     kind: Kind
@@ -64,7 +64,7 @@ class Outcome:
     event_coding: Mapping[str, bool] = field(default_factory=dict)
     checks: tuple[str, ...] = ()
 
-    def within(self, kept: Flags) -> "Outcome":
+    def within(self, kept: Flags) -> "OutcomeColumns":
         event = None if self.event is None else self.event[kept]
         return replace(self, rows=self.rows[kept], y=self.y[kept], event=event)
 
@@ -72,7 +72,7 @@ class Outcome:
 @dataclass(frozen=True, eq=False)
 class Schema:
     rows: Ints  # of the joined tables
-    outcome: Outcome | None
+    outcome: OutcomeColumns | None
     groups: Ints  # each row's patient
     grouped_by: tuple[str, ...]
     columns: tuple[Column, ...]  # all of the feature tables', and those used of a labels file

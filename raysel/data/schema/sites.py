@@ -7,14 +7,14 @@ from raysel.data.combine import ids
 from raysel.data.io.cells import Texts, as_levels
 from raysel.data.schema.groups import numbered
 from raysel.data.schema.named import Variable
-from raysel.data.schema.schema import Outcome
+from raysel.data.schema.schema import OutcomeColumns
 from raysel.data.vocabulary import name_words
 from raysel.data.wording import some
 from raysel.errors import InputError
 
 
 def checked_sites(
-    site: Variable, rows: Ints, outcome: Outcome | None, patients: Ints, row_names: Texts
+    site: Variable, rows: Ints, outcome: OutcomeColumns | None, patients: Ints, row_names: Texts
 ) -> tuple[str, ...]:
     """Sites' names are stored with a run, so they must not be patients'."""
     sites = as_levels(site.texts)[rows]

@@ -12,7 +12,7 @@ from raysel.data.io.cells import AMBIGUOUS, BRACKETED, PERCENTAGE, Texts, as_lev
 from raysel.data.io.table import MAX_LEVELS, Table
 from raysel.data.io.units import have_one_ending, holds_quantities
 from raysel.data.schema.groups import numbered
-from raysel.data.schema.schema import Outcome
+from raysel.data.schema.schema import OutcomeColumns
 
 GRADE = re.compile(r"\d[a-d+]", re.I)
 
@@ -21,7 +21,7 @@ GRADE = re.compile(r"\d[a-d+]", re.I)
 class View:
     part: TablePart
     rows: Ints  # of the table
-    outcome: Outcome | None
+    outcome: OutcomeColumns | None
     patients: Ints
 
     @property

@@ -1,6 +1,6 @@
 from raysel.arrays import Floats
 from raysel.selectors.methods.information.criterion import Criterion
-from raysel.selectors.methods.information.measures import Pairs
+from raysel.selectors.methods.information.measures import PairMeasures
 
 
 class CIFEMethod(Criterion):
@@ -11,7 +11,7 @@ class CIFEMethod(Criterion):
         "extraction and fusion. Proceedings of ECCV, 68-82."
     )
 
-    def term(self, pairs: Pairs) -> Floats:
+    def term(self, pairs: PairMeasures) -> Floats:
         return pairs.overlap
 
     def merits(self, relevance: Floats, total: Floats) -> Floats:

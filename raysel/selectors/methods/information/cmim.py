@@ -2,7 +2,7 @@ import numpy as np
 
 from raysel.arrays import Floats
 from raysel.selectors.methods.information.criterion import Criterion
-from raysel.selectors.methods.information.measures import Pairs
+from raysel.selectors.methods.information.measures import PairMeasures
 
 
 class CMIMMethod(Criterion):
@@ -15,5 +15,5 @@ class CMIMMethod(Criterion):
 
     combine = np.minimum
 
-    def term(self, pairs: Pairs) -> Floats:
+    def term(self, pairs: PairMeasures) -> Floats:
         return pairs.conditional_relevance

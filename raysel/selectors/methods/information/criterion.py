@@ -9,13 +9,18 @@ from raysel.arrays import Floats
 from raysel.models.training import TrainingSet
 from raysel.selectors.method import PathMethod, Selection
 from raysel.selectors.methods.greedy import forward
-from raysel.selectors.methods.information.measures import BinnedMethod, Pairs, entropies, pairs_with
+from raysel.selectors.methods.information.measures import (
+    BinnedMethod,
+    PairMeasures,
+    entropies,
+    pairs_with,
+)
 
 
 class Criterion(BinnedMethod, PathMethod):
     combine: ClassVar[np.ufunc] = np.add  # the terms of the columns chosen
 
-    def term(self, pairs: Pairs) -> Floats:
+    def term(self, pairs: PairMeasures) -> Floats:
         raise NotImplementedError
 
     def merits(self, relevance: Floats, total: Floats) -> Floats:

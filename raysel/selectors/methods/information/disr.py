@@ -2,7 +2,7 @@ import numpy as np
 
 from raysel.arrays import Floats
 from raysel.selectors.methods.information.criterion import Criterion
-from raysel.selectors.methods.information.measures import Pairs
+from raysel.selectors.methods.information.measures import PairMeasures
 
 
 class DISRMethod(Criterion):
@@ -13,5 +13,5 @@ class DISRMethod(Criterion):
         "selection in cancer classification. Applications of Evolutionary Computing, 91-102."
     )
 
-    def term(self, pairs: Pairs) -> Floats:
+    def term(self, pairs: PairMeasures) -> Floats:
         return pairs.joint.relevance / np.maximum(pairs.joint.with_outcome, 1e-12)

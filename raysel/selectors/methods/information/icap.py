@@ -2,7 +2,7 @@ import numpy as np
 
 from raysel.arrays import Floats
 from raysel.selectors.methods.information.criterion import Criterion
-from raysel.selectors.methods.information.measures import Pairs
+from raysel.selectors.methods.information.measures import PairMeasures
 
 
 class ICAPMethod(Criterion):
@@ -13,7 +13,7 @@ class ICAPMethod(Criterion):
         "University of Ljubljana."
     )
 
-    def term(self, pairs: Pairs) -> Floats:
+    def term(self, pairs: PairMeasures) -> Floats:
         return np.maximum(pairs.overlap, 0)
 
     def merits(self, relevance: Floats, total: Floats) -> Floats:

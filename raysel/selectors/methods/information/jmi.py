@@ -1,6 +1,6 @@
 from raysel.arrays import Floats
 from raysel.selectors.methods.information.criterion import Criterion
-from raysel.selectors.methods.information.measures import Pairs
+from raysel.selectors.methods.information.measures import PairMeasures
 
 
 class JMIMethod(Criterion):
@@ -11,5 +11,5 @@ class JMIMethod(Criterion):
         "nongaussian data. Advances in Neural Information Processing Systems 12."
     )
 
-    def term(self, pairs: Pairs) -> Floats:
+    def term(self, pairs: PairMeasures) -> Floats:
         return pairs.joint.relevance

@@ -28,7 +28,7 @@ class Entropies(NamedTuple):
         return 2 * self.relevance / np.maximum(self.columns + self.outcome, 1e-12)
 
 
-class Pairs(NamedTuple):
+class PairMeasures(NamedTuple):
     """Each column beside the chosen one."""
 
     alone: Entropies
@@ -62,9 +62,9 @@ def entropies(training: TrainingSet, bins: int) -> Entropies:
 
 
 @once
-def pairs_with(training: TrainingSet, bins: int, chosen: int) -> Pairs:
+def pairs_with(training: TrainingSet, bins: int, chosen: int) -> PairMeasures:
     given = _binned(training, bins)[chosen].astype(np.int64)
-    return Pairs(entropies(training, bins), chosen, _counted(training, bins, given))
+    return PairMeasures(entropies(training, bins), chosen, _counted(training, bins, given))
 
 
 def _counted(training: TrainingSet, bins: int, given: Ints) -> Entropies:

@@ -1,7 +1,7 @@
 from raysel.arrays import Floats
 from raysel.selectors.method import Positive, parameters
 from raysel.selectors.methods.information.criterion import Criterion
-from raysel.selectors.methods.information.measures import Pairs
+from raysel.selectors.methods.information.measures import PairMeasures
 
 
 @parameters
@@ -15,7 +15,7 @@ class MIFSMethod(Criterion):
 
     beta: Positive = 0.5
 
-    def term(self, pairs: Pairs) -> Floats:
+    def term(self, pairs: PairMeasures) -> Floats:
         return self.beta * pairs.redundancy
 
     def merits(self, relevance: Floats, total: Floats) -> Floats:

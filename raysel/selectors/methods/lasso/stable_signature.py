@@ -8,7 +8,7 @@ from raysel.kernels.linear import solve_positive
 from raysel.models.kernel_ridge import MOST_ROWS, clipped, smoothed
 from raysel.models.training import TrainingSet, once
 from raysel.preprocessing.ranks import standardised_ranks
-from raysel.selectors.method import EVERY_OUTCOME, Method, Selection, ranked
+from raysel.selectors.method import EVERY_OUTCOME, MOST_PAIRED_ROWS, Method, Selection, ranked
 from raysel.selectors.methods.lasso.paths import path_scores
 
 SCREENED = 512  # the columns, most correlated with the outcome, that go on
@@ -63,9 +63,16 @@ def _ranking(training: TrainingSet, picks: int) -> Selection:
     nets = np.array([path_scores(weighted, t, [size], tuning.ridge)[0] for t in targets.T.copy()])
     # Columns outside the net follow those in it, by how near they came to entering.
     merits = np.where(nets > 0, nets, 1e-10 * (2 + nets))
-    ranks = standardised_ranks(training.Z.take(columns, axis=1))
+    ranks = standardised_ranks(training.at_most(MOST_PAIRED_ROWS).Z.take(columns, axis=1))
     slopes = targets.T @ screened.T / len(targets)
-    order = _pick(merits, slopes, products, ranks, min(picks, len(columns)), tuning.overlap)
+    order = _pick(
+        merits,
+        slopes,
+        products / np.float32(len(targets)),
+        ranks,
+        min(picks, len(columns)),
+        tuning.overlap,
+    )
 
     scores = strengths.astype(np.float64).round(5) / (1 + strengths.max().round(5)) - 2
     scores[columns] = np.tanh(merits.max(axis=0)) - 1
@@ -74,19 +81,23 @@ def _ranking(training: TrainingSet, picks: int) -> Selection:
 
 
 def _pick(
-    merits: Floats, slopes: Floats, products: Singles, ranks: Singles, count: int, overlap: float
+    merits: Floats,
+    slopes: Floats,
+    mean_products: Singles,
+    ranks: Singles,
+    count: int,
+    overlap: float,
 ) -> list[int]:
     """`merits` and `slopes` have a row for each column of the outcome's residuals."""
-    n = len(ranks)
     order: list[int] = []
     unexplained, barred = np.ones(merits.shape), np.zeros(merits.shape[1])
     for _ in range(count):
         worth = np.log(np.square(merits * unexplained**overlap).sum(axis=0)).round(5) - barred
         order.append(best := int(worth.argmax()))
         # Near-copies are taken only when nothing else is left.
-        barred[np.abs(ranks[:, best] @ ranks) >= BANNED_COPY * n] = 1000
+        barred[np.abs(ranks[:, best] @ ranks) >= BANNED_COPY * len(ranks)] = 1000
         barred[order] = np.inf
-        correlations = products[order].astype(np.float64) / n
+        correlations = mean_products[order].astype(np.float64)
         weights = solve_positive(correlations[:, order], 1.0, slopes[:, order].T)
         shares = weights.T @ correlations / np.where(slopes == 0, 1, slopes)
         unexplained = (1 - shares).clip(1e-3, 2)

@@ -1,7 +1,7 @@
 import numpy as np
 
 from raysel.arrays import Floats
-from raysel.kernels.linear import Ridge
+from raysel.kernels.linear import RidgeSolver
 from raysel.kernels.sparse import reweigh, update_clusters
 from raysel.models.training import TrainingSet
 from raysel.selectors.method import Count, Method, Positive, Selection, parameters, ranked
@@ -36,7 +36,7 @@ class NDFSMethod(Method):
         root = graph.degrees**-0.5
         scaled = graph._replace(weights=graph.weights * root[:, None] * root[graph.neighbours])
         F = _start(embedding(training, self.n_neighbors, self.n_clusters), self.n_clusters)
-        ridge, penalties = Ridge(Z), np.full(Z.shape[1], self.beta)
+        ridge, penalties = RidgeSolver(Z), np.full(Z.shape[1], self.beta)
         left, scores = np.arange(Z.shape[1]), np.empty(Z.shape[1])
         most = max(MOST_COLUMNS, 4 * len(Z))
         objective, iteration, converged = np.inf, 0, False
@@ -52,7 +52,7 @@ class NDFSMethod(Method):
                 scores[left] = np.tanh(lengths) - 1 - self.max_iter + iteration  # below those kept
                 kept = np.sort(ranked(lengths).order[: max(len(left) // 2, most)])
                 left, W, penalties = left[kept], W[kept], penalties[kept]
-                ridge = Ridge(ridge.Z.take(kept, axis=1))
+                ridge = RidgeSolver(ridge.Z.take(kept, axis=1))
         scores[left] = np.linalg.norm(W, axis=1)
         return ranked(scores, diagnostics={"n_iter": iteration, "converged": converged})
 

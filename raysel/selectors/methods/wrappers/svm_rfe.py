@@ -4,7 +4,7 @@ from typing import NamedTuple
 import numpy as np
 
 from raysel.arrays import Flags, Floats, Ints
-from raysel.kernels.linear import Ridge
+from raysel.kernels.linear import RidgeSolver
 from raysel.models.svm import balanced_weights
 from raysel.models.training import TrainingSet
 from raysel.selectors.method import CLASSES, PathMethod, Positive, Selection, parameters, ranked
@@ -61,7 +61,7 @@ class SVMRFEMethod(PathMethod):
                 inside.append(settled)
         else:
             target = training.outcome.residuals[:, 0]
-            squares = Ridge(Z).weights(target / target.std(), 0.5 / self.C) ** 2
+            squares = RidgeSolver(Z).weights(target / target.std(), 0.5 / self.C) ** 2
         order, scores = ranked(np.sqrt(squares[:-1])).order, before.scores.copy()
         scores[left[order]] = len(scores) - np.arange(len(left))
         return Round(Z, left, order, scores, inside)
@@ -69,7 +69,7 @@ class SVMRFEMethod(PathMethod):
     def _fit(self, rows: Floats, margins: Floats, inside: Flags) -> tuple[Floats, Flags]:
         """Newton's method: ridge regression on the rows inside the margin, until they settle."""
         for _ in range(MOST_STEPS):
-            weights = Ridge(rows[inside]).weights(margins[inside], 0.5 / self.C)
+            weights = RidgeSolver(rows[inside]).weights(margins[inside], 0.5 / self.C)
             before, inside = inside, rows @ weights < margins
             if (before == inside).all():
                 break

@@ -24,7 +24,7 @@ from raysel.study.plan import Plan
 from raysel.study.problem import Unit
 from raysel.study.ranks import Ranks
 from raysel.study.records import Records
-from raysel.study.result import PathStep, Result
+from raysel.study.result import PathStep, StoredResult
 from raysel.study.rules import RULES
 from raysel.study.runner import Runner
 from raysel.study.scoreboard import Track, selection_matrix
@@ -36,7 +36,7 @@ PERMUTATION_TRIALS = 20  # for the real outcome too, so the test stays exact
 FEWEST_TO_REFUTE = 19  # fewer permutations cannot reach 0.05, and say nothing either way
 
 
-def conduct(runner: Runner) -> Result:
+def run_study(runner: Runner) -> StoredResult:
     plan, started = runner.plan, time.monotonic()
     methods, trials = range(len(plan.problem.candidates)), range(len(plan.trials))
     families = [[Unit("trial", 0, trial, method) for method in methods] for trial in trials]
@@ -55,7 +55,7 @@ def conduct(runner: Runner) -> Result:
         found |= _about_winner(runner, records, ranks, best, final, signal)
         found |= about_sites(runner, best, luck) | about_added_value(runner, records, best, luck)
     columns = final.recipe.columns if final else NO_COLUMNS
-    return Result(
+    return StoredResult(
         cohort=signature.cohort_description(plan, columns),
         summary=summarize(records, ranks, best if final else None),
         frequencies=frequencies(records),

@@ -11,14 +11,16 @@ import pyarrow.parquet as pq
 from raysel.errors import InputError
 from raysel.models.frozen import Model, check_format
 from raysel.spreadsheet import read_csv, write_csv
-from raysel.study.folder import CLAIM, JOURNAL, RESULT, STAGING, replace_text
-from raysel.study.migration import migrated
-from raysel.study.result import FORMAT, Result
+from raysel.storage.folder import CLAIM, JOURNAL, RESULT, STAGING, replace_text
+from raysel.storage.migration import migrated
+from raysel.study.result import FORMAT, StoredResult
 
 MODEL, CLINICAL_MODEL = "model.json", "clinical_model.json"
 
 
-def write_result(result: Result, folder: Path, add_files: Callable[[Result, Path], None]) -> None:
+def write_result(
+    result: StoredResult, folder: Path, add_files: Callable[[StoredResult, Path], None]
+) -> None:
     staging = folder / STAGING
     shutil.rmtree(staging, ignore_errors=True)
     staging.mkdir()
@@ -41,7 +43,7 @@ def write_result(result: Result, folder: Path, add_files: Callable[[Result, Path
     (folder / CLAIM).unlink(missing_ok=True)
 
 
-def read_result(folder: Path, trust: bool = False) -> Result:
+def read_result(folder: Path, trust: bool = False) -> StoredResult:
     """`trust` lets a model that holds a user's own classifier open its pickle."""
     if not (folder / RESULT).is_file():
         inner = sorted(str(path.parent) for path in folder.glob(f"*/{RESULT}"))
@@ -55,7 +57,7 @@ def read_result(folder: Path, trust: bool = False) -> Result:
         check_format(stored, FORMAT, "run folder")
         has_clinical = (folder / CLINICAL_MODEL).exists()
         text = ("method", "status", "label", "twin_of", "reason")
-        return Result(
+        return StoredResult(
             summary=read_csv(folder / "summary.csv", text),
             frequencies=read_csv(folder / "features.csv", ("method", "feature")),
             records=pq.read_table(folder / "trials.parquet"),
