@@ -5,12 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from raysel.arrays import Floats, Ints
-from raysel.kernels.linear import lowest_eigenvectors
+from raysel.kernels.lanczos import leading_eigenvectors
 from raysel.kernels.neighbours import graph_product, nearest
 from raysel.models.training import TrainingSet, once
 
 LEAK = 1e-3  # the share of weight spread over all pairs, which joins a disconnected graph
-DENSE_ROWS = 400  # beyond this, Lanczos finds a few eigenvectors faster than LAPACK
 
 
 class Graph(NamedTuple):
@@ -68,22 +67,10 @@ def embedding(training: TrainingSet, count: int, dimensions: int) -> Floats:
     graph, n = heat_graph(training, count), len(training.y)
     dimensions = min(dimensions, n - 1)
     leak = LEAK * graph.degrees.mean()
-    root = (graph.degrees + leak)[:, None] ** -0.5
-
-    def negated_affinity(vectors: Floats) -> Floats:
-        scaled = root * vectors.reshape(n, -1)
-        return np.asarray(-root * (graph.times(scaled) + leak * scaled.mean(axis=0)))
-
-    if n <= DENSE_ROWS:
-        half = np.full((n, n), leak / (2 * n))
-        np.add.at(half, (np.arange(n)[:, None], graph.neighbours), graph.weights)
-        vectors = lowest_eigenvectors((half + half.T) * (-root * root.T), dimensions + 1)
-    else:
-        from scipy.sparse.linalg import LinearOperator, eigsh
-
-        operator = LinearOperator((n, n), negated_affinity, dtype=np.float64)
-        start = np.random.default_rng(0).random(n)
-        vectors = eigsh(operator, dimensions + 1, which="SA", v0=start, ncv=60, tol=1e-10)[1]
-    functions = root * vectors[:, 1:]
+    root = (graph.degrees + leak) ** -0.5
+    weights = graph.weights * root[:, None] * root[graph.neighbours]
+    leaks = root * np.sqrt(leak / n)
+    vectors = leading_eigenvectors(graph.neighbours, weights, leaks, 1 / root, dimensions)
+    functions = root[:, None] * vectors
     functions -= functions.mean(axis=0)
     return np.asarray(functions / np.sqrt((functions**2).mean(axis=0)))
