@@ -56,13 +56,25 @@ class _Signature(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def _predictions(self, X: Any, **options: Any) -> pd.DataFrame:
+        table = self._named(X)
+        return self.result_.predict(table, **options)
+
+    def _named(self, X: Any) -> Any:
+        """An array goes by position, so it needs the columns of `fit`. A DataFrame goes by name."""
         check_is_fitted(self)
-        return self.result_.predict(X, **options)
+        if isinstance(X, pd.DataFrame):
+            return X
+        if np.shape(X)[1:] != (self.n_features_in_,):
+            raise InputError(
+                f"X has shape {np.shape(X)}, but fit saw {self.n_features_in_} columns."
+            )
+        names = getattr(self, "feature_names_in_", None)
+        return X if names is None else pd.DataFrame(X, columns=names)
 
     def transform(self, X: ArrayLike) -> Floats:
         """The signature's columns, best first, as they were read."""
-        check_is_fitted(self)
-        return self.result_.read(X).X
+        table = self._named(X)
+        return self.result_.read(table).X
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
         check_is_fitted(self)
@@ -171,5 +183,5 @@ class SignatureSurvival(_Signature):
 
     def score(self, X: ArrayLike, y: ArrayLike) -> float:
         """Harrell's C."""
-        check_is_fitted(self)
-        return float(self.result_.evaluate(X, y).performance.value)
+        table = self._named(X)
+        return float(self.result_.evaluate(table, y).performance.value)

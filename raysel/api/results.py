@@ -22,6 +22,25 @@ if TYPE_CHECKING:
 
 
 class Result(StoredResult):
+    """A finished study: its answer, its tables and figures, and its frozen model.
+
+    Attributes
+    ----------
+    best : str or None
+        The winning method.
+    features, confirmed : list of str
+        The signature, best first, and those of it that pass the error control.
+    performance, stability : Interval
+        Each has `value`, `low` and `high`, corrected for the choice of a winner. `metric` names the
+        first. For classes it is `auc` too.
+    signal : bool
+        Whether the performance is clearly above chance.
+    added_value : Interval or None
+        With `clinical`: what the features add to the clinical variables.
+    summary, frequencies, trials : DataFrame
+        A row for each method; for each method and feature; for each method and trial.
+    """
+
     @classmethod
     def of(cls, result: StoredResult) -> Self:
         return cls.model_construct(**{name: getattr(result, name) for name in cls.model_fields})
@@ -61,7 +80,12 @@ class Result(StoredResult):
         cohort = _noted(self.read(table, **reading))
         return validate(self.frozen_model(), *judged(self, self.frozen_model(), cohort))
 
-    def read(self, table: Any, **reading: Any) -> Cohort:
+    def read(self, table: Any, sites: Any = None, **reading: Any) -> Cohort:
+        """`sites` names their column, or holds them."""
+        if sites is not None and not isinstance(sites, str):
+            by_position = not isinstance(table, pd.DataFrame)
+            table, sites = _with_column(table, "site", sites, by_position), "site"
+        reading |= {"site": sites} if sites else {}
         files = {"tables": table} if names_files(table) else {}
         return self.frozen_model().read(
             None if files else table, validated(Reading, reading | files)

@@ -10,7 +10,7 @@ from raysel.arrays import Floats
 from raysel.models.frozen import Model
 from raysel.models.predictors import Linear, Polynomial
 from raysel.preprocessing.adjustment import Adjustment
-from raysel.preprocessing.clipping import Clipping
+from raysel.preprocessing.clipping import Clipping, Fence
 from raysel.preprocessing.scaling import Scaling
 
 Rounding = Callable[[float, float], float]  # of a value, given its standard deviation
@@ -135,15 +135,22 @@ def _clipped(model: Model, variable: FormulaVariable, rounding: Rounding) -> str
 
 def _corrections(model: Model, rounding: Rounding) -> Iterator[str]:
     if model.harmonizes:
-        yield "where each feature is first harmonised by the ComBat estimates in model.json"
+        yield "where each feature is first fenced and harmonised by the estimates in model.json"
+    scaling, fenced = model.recipe.scaling, list(model.features)
     covariates = model.recipe.covariate_scaling
     for step in model.recipe.later_steps:
+        if isinstance(step, Fence) and not model.harmonizes:
+            ends = np.transpose(np.array([step.low, step.high]) * scaling.deviation + scaling.mean)
+            fenced = [
+                f"clip({name}, {rounding(low, 1):.12g}, {rounding(high, 1):.12g})"
+                for name, (low, high) in zip(model.features, ends, strict=True)
+            ]
         if isinstance(step, Adjustment):
-            slopes = step.slopes * model.recipe.scaling.deviation / covariates.deviation[:, None]
-            for name, own in zip(model.features, slopes.T, strict=True):
+            slopes = step.slopes * scaling.deviation / covariates.deviation[:, None]
+            for name, value, own in zip(model.features, fenced, slopes.T, strict=True):
                 parts = [
                     f"{_signed(rounding(-own[at], 1))} * "
                     f"({model.covariates[at]} {_signed(rounding(-covariates.mean[at], 1))})"
                     for at in np.flatnonzero(own)
                 ]
-                yield f"where {name} stands for {name} {' '.join(parts)}"
+                yield f"where {name} stands for {value} {' '.join(parts)}"

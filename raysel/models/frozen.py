@@ -142,18 +142,26 @@ class Model:
             if name not in self.indicators and (shrunken or moved):
                 yield f"Check the units of {name}: median {new:.3g} here, {old:.3g} in training."
 
+    def _sites_of(self, cohort: "Cohort") -> list[str]:
+        """Each row's site, spelt as in training if it was there."""
+        from raysel.data.io.cells import folded
+
+        known = {folded(name): name for name in self.sites}
+        return [known.get(folded(name), name) for name in cohort.sites or [""] * len(cohort.X)]
+
     def _site_numbers(self, cohort: "Cohort") -> Ints:
         """Sites that training did not have are numbered after its own."""
+        if not self.harmonizes:
+            return np.zeros(len(cohort.X), dtype=np.int64)
         numbers = {name: number for number, name in enumerate(self.sites)}
-        names = cohort.sites if cohort.sites is not None else [""] * len(cohort.X)
-        return np.array([numbers.setdefault(name, len(numbers)) for name in names], np.int64)
+        return np.array([numbers.setdefault(name, len(numbers)) for name in self._sites_of(cohort)])
 
     def _new_sites(self, cohort: "Cohort") -> Iterator[str]:
         if not self.harmonizes:
             return
         if cohort.sites is None:
-            yield f"There is no column {self.site_column!r}, so all rows count as one new site."
-        names = np.array(cohort.sites if cohort.sites is not None else [""] * len(cohort.X))
+            yield "No site was given (--site, or sites=), so all rows count as one new site."
+        names = np.array(self._sites_of(cohort))
         for name, rows in Counter(names[~cohort.blank].tolist()).items():
             site = f"The new site {name}".strip()
             if name not in self.sites and rows >= FEWEST_NEW_ROWS:

@@ -19,11 +19,20 @@ class Adjustment(FittedStep):
 def fit_adjustment(Z: Floats, context: Context, confounders: Ints) -> Adjustment:
     """`confounders` are columns of the context's covariates."""
     slopes = np.zeros((context.covariates.shape[1], Z.shape[1]))
-    slopes[confounders] = least_squares(context.covariates[:, confounders], Z)
+    slopes[confounders] = slopes_within_sites(context.covariates[:, confounders], Z, context.sites)
     return Adjustment(slopes)
 
 
+def slopes_within_sites(covariates: Floats, Z: Floats, sites: Ints) -> Floats:
+    """Across sites, a scanner's shift would pass for an effect of its patients' age."""
+    members = (sites == np.unique(sites)[:, None]).astype(np.float64)
+    means = members @ covariates / members.sum(axis=1, keepdims=True)
+    return least_squares(covariates - members.T @ means, Z)
+
+
 def least_squares(design: Floats, Z: Floats) -> Floats:
-    """The shortest solution, so that columns of the design may repeat each other."""
-    inverse = np.linalg.pinv(design.T @ design, 1e-10, hermitian=True)
+    """For a design that was standardised. A direction with no spread left gets no weight."""
+    spreads, directions = np.linalg.eigh(design.T @ design)
+    real = spreads > 1e-9 * len(design)
+    inverse = directions[:, real] / spreads[real] @ directions[:, real].T
     return np.asarray(inverse @ (design.T @ Z))

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from raysel.arrays import Floats, Ints
-from raysel.preprocessing.adjustment import least_squares
+from raysel.arrays import Flags, Floats, Ints
+from raysel.preprocessing.adjustment import slopes_within_sites
 from raysel.preprocessing.step import Context, FittedStep
 
 FEWEST_NEW_ROWS = 10  # from which a site that training never saw is estimated
@@ -41,23 +41,22 @@ class Harmonization(FittedStep):
         return np.asarray(errors)
 
 
-def fit_harmonization(Z: Floats, context: Context) -> Harmonization:
-    """Z's columns must be standardised."""
+def fit_harmonization(Z: Floats, context: Context, spared: Flags) -> Harmonization:
+    """Z's columns must be standardised. Those `spared` stay as they are at these sites."""
     sites, place = np.unique(context.sites, return_inverse=True)
     members = np.eye(len(sites))[place]
     sizes = members.sum(axis=0)[:, None]
-    # Centred within sites, so that a covariate that only marks a site keeps no effect.
-    within = context.covariates - (members.T @ context.covariates / sizes)[place]
-    slopes = least_squares(within * (np.abs(within).max(axis=0) > 1e-9), Z)
+    slopes = slopes_within_sites(context.covariates, Z, context.sites)
     errors = Z - context.covariates @ slopes
     site_means = members.T @ errors / sizes
     mean = (sizes * site_means).sum(axis=0) / len(Z)
     errors -= site_means[place]
     squares = members.T @ np.square(errors, out=errors)
     variance = squares.sum(axis=0) / len(Z)
-    informative = variance > 1e-12  # the others hold nothing but the site
+    informative = variance > 1e-12 * Z.var(axis=0) + 1e-30  # the others hold nothing but the site
     deviation = np.sqrt(np.where(informative, variance, 1.0))
     shifts, spreads = (site_means - mean) / deviation, np.ones(squares.shape)
+    shifts[:, spared], informative = 0, informative & ~spared
     if informative.any() and len(sites) > 1:
         shifts[:, informative], spreads[:, informative] = _shrunk(
             shifts[:, informative], (squares / deviation**2)[:, informative], sizes

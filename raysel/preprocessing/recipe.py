@@ -9,7 +9,7 @@ import numpy as np
 
 from raysel.arrays import Floats, Ints
 from raysel.preprocessing.adjustment import Adjustment, fit_adjustment
-from raysel.preprocessing.clipping import Clipping
+from raysel.preprocessing.clipping import NO_FENCE, Clipping, Fence, fit_fence
 from raysel.preprocessing.combat import Harmonization, fit_harmonization
 from raysel.preprocessing.moments import Moments
 from raysel.preprocessing.scaling import NO_COLUMNS, Scaling, fit_scaling, rescale
@@ -17,6 +17,7 @@ from raysel.preprocessing.step import Context, FittedStep
 
 STEPS: dict[str, type[FittedStep]] = {
     "scaling": Scaling,
+    "fence": Fence,
     "combat": Harmonization,
     "adjustment": Adjustment,
     "clipping": Clipping,
@@ -43,6 +44,7 @@ class Preparation:
     clinical: Ints = field(default_factory=NO_COLUMNS.copy)
     confounders: Ints = field(default_factory=NO_COLUMNS.copy)
     harmonize: bool = False
+    fence: bool = True  # before harmonising or adjusting
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,8 +104,13 @@ def fit_recipe(inputs: Inputs, rows: Ints, labels: Ints, wanted: Preparation) ->
 
     Z, context = recipe.features(inputs, rows), recipe.context(inputs, rows)
     steps: list[FittedStep] = []
+    spared = np.zeros(Z.shape[1], dtype=bool)
+    if wanted.fence:
+        steps.append(fence := fit_fence(Z))
+        # Moving a feature that is mostly one value would give each site a value of its own.
+        Z, spared = fence.apply(Z, context), fence.high > NO_FENCE / 2
     if wanted.harmonize:
-        steps.append(fit_harmonization(Z, context))
+        steps.append(fit_harmonization(Z, context, spared))
         Z = steps[-1].apply(Z, context)
     if len(wanted.confounders):
         steps.append(fit_adjustment(Z, context, wanted.confounders))

@@ -20,6 +20,8 @@ Column = str | int
 class _Correction(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """A recipe on the columns of X that are neither the site nor a covariate."""
 
+    fence: bool
+
     def _fit(self, X: Any, site: Column | None, covariates: Sequence[Column], adjust: bool) -> Self:
         validate_data(self, X, skip_check_array=True)
         table = pd.DataFrame(X)
@@ -39,6 +41,7 @@ class _Correction(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             to_fill=np.arange(len(self._features)),
             confounders=np.arange(inputs.covariates.shape[1] * adjust),
             harmonize=site is not None,
+            fence=self.fence,
         )
         self._medians = medians(inputs.X)
         self.recipe_ = fit_recipe(inputs, rows, np.zeros_like(rows), wanted).recipe
@@ -102,6 +105,8 @@ class ComBat(_Correction):
         The column of X that holds each row's site. It is left out of the output.
     covariates : sequence of str or int
         Columns of X whose effects are kept. They may be text, and are left out of the output.
+    fence : bool, default False
+        First hold far-out values within Tukey's outer fences, as a study does.
 
     Notes
     -----
@@ -112,9 +117,12 @@ class ComBat(_Correction):
     Johnson, Li and Rabinovic (2007), Biostatistics 8. Fortin et al. (2018), NeuroImage 167.
     """
 
-    def __init__(self, site: Column = "site", covariates: Sequence[Column] = ()) -> None:
+    def __init__(
+        self, site: Column = "site", covariates: Sequence[Column] = (), fence: bool = False
+    ) -> None:
         self.site = site
         self.covariates = covariates
+        self.fence = fence
 
     def fit(self, X: Any, y: Any = None) -> Self:
         return self._fit(X, self.site, self.covariates, adjust=False)
@@ -127,10 +135,13 @@ class AdjustConfounders(_Correction):
     ----------
     confounders : sequence of str or int
         Columns of X. They may be text, and are left out of the output.
+    fence : bool, default False
+        First hold far-out values within Tukey's outer fences, as a study does.
     """
 
-    def __init__(self, confounders: Sequence[Column] = ()) -> None:
+    def __init__(self, confounders: Sequence[Column] = (), fence: bool = False) -> None:
         self.confounders = confounders
+        self.fence = fence
 
     def fit(self, X: Any, y: Any = None) -> Self:
         return self._fit(X, None, self.confounders, adjust=True)

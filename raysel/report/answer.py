@@ -32,6 +32,15 @@ def answer(result: StoredResult) -> list[str]:
             "not be reported as a signature.",
             *result.checks,
         ]
+    if _adds_nothing(result):
+        return [
+            f"The clinical variables {_task(result, 'tell', 'predict')}, but no signature that "
+            "adds to them was found.",
+            expected_performance(result),
+            *added_value(result),
+            *(_confirmed(result) if result.confirmed else ()),
+            *result.checks,
+        ]
     count = len(result.features)
     names = ", ".join(short(name, 80) for name in result.features[:NAMED])
     beside = "the clinical variables and " if result.clinical else ""
@@ -56,7 +65,7 @@ def caveats(result: StoredResult) -> Iterator[str]:
         )
     if result.best is None:
         return
-    if result.signal:
+    if result.signal and not _adds_nothing(result):
         yield from _fewer_features(result)
     yield from _alternative(result)
     if result.pooled:
@@ -68,6 +77,11 @@ def caveats(result: StoredResult) -> Iterator[str]:
         lower = result.new_site.value < result.performance.low
         warning = ", so do not expect the first figure at a new site" if lower else ""
         yield f"On sites left out in turn, the mean {metric} is {result.new_site}{warning}."
+
+
+def _adds_nothing(result: StoredResult) -> bool:
+    chance, alone = result.outcome_type.chance, result.clinical_only
+    return bool(result.added_value and result.added_value.low <= 0 and alone and alone.low > chance)
 
 
 def _task(result: StoredResult, tell: str, predict: str) -> str:
@@ -93,10 +107,13 @@ def expected_performance(result: StoredResult) -> str:
 
 def added_value(result: StoredResult) -> Iterator[str]:
     if result.added_value and result.clinical_only:
+        gaps = result.complete_rows and result.complete_rows < result.n_samples
+        among = f" in the {result.complete_rows:,} rows with no gap in them" if gaps else ""
         verdict = "add" if result.added_value.low > 0 else "do not clearly add"
         yield (
             f"The features {verdict} to the clinical variables, whose {metric_name(result)} alone "
-            f"is {result.clinical_only.value:.3f}: the difference is {signed(result.added_value)}."
+            f"is {result.clinical_only.value:.3f}: the difference{among} is "
+            f"{signed(result.added_value)}."
         )
 
 

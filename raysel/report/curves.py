@@ -28,7 +28,6 @@ from raysel.report.canvas import (
     title,
 )
 from raysel.report.wording import form_for, interval, number, short
-from raysel.study.candidates import CLINICAL_ONLY
 from raysel.study.predicted import Predicted, held_out
 from raysel.study.result import StoredResult
 from raysel.study.validation import class_figures, confusion
@@ -40,7 +39,7 @@ MOST_POINTS = 1500
 
 def curves(result: StoredResult) -> Picture:
     """From the winner's held-out predictions."""
-    clinical = held_out(result, CLINICAL_ONLY) if result.clinical_only else None
+    clinical = held_out(result, result.clinical_method) if result.clinical_method else None
     return panels(result, held_out(result), clinical, result.performance, result.row())
 
 

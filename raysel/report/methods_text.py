@@ -151,7 +151,7 @@ class MethodsText:
             )
 
     def _selection(self) -> Iterator[str]:
-        summary = self.result.summary[self.result.summary["method"] != CLINICAL_ONLY]
+        summary = self.result.summary[~self.result.summary["method"].str.startswith(CLINICAL_ONLY)]
         reference, paired = summary["status"] == "reference", summary["label"] != ""
         pairs = sorted(zip(summary["label"][paired], summary["method"][paired], strict=True))
         singles = self._titles(list(summary["method"][~reference & ~paired]))

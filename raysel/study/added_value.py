@@ -2,22 +2,24 @@
 
 from typing import Any
 
-from raysel.metrics.interval import UNDEFINED
-from raysel.study.candidates import CLINICAL_ONLY
+import numpy as np
+
+from raysel.arrays import Ints
+from raysel.metrics.interval import UNDEFINED, Interval
 from raysel.study.problem import Unit
 from raysel.study.records import Records
 from raysel.study.runner import Runner
-from raysel.study.scoreboard import Track
+from raysel.study.scoreboard import Track, Trials
 from raysel.study.signature import frozen
 from raysel.study.work import Worker
 
 
 def about_added_value(runner: Runner, records: Records, best: Track, luck: float) -> dict[str, Any]:
-    """The winner's `luck` is taken off its lead too: the clinical model had no choice to make."""
-    clinical = next((t for t in records.rows.values() if t.name == CLINICAL_ONLY), None)
-    if clinical is None:
+    """Against the best clinical model, if each classifier has one. The winner's `luck` goes too."""
+    alone = [track for track in records.rows.values() if not track.candidate.stages]
+    if not alone:
         return {}
-    trials = records.trials
+    trials, clinical = records.trials, max(alone, key=lambda track: track.mean)
     units = [Unit("features only", 0, t, best.method, best.choice) for t in range(len(trials))]
     done = runner.run("features only", [[unit] for unit in units])
     features_only = UNDEFINED
@@ -26,10 +28,25 @@ def about_added_value(runner: Runner, records: Records, best: Track, luck: float
         features_only = trials.interval(trials.values(decisions))
     final = Unit("final", method=clinical.method, choice=clinical.choice)
     [[refitted]] = runner.backend.map(Worker, runner.shared, [[final]])
-    fitted = refitted.status == "ok"
+    fitted, rows = refitted.status == "ok", runner.plan.problem.complete_rows()
     return {
         "clinical_model": frozen(refitted.value, clinical, runner.plan) if fitted else None,
         "clinical_only": trials.interval(clinical.values),
         "features_only": features_only,
-        "added_value": trials.difference(best.values - clinical.values, luck),
+        "clinical_method": clinical.name,
+        "added_value": _lead(best, clinical, trials, rows, luck),
+        "complete_rows": len(rows),
     }
+
+
+def _lead(best: Track, clinical: Track, trials: Trials, rows: Ints, luck: float) -> Interval:
+    """On these of the test rows."""
+    differences = best.values - clinical.values
+    for trial in trials.averaging.scored if len(rows) < len(trials.splitter.groups) else ():
+        known = np.flatnonzero(np.isin(trials.test_rows[trial], rows))
+        both = np.array(
+            [own.results[trial].decisions[own.choice, known] for own in (best, clinical)]
+        )
+        values = trials.outcomes[trial].take(known).scores(both)[0] if len(known) > 1 else [0, 0]
+        differences[trial] = np.nan_to_num(values[0] - values[1])
+    return trials.difference(differences, luck)

@@ -59,9 +59,9 @@ def candidates_for(
             # A user's classifier may take minutes on all features, and is no fixed yardstick.
             judge = Judge("auto") if given.text == "all_features" else judges[0]
             found.setdefault(given.text, next(_sized(given, design, d, False, judge)))
-    if clinical:
-        name, learner = CLINICAL_ONLY, judges[0].after([])
-        found[name] = Candidate(name, name, (), (), (None,), learner, eligible=False)
+    for judge in judges if clinical else ():
+        name = f"{CLINICAL_ONLY} / {judge.text}" if len(judges) > 1 else CLINICAL_ONLY
+        found[name] = Candidate(name, name, (), (), (None,), judge.after([]), eligible=False)
     return _without_blind_winners(list(found.values()))
 
 

@@ -4,7 +4,6 @@ import numpy as np
 
 from raysel.metrics.significance import holm
 from raysel.metrics.stability import stability_test
-from raysel.study.candidates import CLINICAL_ONLY
 from raysel.study.records import Records
 from raysel.study.result import Comparison, Size
 from raysel.study.scoreboard import Track
@@ -15,7 +14,7 @@ ALWAYS_COMPARED = {("lasso",), ("lasso_cv",), ("all_features",)}
 
 def comparisons(best: Track, records: Records) -> list[Comparison]:
     """With the most accurate others, LASSO and all features, best first. Twins count once."""
-    others = [track for track in records.rows.values() if track.name != CLINICAL_ONLY]
+    others = [track for track in records.rows.values() if track.candidate.stages]
     others.sort(key=lambda track: -track.mean)
     distinct: dict[bytes, Track] = {}
     for track in [best, *others]:

@@ -6,7 +6,7 @@ from raysel.arrays import Floats
 from raysel.metrics.significance import family_wise_p
 from raysel.preprocessing.ranks import normal_scores, standardised_ranks
 from raysel.resampling.patients import Patients
-from raysel.resampling.splits import CONFIRMATION
+from raysel.resampling.splits import CONFIRMATION, Split
 from raysel.study.fold import Fold
 from raysel.study.problem import Problem
 
@@ -19,7 +19,10 @@ def feature_p_values(problem: Problem) -> Floats:
     Every feature offered is tested, so it does not matter how one came to be chosen.
     """
     splitter = problem.splitter
-    fold = Fold(problem, splitter.outcome, splitter.without(np.zeros(len(splitter.groups), bool)))
+    rows = problem.complete_rows()
+    if not splitter.outcome.take(rows).can_train:
+        rows = np.arange(len(splitter.groups))
+    fold = Fold(problem, splitter.outcome, Split(rows, rows[:0], 0))
     view, columns = fold.view
     scores = standardised_ranks(view.Z, normal_scores(len(view.Z)))
     residuals = view.outcome.residuals

@@ -168,6 +168,8 @@ class StoredResult(Record):
     clinical: list[str] = []
     adjusted_for: list[str] = []
     clinical_only: Estimate | None = None
+    clinical_method: str | None = None  # its row of the summary
+    complete_rows: int | None = None  # with every covariate: those of the added value
     features_only: Estimate | None = None
     added_value: Estimate | None = None
     pooled: Estimate | None = None  # with sites: comparing patients of different sites too

@@ -31,6 +31,8 @@ def test_cross_validation_bears_the_headline_out(kind, cls, scoring):
     claimed = fitted.result_.performance
     checked = cross_val_score(cls(**QUICK), X, y, scoring=scoring, cv=3, error_score="raise")
     assert claimed.low < checked.mean() < claimed.high
+    with pytest.raises(ValueError, match="saw 24 columns"):
+        fitted.predict(np.hstack([X, X]))
     columns = [int(name[1:]) for name in fitted.get_feature_names_out()]
     assert np.array_equal(fitted.transform(X), X[:, columns])
 

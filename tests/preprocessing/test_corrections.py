@@ -76,7 +76,7 @@ def test_a_trial_with_an_adjustment_equals_the_pipeline():
     result = raysel.compare(table, "outcome", adjust="age,sex", trials=3, **settings)
     X, y = table.drop(columns="outcome"), table["outcome"] == "sick"
     for trial in result.trials.itertuples():
-        steps = AdjustConfounders(["age", "sex"]), TScore(3), StandardScaler(), Ridge()
+        steps = AdjustConfounders(["age", "sex"], fence=True), TScore(3), StandardScaler(), Ridge()
         pipeline = make_pipeline(*steps).fit(X.drop(trial.test_rows), y.drop(trial.test_rows))
         gaps = trial.test_scores - 2 * pipeline.predict(X.loc[trial.test_rows])
         assert np.ptp(gaps) < 1e-9  # they differ in their intercept alone
@@ -91,7 +91,7 @@ def test_a_trial_with_combat_equals_the_pipeline_within_sites():
     X, y = table.drop(columns="outcome"), (table["outcome"] == "sick").astype(float)
     for trial in result.trials.itertuples():
         train = table.index.drop(trial.test_rows)
-        steps = make_pipeline(ComBat(), StandardScaler()).set_output(transform="pandas")
+        steps = make_pipeline(ComBat(fence=True), StandardScaler()).set_output(transform="pandas")
         Z = steps.fit(X.loc[train]).transform(X)
         within, outcome = (
             v.loc[train] - v.loc[train].groupby(X["site"]).transform("mean") for v in (Z, y)
@@ -100,3 +100,12 @@ def test_a_trial_with_combat_equals_the_pipeline_within_sites():
         assert set(trial.selected) == set(chosen)
         expected = Ridge().fit(within[chosen], outcome).predict(Z.loc[trial.test_rows, chosen])
         assert np.ptp(trial.test_scores - 2 * expected) < 1e-9
+
+
+def test_far_out_values_do_not_let_combat_mark_the_sites():
+    table, outcome = cohort("classes", 240, 60)
+    names = table.columns[:60]
+    table[names] = np.exp(3 * (table[names] - table[names].mean()) / table[names].std())
+    settings = {"harmonize": "combat", "methods": "t_score", "trials": 2, "backend": "serial"}
+    result = raysel.compare(table, sites=np.arange(240) % 3, **outcome, **settings)
+    assert result.site_marks.after < 0.65

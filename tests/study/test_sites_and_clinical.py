@@ -71,6 +71,8 @@ def test_the_frozen_model_harmonises_a_new_hospital(tmp_path, caplog):
     moved = new.assign(**{name: new[name] + 3 for name in FEATURES})
     plain, shifted = (stored.predict(own)["probability"].to_numpy() for own in (new, moved))
     assert shifted == pytest.approx(plain, abs=0.05) and "harmonised from its own" in caplog.text
+    shouted = stored.predict(old[:3].drop(columns="hospital"), sites=["a", "b ", "D"])
+    pd.testing.assert_frame_equal(shouted, stored.predict(old[:3]))
     stored.predict(new[:4])
     assert "too few rows" in caplog.text
     pd.testing.assert_frame_equal(stored.predict(old[:1]), stored.predict(old)[:1])
@@ -90,11 +92,11 @@ def with_age(kind, marker_effect, seed=0):
 def test_an_echo_of_age_adds_nothing_and_a_marker_does(kind):
     echo, marker = (compare(*with_age(kind, effect), clinical="age,sex") for effect in (0, 1.5))
     assert echo.added_value.low < 0 < marker.added_value.low
-    assert "do not clearly add" in repr(echo) and not echo.confirmed
+    assert "no signature that adds" in repr(echo) and not echo.confirmed
     assert echo.features_only.low > echo.outcome_type.chance
     assert marker.confirmed == ["f0"] and not {"age", "sex"} & set(marker.frequencies["feature"])
     difference = marker.performance.value - marker.clinical_only.value
-    assert marker.added_value.value == pytest.approx(difference)
+    assert marker.added_value.value == pytest.approx(difference, abs=0.02)
 
 
 def test_predict_asks_for_the_clinical_variables_by_name():
@@ -104,3 +106,36 @@ def test_predict_asks_for_the_clinical_variables_by_name():
     assert (older > result.predict(table)["probability"]).all()
     with pytest.raises(raysel.InputError, match="'age'"):
         result.predict(table.drop(columns="age"))
+
+
+def test_a_scanners_shift_is_not_taken_for_an_effect_of_age():
+    table, outcome = hospitals("classes", 0)
+    own = np.random.default_rng(1).normal(size=240)
+    table = table.assign(
+        age=12 * (np.arange(240) % 4) + 8 * own, outcome=own + table["f0"] % 1 > 0.5
+    )
+    assert not compare(table.drop(columns="f0"), outcome, sites="hospital", adjust="age").signal
+
+
+def test_a_clinical_variable_that_only_marks_the_site_gets_no_weight():
+    table, outcome = hospitals("continuous", 2)
+    table["tesla"] = np.where(table["hospital"] == "A", 1.5, 3)
+    result = compare(table, outcome, sites="hospital", clinical="tesla")
+    assert result.predict(table)["prediction"].abs().max() < 100
+
+
+def test_features_are_not_credited_with_what_a_better_classifier_makes_of_age():
+    table, outcome = cohort("classes", 200, 6, effect=0)
+    table["outcome"] = ((table["f5"] - 5) / table["f5"].std()).abs() > 0.7
+    result = compare(table, outcome, clinical="f5", classifier="shrunk,svm", trials=8)
+    assert result.clinical_method == "clinical only / svm" and result.added_value.low < 0
+
+
+def test_an_echo_does_not_count_where_it_fills_a_gap():
+    results = []
+    for seed in range(5):
+        table, outcome = with_age("classes", 0, seed)
+        table.loc[::5, "age"] = np.nan
+        results.append(compare(table, outcome, clinical="age"))
+    assert sum(bool(r.confirmed) or r.added_value.low > 0 for r in results) <= 1
+    assert "in the 160 rows with no gap" in repr(results[0])
