@@ -64,6 +64,8 @@ class TrainingSet:
         self._given = values, rows
         self._source = source
         self.moments = moments
+        # The same columns before the clinical variables were regressed out, if they were.
+        self.unadjusted: Callable[[], Floats] | None = None
         self.kind = rows.outcome.kind
         self.seed = seed
         self.backend = backend  # set only where a method may spread its own work

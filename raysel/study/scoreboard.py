@@ -16,8 +16,7 @@ from raysel.resampling.splits import Splitter
 from raysel.study.problem import Candidate, Problem, TrialResult
 from raysel.study.rules import LEAD, RULES, Field, Rule, best_sizes
 
-CHECKED_TRIALS, CHECKED_ROWS = 10, 2000  # for near-copies within a choice
-REDUNDANT_SHARE = 0.2  # of the trials checked
+CHECKED_TRIALS, CHECKED_ROWS = 5, 3000  # for near-copies within a choice
 MOST_CHECKED_FEATURES = 50  # of a choice
 
 
@@ -178,25 +177,20 @@ class Scoreboard:
 
     @cached_property
     def _redundant(self) -> set[Track]:
-        """The tracks that often take two near-copies together. No outcome is looked at."""
-        checked = {
-            track: [own[:MOST_CHECKED_FEATURES] for own in track.selected[:CHECKED_TRIALS]]
-            for track in self.tracks
-        }
-        columns = np.unique(np.concatenate([own for sets in checked.values() for own in sets]))
-        X = self.problem.inputs.X
-        ranks = standardised_ranks(filled(X[:: -(-len(X) // CHECKED_ROWS), columns]))
-        copies = np.triu(np.abs(ranks.T @ ranks) >= NEAR_COPY * len(ranks), 1)
-        first, second = (columns[side] for side in np.nonzero(copies))
-        redundant = set()
-        for track, sets in checked.items():
-            chosen = np.zeros((X.shape[1], len(sets)), dtype=bool)
-            for trial, own in enumerate(sets):
-                chosen[own, trial] = True
-            ever = np.asarray(chosen.any(axis=1))
-            both = ever[first] & ever[second]
-            if (chosen[first[both]] & chosen[second[both]]).any(axis=0).mean() >= REDUNDANT_SHARE:
-                redundant.add(track)
+        """The tracks that take two near-copies together, by the rows that they saw."""
+        X, redundant = self.problem.inputs.X, set()
+        for trial in range(min(CHECKED_TRIALS, len(self.trials))):
+            chosen = [track.selected[trial][:MOST_CHECKED_FEATURES] for track in self.tracks]
+            columns, rows = (
+                np.unique(np.concatenate(chosen)),
+                self.trials.splitter.trial(trial).train,
+            )
+            rows = rows[:: -(-len(rows) // CHECKED_ROWS)]
+            ranks = standardised_ranks(filled(X[np.ix_(rows, columns)]))
+            copies = np.triu(np.abs(ranks.T @ ranks) >= NEAR_COPY * len(ranks), 1)
+            for track, own in zip(self.tracks, map(columns.searchsorted, chosen), strict=True):
+                if copies[own][:, own].any():
+                    redundant.add(track)
         return redundant
 
 

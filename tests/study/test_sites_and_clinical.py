@@ -139,3 +139,12 @@ def test_an_echo_does_not_count_where_it_fills_a_gap():
         results.append(compare(table, outcome, clinical="age"))
     assert sum(bool(r.confirmed) or r.added_value.low > 0 for r in results) <= 1
     assert "in the 160 rows with no gap" in repr(results[0])
+
+
+def test_near_copies_stay_apart_though_age_is_what_makes_them_alike():
+    table, outcome = with_age("classes", 2)
+    shared = table["age"] / 2 + table["f0"]
+    noise = np.random.default_rng(0).normal(size=(2, 200))
+    table = table.assign(f0=shared + noise[0], f1=shared + noise[1])
+    result = compare(table, outcome, clinical="age", n_features=3)
+    assert len({"f0", "f1"} & set(result.features)) == 1

@@ -63,7 +63,8 @@ def _ranking(training: TrainingSet, picks: int) -> Selection:
     nets = np.array([path_scores(weighted, t, [size], tuning.ridge)[0] for t in targets.T.copy()])
     # Columns outside the net follow those in it, by how near they came to entering.
     merits = np.where(nets > 0, nets, 1e-10 * (2 + nets))
-    ranks = standardised_ranks(training.at_most(MOST_PAIRED_ROWS).Z.take(columns, axis=1))
+    measured = training.unadjusted() if training.unadjusted else training.Z
+    ranks = standardised_ranks(measured[:: -(-len(measured) // MOST_PAIRED_ROWS), columns])
     slopes = targets.T @ screened.T / len(targets)
     order = _pick(
         merits,
