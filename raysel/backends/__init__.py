@@ -1,6 +1,7 @@
 """Where units of work run."""
 
 from collections.abc import Sequence
+from importlib.util import find_spec
 
 from raysel.backends.base import Backend
 from raysel.errors import InputError, suggestion
@@ -17,6 +18,8 @@ def open_backend(
     if workers is not None and workers < 1:
         raise InputError(f"workers cannot be {workers}. It must be at least 1.")
     if address or name == "ray":
+        if not find_spec("ray"):
+            raise InputError("Ray is not installed, as on any Intel Mac. Use --backend local.")
         from raysel.backends.on_ray import RayBackend
 
         return RayBackend(workers, address)

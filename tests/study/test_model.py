@@ -7,7 +7,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import raysel
-from tests.tables import frame
+from tests.tables import KINDS, frame
 
 STORED = Path(__file__).parent / "format_1"
 TABLE = frame(300)
@@ -73,6 +73,21 @@ def test_a_folder_of_format_1_opens_whole():
         own |= {"auc_difference": own["difference"]["value"], "auc_p": own["p"]}
     assert holds(opened, written) and "tells sick from healthy" in repr(stored)
     assert stored.plot("frequency_map").axes and stored.plot("curves").axes
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_folder_of_format_2_opens_whole(kind):
+    """These were written once, by release 0.2.0. Never write them again."""
+    folder = STORED.with_name("format_2") / kind
+    stored, patients = raysel.load(folder), pd.read_csv(folder / "patients.csv")
+    expected = pd.read_csv(folder / "expected_predictions.csv", dtype={"id": str})
+    pd.testing.assert_frame_equal(stored.predict(patients), expected, check_dtype=False)
+    written = json.loads((folder / "result.json").read_text())
+    assert holds(json.loads(stored.model_dump_json()), written)
+    own = stored.trials.query("method == @stored.best")[stored.metric]
+    assert stored.row()[stored.metric] == pytest.approx(own.mean())
+    assert stored.evaluate(patients).performance.value > stored.outcome_type.chance
+    assert stored.plot("curves").axes and stored.model.formula() and repr(stored)
 
 
 def test_a_newer_format_is_refused(tmp_path):
