@@ -67,5 +67,6 @@ def _without_nuisance(training: TrainingSet) -> SelectionView:
     source = source._replace(deviation=source.deviation * scaling.deviation)
     view = TrainingSet(values, moments, rest, training.seed, training.backend, source)
     if rows.clinical.shape[1]:
-        view.unadjusted = partial(training.Z.take, varying, axis=1)
+        Z = training.Z  # holding the training set itself would make a cycle
+        view.unadjusted = lambda: Z.take(varying, axis=1)
     return SelectionView(view, varying)
