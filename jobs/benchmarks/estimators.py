@@ -149,7 +149,7 @@ def informations(X, y):
 anova = Peer(SKL, fs.SelectKBest(k=K).fit, frames=True)
 lasso_cv = Peer(
     "LassoCV",
-    lambda X, y: linear_model.LassoCV(alphas=30, eps=0.05).fit(standardised(X), y),
+    lambda X, y: linear_model.LassoCV(alphas=30, eps=0.05, tol=1e-3).fit(standardised(X), y),
     cells=LARGE,
 )
 svm, tree = SVC(gamma="auto"), DecisionTreeClassifier(max_depth=3)

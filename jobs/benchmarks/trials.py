@@ -55,7 +55,10 @@ def careful_trial(data, sizes):
         path, ranking = net.fit(Z[:cut], y[:cut]).coef_.T, train.association(Z[:cut])
         model = CoxPHSurvivalAnalysis(alpha=1.0)
     else:
-        paths = [lasso_path(Z[:cut], own, eps=0.05, alphas=30)[1].T for own in train.residuals.T]
+        paths = [
+            lasso_path(Z[:cut], own, eps=0.05, alphas=30, tol=1e-3)[1].T
+            for own in train.residuals.T
+        ]
         path, regression = np.abs(paths).sum(axis=0), data.kind == "continuous"
         ranking = (f_regression if regression else f_classif)(Z[:cut], y[:cut])[0]
         model = Ridge() if regression else LogisticRegression()
@@ -74,7 +77,7 @@ def measure(table):
     with one_thread():
         cut = int(0.7 * len(table.y))
         folds = StratifiedKFold(5, shuffle=True, random_state=0)
-        peer = LassoCV(alphas=30, eps=0.05, cv=folds)
+        peer = LassoCV(alphas=30, eps=0.05, cv=folds, tol=1e-3)
         theirs = seconds(partial(peer.fit, standardised(table.X[:cut]), table.y[:cut]))
         own = trial_seconds(dataset(table, "classes"))
         yield "a default trial, classes", table.size, own, "one LassoCV fit", theirs
