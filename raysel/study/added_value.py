@@ -21,10 +21,10 @@ def about_added_value(runner: Runner, records: Records, best: Track, luck: float
         return {}
     trials, clinical = records.trials, max(alone, key=lambda track: track.mean)
     units = [Unit("features only", 0, t, best.method, best.choice) for t in range(len(trials))]
-    done = runner.run("features only", [[unit] for unit in units])
+    done = runner.succeeded("features only", units)
     features_only = UNDEFINED
-    if all(unit in done and done[unit].status == "ok" for unit in units):
-        decisions = [done[unit].value.decisions[0] for unit in units]
+    if all(unit in done for unit in units):
+        decisions = [done[unit].decisions[0] for unit in units]
         features_only = trials.interval(trials.values(decisions))
     final = Unit("final", method=clinical.method, choice=clinical.choice)
     [[refitted]] = runner.backend.map(Worker, runner.shared, [[final]])

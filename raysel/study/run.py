@@ -88,8 +88,8 @@ def _permutation_p(runner: Runner, records: Records) -> float | None:
     methods = tuple(dict.fromkeys(track.method for track in records.contenders))
     trials = min(len(records.trials), PERMUTATION_TRIALS)
     units = [Unit("permutation", shuffle, trials, among=methods) for shuffle in range(count + 1)]
-    done = runner.run("permutations", [[unit] for unit in units], tries=False)
-    real, *shuffled = (done[u].value if done[u].status == "ok" else math.nan for u in units)
+    done = runner.succeeded("permutations", units, tries=False)
+    real, *shuffled = (done.get(unit, math.nan) for unit in units)
     as_good = sum(not value < real - 1e-12 for value in shuffled)  # a failure counts against us
     return float((1 + as_good) / (1 + count))
 
@@ -131,11 +131,11 @@ def _shuffled_stability(runner: Runner, best: Track) -> float:
     shuffles = range(1, min(SHUFFLES, -(-trials // TRIALS_A_SHUFFLE)) + 1)
     within = range(min(trials, TRIALS_A_SHUFFLE))
     units = [[Unit("trial", s, t, best.method, best.choice) for t in within] for s in shuffles]
-    done = runner.run("shuffled labels", [[unit] for own in units for unit in own])
+    done = runner.succeeded("shuffled labels", [unit for own in units for unit in own])
     values = []
     for own in units:
-        if all(unit in done and done[unit].status == "ok" for unit in own):
-            chosen, _ = selection_matrix([done[unit].value.selected[0] for unit in own])
+        if all(unit in done for unit in own):
+            chosen, _ = selection_matrix([done[unit].selected[0] for unit in own])
             values.append(stability(chosen, best.n_features).value)
     values = [value for value in values if not math.isnan(value)]
     return float(np.mean(values)) if values else math.nan

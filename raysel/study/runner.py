@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from typing import Any
 
 from raysel.backends.base import Backend, UnitResult
 from raysel.study.journal import Journal
@@ -45,6 +46,11 @@ class Runner:
             ended |= _ended(results) if tries else set()
             self.progress(stage, len(done), total)
         return done
+
+    def succeeded(self, stage: str, units: Sequence[Unit], tries: bool = True) -> dict[Unit, Any]:
+        """Run units that share no work, and give the value of each that ended well."""
+        done = self.run(stage, [[unit] for unit in units], tries=tries)
+        return {unit: attempt.value for unit, attempt in done.items() if attempt.status == "ok"}
 
     def refit(self, method: int, choice: int) -> UnitResult:
         """Fit on all rows. One search alone spreads its shards or candidates instead."""

@@ -30,14 +30,14 @@ def _left_out(runner: Runner, best: Track) -> tuple[list[SiteResult], Interval]:
     """The winner on each site when fitted without it, and the mean over sites."""
     splitter, names = runner.plan.problem.splitter, runner.plan.site_names
     units = [Unit("site", 0, number, best.method, best.choice) for number in range(len(names))]
-    done = runner.run("sites", [[unit] for unit in units])
+    done = runner.succeeded("sites", units)
     results = []
     for unit, name in zip(units, names, strict=True):
         split = splitter.without(splitter.outcome.sites == unit.number)
         outcome, groups = splitter.outcome.take(split.test), splitter.groups[split.test]
         performance = UNDEFINED
-        if unit in done and done[unit].status == "ok":
-            performance = outcome.measured(done[unit].value.decisions[0], groups)
+        if unit in done:
+            performance = outcome.measured(done[unit].decisions[0], groups)
         results.append(
             SiteResult(
                 site=name,
@@ -59,9 +59,9 @@ def _left_out(runner: Runner, best: Track) -> tuple[list[SiteResult], Interval]:
 
 def _marks(runner: Runner) -> SiteMarks:
     def mean_over_trials(kind: UnitKind) -> float:
-        units = [[Unit(kind, 0, trial)] for trial in range(MARK_TRIALS)]
-        done = runner.run("site marks", units, tries=False)
-        values = [done[unit].value for [unit] in units if done[unit].status == "ok"]
+        units = [Unit(kind, 0, trial) for trial in range(MARK_TRIALS)]
+        done = runner.succeeded("site marks", units, tries=False)
+        values = [done[unit] for unit in units if unit in done]
         return float(np.mean(values)) if values else np.nan
 
     harmonized = runner.plan.problem.preparation.harmonize
