@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from raysel.arrays import Floats, Ints, Singles
+from raysel.arrays import Floats, Ints
 from raysel.kernels.jit import (
     INT,
     INT_MATRIX,
@@ -11,10 +11,9 @@ from raysel.kernels.jit import (
     OUT_INTS,
     OUT_MATRIX,
     OUT_VECTOR,
-    REAL,
     VECTOR,
-    array,
     kernel,
+    part,
 )
 
 
@@ -47,6 +46,20 @@ def standardize(
             target[j] = ((fill[j] if np.isnan(value) else value) - mean[j]) * scale[j]
 
 
+@part
+def _clipped(value: float, low: float, high: float) -> float:
+    return low if value < low else (high if value > high else value)
+
+
+@kernel(MATRIX, VECTOR, VECTOR, VECTOR, VECTOR, OUT_MATRIX)
+def clip_columns(
+    Z: Floats, low: Floats, high: Floats, mean: Floats, deviation: Floats, out: Floats
+) -> None:
+    for i in range(len(Z)):
+        for j in range(len(low)):
+            out[i, j] = (_clipped(Z[i, j], low[j], high[j]) - mean[j]) / deviation[j]
+
+
 @kernel(OUT_MATRIX, MATRIX, INT, OUT_MATRIX)
 def clip_rows(rows: Floats, rising: Floats, cut: int, statistics: Floats) -> None:
     """Clip `cut` values at each end of each row, and standardise it.
@@ -60,13 +73,15 @@ def clip_rows(rows: Floats, rising: Floats, cut: int, statistics: Floats) -> Non
             low, high = rising[j, 0], rising[j, n - 1]
         mean, squares = 0.0, 0.0
         for i in range(n):
-            values[i] = low if values[i] < low else (high if values[i] > high else values[i])
-            mean += values[i] / n
+            values[i] = _clipped(values[i], low, high)
+            mean += values[i]
+        mean /= n
         for i in range(n):
             squares += (values[i] - mean) ** 2
         deviation = max(np.sqrt(squares / n), 1e-9)
+        scale = 1 / deviation
         for i in range(n):
-            values[i] = (values[i] - mean) / deviation
+            values[i] = (values[i] - mean) * scale
         statistics[0, j], statistics[1, j] = low, high
         statistics[2, j], statistics[3, j] = mean, deviation
 
@@ -95,20 +110,6 @@ def score_ranks(columns: Floats, order: Ints, by_half_rank: Floats, out: Floats)
                 for position in range(start, stop):
                     out[j, rising[position]] = by_half_rank[start + stop - 1]
                 start = stop
-
-
-@kernel(array("float32", 2), REAL, OUT_VECTOR, OUT_VECTOR)
-def closeness(products: Singles, scale: float, earlier: Floats, total: Floats) -> None:
-    """For each column's r^10 with others: the largest with an earlier one, and their sum."""
-    for j in range(len(products)):
-        row, largest, summed = products[j], np.int64(0), 0.0
-        for other in range(len(row)):
-            square = (row[other] * scale) ** 2
-            power = square * (square * square) ** 2
-            summed += power
-            # Positive numbers sort as their bits do, and SIMD has an integer maximum.
-            largest = max(largest, np.float64(power if other < j else 0.0).view(np.int64))
-        earlier[j], total[j] = np.int64(largest).view(np.float64), summed
 
 
 @kernel(OUT_MATRIX, OUT_VECTOR)

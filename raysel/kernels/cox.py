@@ -6,7 +6,7 @@ event, whether it is the first at its time, and whether it is the first of its s
 
 import numpy as np
 
-from raysel.arrays import Floats, Ints
+from raysel.arrays import Floats, Ints, Singles
 from raysel.kernels.descent import sweep, working_set
 from raysel.kernels.jit import (
     INT,
@@ -15,6 +15,7 @@ from raysel.kernels.jit import (
     OUT_MATRIX,
     OUT_VECTOR,
     REAL,
+    SINGLE_MATRIX,
     VECTOR,
     kernel,
     part,
@@ -27,6 +28,11 @@ LONGEST_STEP = 0.5  # in a standardised weight; the likelihood is flat far out, 
 
 
 @part
+def _hazard(fitted: float) -> float:
+    return float(np.exp(min(fitted, 200.0)))  # capped, so that sums of them stay finite
+
+
+@part
 def _martingales(
     risk_sets: Ints, fitted: Floats, mask: Floats, expected: Floats, residuals: Floats
 ) -> None:
@@ -35,7 +41,7 @@ def _martingales(
     jumps, at_risk, events = np.empty(n), 1e-300, 0.0
     for place in range(n - 1, -1, -1):
         row = risk_sets[ROW, place]
-        expected[row] = mask[row] * np.exp(min(fitted[row], 200.0))
+        expected[row] = mask[row] * _hazard(fitted[row])
         at_risk += expected[row]
         events += mask[row] * risk_sets[EVENT, place]
         jumps[place] = 0.0
@@ -63,7 +69,7 @@ def log_likelihood(risk_sets: Ints, fitted: Floats, mask: Floats) -> float:
     total, at_risk, events = 0.0, 0.0, 0.0
     for place in range(len(fitted) - 1, -1, -1):
         row = risk_sets[ROW, place]
-        at_risk += mask[row] * np.exp(min(fitted[row], 200.0))
+        at_risk += mask[row] * _hazard(fitted[row])
         events += mask[row] * risk_sets[EVENT, place]
         total += mask[row] * risk_sets[EVENT, place] * fitted[row]
         if risk_sets[NEW_TIME, place] and events:
@@ -79,7 +85,7 @@ def risk_set_means(risk_sets: Ints, Z: Floats, fitted: Floats, out: Floats) -> N
     sums, at_risk, events, filled = np.zeros(Z.shape[1]), 0.0, 0, len(out)
     for place in range(len(Z) - 1, -1, -1):
         row = risk_sets[ROW, place]
-        hazard, values = np.exp(min(fitted[row], 200.0)), Z[row]
+        hazard, values = _hazard(fitted[row]), Z[row]
         for j in range(len(sums)):
             sums[j] += hazard * values[j]
         at_risk += hazard
@@ -158,13 +164,23 @@ def signed_cox_fits(
 
 
 @kernel(
-    INT_MATRIX, MATRIX, MATRIX, MATRIX, REAL, REAL, REAL, REAL, OUT_MATRIX, OUT_MATRIX, OUT_MATRIX
+    INT_MATRIX,
+    SINGLE_MATRIX,
+    MATRIX,
+    SINGLE_MATRIX,
+    REAL,
+    REAL,
+    REAL,
+    REAL,
+    OUT_MATRIX,
+    OUT_MATRIX,
+    OUT_MATRIX,
 )
 def descend_cox(
     risk_sets: Ints,
-    features: Floats,
+    features: Singles,
     masks: Floats,
-    gradients: Floats,
+    gradients: Singles,
     bar: float,
     lasso: float,
     ridge: float,

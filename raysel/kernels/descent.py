@@ -1,18 +1,19 @@
 """Coordinate descent for the elastic net, with several folds of one table side by side.
 
-Columns are stored as rows. A fold is a mask of 0 and 1 over the table's rows.
+Columns are stored as rows, in single precision: reading them is most of the work.
+A fold is a mask of 0 and 1 over the table's rows.
 """
 
 import numpy as np
 
-from raysel.arrays import Floats, Ints
-from raysel.kernels.jit import MATRIX, OUT_MATRIX, REAL, kernel, part
+from raysel.arrays import Floats, Ints, Singles
+from raysel.kernels.jit import MATRIX, OUT_MATRIX, REAL, SINGLE_MATRIX, kernel, part
 
 MOST_SWEEPS = 1000
 
 
 @part
-def working_set(coefficients: Floats, gradient: Floats, bar: float) -> Ints:
+def working_set(coefficients: Floats, gradient: Singles, bar: float) -> Ints:
     """The columns in the model, and those that pull hard enough to be tried."""
     columns, size = np.empty(len(gradient), np.int64), 0
     for j in range(len(gradient)):
@@ -24,7 +25,7 @@ def working_set(coefficients: Floats, gradient: Floats, bar: float) -> Ints:
 
 @part
 def sweep(
-    features: Floats,
+    features: Singles,
     columns: Ints,
     weights: Floats,
     lasso: float,
@@ -41,29 +42,37 @@ def sweep(
     n, total = len(weights), 1e-300
     for i in range(n):
         total += weights[i]
-    means, curvatures, before = np.empty((3, len(columns)))
+    means, curvatures, before = np.zeros((3, len(columns)))
     for a in range(len(columns)):
-        values, first, second = features[columns[a]], 0.0, 0.0
-        for i in range(n):
-            first += weights[i] * values[i]
-            second += weights[i] * values[i] * values[i]
-        means[a], before[a] = first / total, coefficients[columns[a]]
-        curvatures[a] = max(second - first * means[a], 0.0) + 1e-12 * total
+        before[a] = coefficients[columns[a]]
+    everyone = True  # or else only those in the model, until they have settled
     for _ in range(MOST_SWEEPS):
         largest = 0.0
         for a in range(len(columns)):
-            values, old, mean = features[columns[a]], coefficients[columns[a]], means[a]
-            pull = curvatures[a] * old
+            column = columns[a]
+            old, pull = coefficients[column], 0.0
+            if not (old or everyone):
+                continue
             for i in range(n):
-                pull += values[i] * residuals[i]
-            new = np.copysign(max(abs(pull) - lasso, 0.0), pull) / (curvatures[a] + ridge)
-            if new != old:
-                coefficients[columns[a]], change = new, new - old
+                pull += features[column, i] * residuals[i]
+            if not old and abs(pull) <= lasso:
+                continue
+            if not curvatures[a]:
+                first, second = 0.0, 0.0
                 for i in range(n):
-                    residuals[i] -= change * weights[i] * (values[i] - mean)
-                largest = max(largest, curvatures[a] * change * change)
-        if largest < tolerance * total:
+                    first += weights[i] * features[column, i]
+                    second += weights[i] * features[column, i] * features[column, i]
+                means[a] = first / total
+                curvatures[a] = max(second - first * means[a], 0.0) + 1e-12 * total
+            pull += curvatures[a] * old
+            new = np.copysign(max(abs(pull) - lasso, 0.0), pull) / (curvatures[a] + ridge)
+            coefficients[column], change, mean = new, new - old, means[a]
+            for i in range(n):
+                residuals[i] -= change * weights[i] * (features[column, i] - mean)
+            largest = max(largest, curvatures[a] * change * change)
+        if largest < tolerance * total and everyone:
             break
+        everyone = largest < tolerance * total
     moved = 0.0
     for a in range(len(columns)):
         values, change = features[columns[a]], coefficients[columns[a]] - before[a]
@@ -73,11 +82,13 @@ def sweep(
     return moved
 
 
-@kernel(MATRIX, MATRIX, MATRIX, REAL, REAL, REAL, REAL, OUT_MATRIX, OUT_MATRIX, OUT_MATRIX)
+@kernel(
+    SINGLE_MATRIX, MATRIX, SINGLE_MATRIX, REAL, REAL, REAL, REAL, OUT_MATRIX, OUT_MATRIX, OUT_MATRIX
+)
 def descend_squares(
-    features: Floats,
+    features: Singles,
     masks: Floats,
-    gradients: Floats,
+    gradients: Singles,
     bar: float,
     lasso: float,
     ridge: float,
@@ -103,3 +114,16 @@ def descend_squares(
             residuals[fold],
             fitted[fold],
         )
+
+
+@kernel(MATRIX, SINGLE_MATRIX, SINGLE_MATRIX, REAL, REAL)
+def missed_any(
+    coefficients: Floats, before: Singles, after: Singles, bar: float, lasso: float
+) -> bool:
+    """Whether a column that was not tried, by its gradient before a descent, should now enter."""
+    missed = 0
+    for fold in range(len(before)):
+        for j in range(before.shape[1]):
+            untried = (coefficients[fold, j] == 0) & (abs(before[fold, j]) <= bar)
+            missed += untried & (abs(after[fold, j]) > lasso)
+    return missed > 0

@@ -23,6 +23,7 @@ def array(dtype: str, dimensions: int, writable: bool = False) -> Any:
 
 
 VECTOR, MATRIX = array("float64", 1), array("float64", 2)
+SINGLE_MATRIX = array("float32", 2)
 INTS, INT_MATRIX = array("int64", 1), array("int64", 2)
 OUT_VECTOR, OUT_MATRIX = array("float64", 1, True), array("float64", 2, True)
 OUT_INTS, OUT_INT_MATRIX = array("int64", 1, True), array("int64", 2, True)

@@ -5,16 +5,18 @@ from scipy.linalg import lapack
 
 from raysel.arrays import Floats, Ints
 from raysel.kernels.jit import INT, INT_MATRIX, MATRIX, OUT_MATRIX, OUT_VECTOR, VECTOR, kernel, part
+from raysel.kernels.neighbours import add_graph_product
 
 FIRST_STEPS, GROWTH = 48, 1.3
-TOLERANCE = 1e-10  # of a vector's residual
+TOLERANCE = 1e-8  # of a vector's residual
+MOST_DRIFT = 1e5  # the factor by which rounding errors may grow before they are taken out
 
 
 @part
-def _orthonormalise(basis: Floats, row: int) -> float:
-    """Against the rows before it. Returns the length that was left."""
+def orthonormalise(basis: Floats, row: int, reach: int) -> float:
+    """Against the `reach` rows before it. Returns the length that was left."""
     vector = basis[row]
-    for earlier in range(row - 1, -1, -1):
+    for earlier in range(row - 1, row - 1 - reach, -1):
         other, overlap = basis[earlier], 0.0
         for i in range(len(vector)):
             overlap += other[i] * vector[i]
@@ -23,10 +25,10 @@ def _orthonormalise(basis: Floats, row: int) -> float:
     square = 1e-300
     for i in range(len(vector)):
         square += vector[i] ** 2
-    length = np.sqrt(square)
+    scale = 1 / np.sqrt(square)
     for i in range(len(vector)):
-        vector[i] /= length
-    return float(length)
+        vector[i] *= scale
+    return float(1 / scale)
 
 
 @kernel(INT_MATRIX, MATRIX, VECTOR, INT, INT, OUT_MATRIX, OUT_VECTOR, OUT_VECTOR)
@@ -41,36 +43,38 @@ def _extend(
     beside: Floats,
 ) -> None:
     """Steps `start` to `stop` for A + A' + leaks leaks'. Row 0 of the basis is kept out of them."""
-    n = len(leaks)
+    n, drift, cleanings = len(leaks), 1.0, 2
     for step in range(start, stop):
         vector, product = basis[step + 1], basis[step + 2]
         if step == 0 or beside[step - 1] < TOLERANCE:  # begin anew, from something irregular
             for i in range(n):
                 vector[i] = ((i + 1) * (i + step + 2) * 0.6180339887498949) % 1 - 0.5
             for _ in range(2):
-                _orthonormalise(basis, step + 1)
+                orthonormalise(basis, step + 1, step + 1)
         leaked = 0.0
         for i in range(n):
             leaked += leaks[i] * vector[i]
         for i in range(n):
             product[i] = leaked * leaks[i]
+        add_graph_product(neighbours, weights, vector, product)
+        along = 0.0
         for i in range(n):
-            for slot in range(neighbours.shape[1]):
-                j, weight = neighbours[i, slot], weights[i, slot]
-                product[i] += weight * vector[j]
-                product[j] += weight * vector[i]
-        diagonal[step] = 0.0
-        for i in range(n):
-            diagonal[step] += vector[i] * product[i]
-        beside[step] = _orthonormalise(basis, step + 2)
-        if beside[step] < 1e-3:  # rounding has grown with what cancelled
-            _orthonormalise(basis, step + 2)
+            along += vector[i] * product[i]
+        diagonal[step], beside[step] = along, orthonormalise(basis, step + 2, 2)
+        # Two rows suffice but for rounding, which a step magnifies by at most this much. Cleaning
+        # two vectors in a row starts that afresh (Grcar 1981).
+        drift *= 2 / beside[step]
+        if drift > MOST_DRIFT:
+            drift, cleanings = 1.0, 2
+        if cleanings:
+            beside[step] *= orthonormalise(basis, step + 2, step + 2)
+            cleanings -= 1
 
 
 def leading_eigenvectors(
     neighbours: Ints, weights: Floats, leaks: Floats, known: Floats, count: int
 ) -> Floats:
-    """Of A + A' + leaks leaks', as columns, largest first, after the `known` one.
+    """Of A + A' + leaks leaks', as rows, largest first, after the `known` one.
 
     A holds `weights` at `neighbours`.
     """
@@ -83,5 +87,5 @@ def leading_eigenvectors(
         highest = 2, 0.0, 0.0, steps - count + 1, steps
         vectors = lapack.dstemr(diagonal[:steps], beside[:steps].copy(), *highest)[2][:, :count]
         if steps == n - 1 or beside[steps - 1] * np.abs(vectors[-1]).max() < TOLERANCE:
-            return np.asarray(basis[1 : steps + 1].T @ vectors[:, ::-1])
+            return np.asarray(vectors.T[::-1] @ basis[1 : steps + 1])
         done, steps = steps, min(int(GROWTH * steps), n - 1)

@@ -2,26 +2,36 @@
 
 import numpy as np
 
-from raysel.arrays import Floats, Ints
-from raysel.kernels.jit import FLAG, INTS, MATRIX, OUT_MATRIX, REAL, VECTOR, kernel, part
+from raysel.arrays import Floats, Ints, Singles
+from raysel.kernels.jit import (
+    FLAG,
+    INTS,
+    MATRIX,
+    OUT_MATRIX,
+    OUT_VECTOR,
+    REAL,
+    SINGLE_MATRIX,
+    VECTOR,
+    kernel,
+    part,
+)
+from raysel.kernels.lapack import combine_rows
 
 FREE, ACTIVE, COLLINEAR = 0, 1, 2
 TINY = 1e-10
 
 
 @part
-def _mean_products(Z: Floats, vector: Floats, out: Floats) -> None:
-    for j in range(len(out)):
-        out[j] = 0.0
-    n = len(Z)
-    for i in range(0, n - 3, 4):  # four rows at once quarter the writes
-        a, b, c, d = Z[i], Z[i + 1], Z[i + 2], Z[i + 3]
-        p, q, r, s = vector[i] / n, vector[i + 1] / n, vector[i + 2] / n, vector[i + 3] / n
+def _gram_row(Z: Floats, known: Singles, scales: Floats, column: int, out: Floats) -> None:
+    """One column's mean products with all."""
+    if len(known):
         for j in range(len(out)):
-            out[j] += p * a[j] + q * b[j] + r * c[j] + s * d[j]
-    for i in range(n - n % 4, n):
-        for j in range(len(out)):
-            out[j] += vector[i] / n * Z[i, j]
+            out[j] = known[max(j, column), min(j, column)] * scales[j] * scales[column]
+    else:
+        values = np.empty(len(Z))
+        for i in range(len(Z)):
+            values[i] = Z[i, column] / len(Z)
+        combine_rows(values, Z, out)
 
 
 @part
@@ -39,28 +49,46 @@ def _extend_cholesky(factor: Floats, gram: Floats, size: int, column: int) -> bo
 
 
 @part
+def _catching_up(gap: float, closing: float) -> float:
+    """The step after which a column's correlation has caught up with the active ones'."""
+    return (gap if gap > 0 else 0.0) / closing if closing > TINY else np.inf
+
+
+@part
 def _score(
     correlation: Floats, level: float, active: Ints, coefficients: Floats, size: int, out: Floats
 ) -> None:
+    scale = 1 / level if level >= TINY else 0.0
     for j in range(len(out)):
-        out[j] = min(abs(correlation[j]) / level - 1, 0.0) if level >= TINY else -1.0
+        shortfall = abs(correlation[j]) * scale - 1
+        out[j] = shortfall if shortfall < 0 else 0.0
     for a in range(size):
         out[active[a]] = abs(coefficients[a]) + 2 * TINY
 
 
-@kernel(MATRIX, VECTOR, INTS, REAL, FLAG, OUT_MATRIX)
-def lars(Z: Floats, target: Floats, sizes: Ints, ridge: float, lasso: bool, scores: Floats) -> None:
+@kernel(MATRIX, SINGLE_MATRIX, VECTOR, OUT_VECTOR, INTS, REAL, FLAG, OUT_MATRIX)
+def lars(
+    Z: Floats,
+    known: Singles,
+    scales: Floats,
+    correlation: Floats,
+    sizes: Ints,
+    ridge: float,
+    lasso: bool,
+    scores: Floats,
+) -> None:
     """Follow the path on centred columns. Score them when one more than each size would enter.
 
+    The columns are Z's, or else given by the lower half of their `known` correlations and their
+    `scales`. `correlation` starts as their mean products with the target, and `sizes` rise.
     An active column scores its absolute coefficient. Any other scores at most 0, by how far its
-    correlation with the residual falls short of entering. `sizes` rise.
+    correlation with the residual falls short of entering.
     """
-    (n, d), k, scored = Z.shape, sizes[-1], 0
+    d, k, scored = len(correlation), sizes[-1], 0
     gram, factor = np.empty((k + 1, d)), np.empty((k + 1, k + 1))
-    correlation, slope, column = np.empty(d), np.empty(d), np.empty(n)
+    slope, steps = np.empty(d), np.empty(d)
     direction, coefficients = np.empty(k + 1), np.empty(k + 1)
     active, state = np.empty(k + 1, np.int64), np.empty(d, np.int64)
-    _mean_products(Z, target, correlation)
     level, entering, leaving, size = 0.0, -1, -1, 0
     for j in range(d):
         state[j] = FREE
@@ -68,9 +96,7 @@ def lars(Z: Floats, target: Floats, sizes: Ints, ridge: float, lasso: bool, scor
             level, entering = abs(correlation[j]), j
     for _ in range(8 * k + d):
         if entering >= 0:
-            for i in range(n):
-                column[i] = Z[i, entering]
-            _mean_products(Z, column, gram[size])
+            _gram_row(Z, known, scales, entering, gram[size])
             gram[size, entering] += ridge
             if not _extend_cholesky(factor, gram, size, entering):
                 state[entering] = COLLINEAR
@@ -87,21 +113,21 @@ def lars(Z: Floats, target: Floats, sizes: Ints, ridge: float, lasso: bool, scor
             for b in range(a):
                 direction[a] -= factor[a, b] * direction[b]
             direction[a] /= factor[a, a]
-        for j in range(d):
-            slope[j] = 0.0
         for a in range(size - 1, -1, -1):
             for b in range(a + 1, size):
                 direction[a] -= factor[b, a] * direction[b]
             direction[a] /= factor[a, a]
-            weight, row = direction[a], gram[a]
-            for j in range(d):
-                slope[j] += weight * row[j]
+        if not size:  # nothing is correlated with the target
+            break
+        combine_rows(direction, gram[:size], slope)
+        for j in range(d):
+            rising = _catching_up(level - correlation[j], 1 - slope[j])
+            falling = _catching_up(level + correlation[j], 1 + slope[j])
+            steps[j] = (rising if rising < falling else falling) if state[j] == FREE else np.inf
         step, entering, leaving = level, -1, -1
         for j in range(d):
-            for sign in (1.0, -1.0):
-                gap, closing = max(level - sign * correlation[j], 0.0), 1 - sign * slope[j]
-                if gap < (step - 1e-13) * closing and closing > TINY and state[j] == FREE:
-                    step, entering = gap / closing, j
+            if steps[j] < step - 1e-13:
+                step, entering = steps[j], j
         for a in range(size if lasso else 0):
             if 0 < -coefficients[a] / direction[a] < step:
                 step, entering, leaving = -coefficients[a] / direction[a], -1, a

@@ -1,9 +1,13 @@
 """Small dense problems, handed to LAPACK without a wrapper's checks."""
 
+import math
+
 import numpy as np
 from scipy.linalg import lapack
 
 from raysel.arrays import Floats
+from raysel.kernels.jit import MATRIX, OUT_MATRIX, VECTOR, kernel
+from raysel.kernels.lapack import cholesky, combine_rows, row_products, solve_factorised
 
 
 def plus_diagonal(matrix: Floats, diagonal: Floats | float) -> Floats:
@@ -21,14 +25,6 @@ def solve_positive(matrix: Floats, diagonal: Floats | float, right: Floats) -> F
     return solution
 
 
-def cholesky(matrix: Floats) -> Floats:
-    """L, in C order, with L L' = matrix. The matrix is overwritten."""
-    upper, failure = lapack.dpotrf(matrix.T, 0, 0, 1)
-    if failure:
-        raise np.linalg.LinAlgError("the matrix is not positive definite")
-    return np.asarray(upper.T)
-
-
 def inverse_root(matrix: Floats, diagonal: float) -> Floats:
     """R with R'R the inverse of (matrix + diag), for a positive definite sum."""
     upper, failure = lapack.dpotrf(plus_diagonal(matrix, diagonal).T, 0, 1, 1)
@@ -38,24 +34,60 @@ def inverse_root(matrix: Floats, diagonal: float) -> Floats:
 
 
 def lowest_eigenvectors(matrix: Floats, count: int) -> Floats:
-    """As columns, lowest first."""
+    """As rows, lowest first."""
     _, vectors, *_ = lapack.dsyevr(matrix.T, range="I", il=1, iu=count, lower=1)
-    return np.ascontiguousarray(vectors[:, :count])
+    return np.ascontiguousarray(vectors.T[:count])
+
+
+@kernel(MATRIX, MATRIX, VECTOR, MATRIX, OUT_MATRIX)
+def ridge_weights(Z: Floats, gram: Floats, penalties: Floats, targets: Floats, out: Floats) -> None:
+    """For each row of `targets`: among the columns if given their `gram`, else among the rows."""
+    (n, d), size = Z.shape, len(gram) or len(Z)
+    factor, dual = np.empty((size, size)), np.empty(n)
+    if len(gram):
+        for a in range(d):
+            for b in range(d):
+                factor[a, b] = gram[a, b]
+            factor[a, a] += penalties[a]
+    else:
+        scaled, roots = np.empty((n, d)), np.empty(d)
+        for j in range(d):
+            roots[j] = 1 / np.sqrt(penalties[j])
+        for i in range(n):
+            for j in range(d):
+                scaled[i, j] = Z[i, j] * roots[j]
+        row_products(scaled, factor)
+        for i in range(n):
+            factor[i, i] += 1
+    if not cholesky(factor):
+        raise np.linalg.LinAlgError("the matrix is not positive definite")
+    for row in range(len(targets)):
+        if len(gram):
+            combine_rows(targets[row], Z, out[row])
+            solve_factorised(factor, out[row])
+        else:
+            for i in range(n):
+                dual[i] = targets[row, i]
+            solve_factorised(factor, dual)
+            combine_rows(dual, Z, out[row])
+            for j in range(d):
+                out[row, j] /= penalties[j]
 
 
 class RidgeSolver:
     """Ridge regression without an intercept, in the smaller of the row and column spaces."""
 
     def __init__(self, Z: Floats) -> None:
-        self.Z = Z
-        self.gram = Z.T @ Z if Z.shape[1] <= len(Z) else None
+        self.Z = np.ascontiguousarray(Z, dtype=np.float64)
+        self.gram = self.Z.T @ self.Z if Z.shape[1] <= len(Z) else np.empty((0, 0))
 
     def weights(self, targets: Floats, penalties: Floats | float) -> Floats:
-        if self.gram is not None:
-            return solve_positive(self.gram, penalties, self.Z.T @ targets)
-        root = np.sqrt(1 / penalties)
-        scaled = self.Z * root
-        return np.asarray((solve_positive(scaled @ scaled.T, 1.0, targets).T @ scaled * root).T)
+        (n, d), shape = self.Z.shape, targets.shape[1:]
+        out = np.zeros((math.prod(shape), d))
+        if n and d:  # LAPACK refuses an empty matrix
+            rows = np.ascontiguousarray(targets.reshape(n, -1).T, dtype=np.float64)
+            ridge_weights(self.Z, self.gram, np.full(d, penalties, np.float64), rows, out)
+        return out.T.reshape(d, *shape)
 
 
 def logistic(Z: Floats, y: Floats, weights: Floats, penalty: float) -> tuple[Floats, float]:

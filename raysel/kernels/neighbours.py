@@ -1,7 +1,9 @@
-"""Distances between rows, nearest neighbours, and sums over them."""
+"""Nearest neighbours, and sums over them.
+
+`neighbours` has a line for each row, nearest first. Where they run out, the row itself stands in.
+"""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from raysel.arrays import Floats, Ints
 from raysel.kernels.jit import (
@@ -11,122 +13,103 @@ from raysel.kernels.jit import (
     OUT_INT_MATRIX,
     OUT_MATRIX,
     OUT_VECTOR,
-    array,
     kernel,
+    part,
 )
 
-TIE = 1e-9  # distances this close count as equal, and the earlier row wins
+PLACE = 2**22 - 1  # a distance's last bits, which give way to its row: the earlier wins a tie
+FAR = np.float64(1e300).view(np.int64) & ~PLACE
+CACHED_CELLS = 2**16
 
 
 @kernel(MATRIX, INTS, INTS, OUT_INT_MATRIX)
 def nearest(distances: Floats, groups: Ints, candidates: Ints, out: Ints) -> None:
-    """Each row's nearest candidates from other patients, nearest first; -1 where they run out."""
-    k = out.shape[1]
-    held = np.empty(k)
-    for i in range(len(out)):
-        for slot in range(k):
-            held[slot], out[i, slot] = np.inf, -1
-        for j in candidates:
-            distance = distances[i, j] + TIE
-            if distance < held[k - 1] and groups[j] != groups[i]:
-                slot = k - 1
-                while slot > 0 and distance < held[slot - 1]:
-                    held[slot], out[i, slot] = held[slot - 1], out[i, slot - 1]
-                    slot -= 1
-                held[slot], out[i, slot] = distances[i, j], j
+    """Each row's nearest candidates from other patients. The distances must be symmetric.
 
-
-@kernel(array("int32", 2), OUT_MATRIX)
-def add_maxima(steps: NDArray[np.int32], sums: Floats) -> None:
-    """For each pair of an even number of rows, add the sum of their larger values.
-
-    The lower triangle is left undefined. Whole numbers keep ties exact, and suit SIMD.
+    A candidate sinks through all rows' lists at once, with SIMD and without a branch.
     """
-    for i in range(0, len(steps), 2):
-        for j in range(i, len(steps), 2):
-            a, b, c, d = steps[i], steps[i + 1], steps[j], steps[j + 1]
-            ac = ad = bc = bd = np.int32(0)
-            for f in range(len(a)):
-                ac = np.int32(ac + max(a[f], c[f]))
-                ad = np.int32(ad + max(a[f], d[f]))
-                bc = np.int32(bc + max(b[f], c[f]))
-                bd = np.int32(bd + max(b[f], d[f]))
-            sums[i, j] += ac
-            sums[i, j + 1] += ad
-            sums[i + 1, j] += bc
-            sums[i + 1, j + 1] += bd
-
-
-@kernel(OUT_MATRIX)
-def maxima_to_manhattan(sums: Floats) -> None:
-    """|a - b| is 2 max(a, b) - a - b, and a maximum takes one instruction less."""
-    own = np.empty(len(sums))
-    for i in range(len(sums)):
-        own[i] = sums[i, i]
-    for first in range(0, len(sums), 8):  # in strips, which mirror a cache line at a time
-        for j in range(first, len(sums)):
-            for i in range(first, min(first + 8, j + 1)):
-                sums[i, j] = sums[j, i] = 2 * sums[i, j] - own[i] - own[j]
+    n, k = out.shape
+    held, sinking = np.empty((k, n)), np.empty(n)
+    for slot in range(k):
+        for i in range(n):
+            held[slot, i] = np.int64(FAR | i).view(np.float64)
+    for j in candidates:
+        row, group = distances[j], groups[j]
+        for i in range(n):
+            bits = (np.float64(row[i] + 1).view(np.int64) + PLACE // 2) & ~PLACE | j
+            sinking[i] = np.int64(FAR | i if groups[i] == group else bits).view(np.float64)
+        for slot in range(k):
+            for i in range(n):
+                old, new = held[slot, i], sinking[i]
+                held[slot, i], sinking[i] = new if new < old else old, old if new < old else new
+    for i in range(n):
+        for slot in range(k):
+            out[i, slot] = np.float64(held[slot, i]).view(np.int64) & PLACE
 
 
 @kernel(MATRIX, INT_MATRIX, MATRIX, OUT_VECTOR)
 def add_differences(Z: Floats, neighbours: Ints, weights: Floats, out: Floats) -> None:
     """Add each column's weighted absolute differences between rows and their neighbours."""
-    for i in range(len(Z)):
-        row = Z[i]
-        for slot in range(0, neighbours.shape[1], 2):  # two at once halve the writes
-            last = min(slot + 1, neighbours.shape[1] - 1)
-            one, two = Z[neighbours[i, slot]], Z[neighbours[i, last]]
-            first, second = weights[i, slot], weights[i, last] * (last > slot)
-            for f in range(len(row)):
-                out[f] += first * abs(row[f] - one[f]) + second * abs(row[f] - two[f])
+    width = max(CACHED_CELLS // len(Z) // 32, 8) * 32
+    for start in range(0, Z.shape[1], width):
+        sums = out[start : start + width]
+        for i in range(len(Z)):
+            row, near, weight = Z[i, start:], neighbours[i], weights[i]
+            for at in range(0, len(near) - 3, 4):  # four at once quarter the writes
+                a, b = Z[near[at], start:], Z[near[at + 1], start:]
+                c, d = Z[near[at + 2], start:], Z[near[at + 3], start:]
+                p, q, r, s = weight[at], weight[at + 1], weight[at + 2], weight[at + 3]
+                for f in range(len(sums)):
+                    first = p * abs(row[f] - a[f]) + q * abs(row[f] - b[f])
+                    sums[f] += first + r * abs(row[f] - c[f]) + s * abs(row[f] - d[f])
+            for at in range(len(near) - len(near) % 4, len(near)):
+                a, p = Z[near[at], start:], weight[at]
+                for f in range(len(sums)):
+                    sums[f] += p * abs(row[f] - a[f])
+
+
+@kernel(MATRIX, INT_MATRIX, OUT_MATRIX, OUT_VECTOR)
+def heat_weights(distances: Floats, neighbours: Ints, weights: Floats, degrees: Floats) -> None:
+    """A heat kernel as wide as the mean distance. Mutual neighbours each hold half of a weight."""
+    (n, k), total, found = neighbours.shape, 0.0, 0
+    for i in range(n):
+        degrees[i] = 1e-15
+        for j in neighbours[i]:
+            total, found = total + distances[i, j], found + (j != i)
+    width = max(total / max(found, 1), 1e-6)
+    for i in range(n):
+        for slot in range(k):
+            j, holders = neighbours[i, slot], 1
+            for other in neighbours[j]:
+                holders += other == i
+            weight = np.exp(-min(distances[i, j] / (2 * width), 30.0)) * (j != i) / holders
+            weights[i, slot] = weight
+            degrees[i] += weight
+            degrees[j] += weight
+
+
+@part
+def add_graph_product(neighbours: Ints, weights: Floats, vector: Floats, out: Floats) -> None:
+    """Add (A + A') vector, where A holds `weights` at `neighbours`."""
+    for i in range(len(vector)):
+        own, gathered = vector[i], 0.0
+        for slot in range(neighbours.shape[1]):
+            j, weight = np.uint64(neighbours[i, slot]), weights[i, slot]
+            gathered += weight * vector[j]
+            out[j] += weight * own
+        out[i] += gathered
 
 
 @kernel(INT_MATRIX, MATRIX, MATRIX)
-def graph_product(neighbours: Ints, weights: Floats, Z: Floats) -> Floats:
-    """(A + A') Z, where A holds `weights` at `neighbours`."""
+def neighbour_sums(neighbours: Ints, weights: Floats, Z: Floats) -> Floats:
+    """A Z, where A holds `weights` at `neighbours`."""
     out = np.zeros(Z.shape)
     for i in range(len(Z)):
-        for slot in range(neighbours.shape[1]):
-            j, weight = neighbours[i, slot], weights[i, slot]
-            for f in range(Z.shape[1]):
-                out[i, f] += weight * Z[j, f]
-            for f in range(Z.shape[1]):
-                out[j, f] += weight * Z[i, f]
+        sums, k = out[i], neighbours.shape[1]
+        for slot in range(0, k, 2):  # two at once halve the writes
+            last = min(slot + 1, k - 1)
+            a, b = Z[neighbours[i, slot]], Z[neighbours[i, last]]
+            p, q = weights[i, slot], weights[i, last] * (last > slot)
+            for f in range(len(sums)):
+                sums[f] += p * a[f] + q * b[f]
     return out
-
-
-@kernel(MATRIX, INT_MATRIX, OUT_MATRIX)
-def add_local_scatter(distances: Floats, neighbours: Ints, out: Floats) -> None:
-    """Add H (G + I)^-1 H for each row's neighbourhood, with G its centred Gram matrix."""
-    width = neighbours.shape[1] + 1
-    members, means, block = np.empty(width, np.int64), np.empty(width), np.empty((width, width))
-    for i in range(len(distances)):
-        members[0], size = i, 1
-        for j in neighbours[i]:
-            if j >= 0:
-                members[size] = j
-                size += 1
-        grand = 0.0
-        for a in range(size):
-            means[a] = 0.0
-            for b in range(size):
-                block[a, b] = distances[members[a], members[b]]
-                means[a] += block[a, b] / size
-            grand += means[a] / size
-        for a in range(size):
-            for b in range(size):
-                block[a, b] = (means[a] + means[b] - grand - block[a, b]) / 2 + (a == b)
-        for a in range(size):  # Gauss-Jordan inversion in place
-            pivot = 1 / block[a, a]
-            block[a, a] = 1.0
-            for b in range(size):
-                block[a, b] *= pivot
-            for other in range(size):
-                if other != a:
-                    factor, block[other, a] = block[other, a], 0.0
-                    for b in range(size):
-                        block[other, b] -= factor * block[a, b]
-        for a in range(size):
-            for b in range(size):
-                out[members[a], members[b]] += block[a, b] - 1 / size

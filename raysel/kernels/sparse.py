@@ -1,83 +1,102 @@
-"""The steps that NDFS and UDFS repeat."""
+"""The steps that UDFS repeats, one of them with NDFS. Weights have a row for each direction."""
 
 import numpy as np
 
-from raysel.arrays import Floats
-from raysel.kernels.jit import MATRIX, OUT_MATRIX, OUT_VECTOR, REAL, kernel
+from raysel.arrays import Floats, Ints
+from raysel.kernels.jit import INT, INT_MATRIX, MATRIX, OUT_MATRIX, OUT_VECTOR, REAL, kernel, part
+from raysel.kernels.lanczos import orthonormalise
+from raysel.kernels.lapack import cholesky, solve_factorised
 
-SMOOTHING = 1e-10  # keeps a vanishing row's weight finite, and its rank defined
+SMOOTHING = 1e-10  # keeps a vanishing column's weight finite, and its rank defined
 
 
 @kernel(MATRIX, REAL, OUT_VECTOR)
 def reweigh(W: Floats, strength: float, penalties: Floats) -> float:
     """Set the ridge penalties that stand in for the l2,1 penalty, and return that penalty."""
     total = 0.0
-    for j in range(len(W)):
-        square = SMOOTHING
-        for c in range(W.shape[1]):
-            square += W[j, c] ** 2
-        norm = np.sqrt(square)
+    for j in range(len(penalties)):
+        penalties[j] = SMOOTHING
+    for direction in range(len(W)):
+        for j in range(len(penalties)):
+            penalties[j] += W[direction, j] ** 2
+    for j in range(len(penalties)):
+        norm = np.sqrt(penalties[j])
         total += norm
         penalties[j] = strength / (2 * norm)
     return strength * total
 
 
-@kernel(OUT_MATRIX, MATRIX, MATRIX, REAL)
-def update_clusters(F: Floats, fitted: Floats, WF: Floats, gamma: float) -> float:
-    """NDFS's multiplicative step on F. Returns the graph and regression terms before it.
+@kernel(OUT_MATRIX, INT, OUT_MATRIX)
+def inverse_iteration(matrix: Floats, steps: int, vectors: Floats) -> bool:
+    """Move orthonormal rows towards the matrix's lowest eigenvectors, and use the matrix up.
 
-    `WF` is the product of the normalised graph and F.
+    False, with nothing moved, unless it is positive definite.
     """
-    n, clusters = F.shape
-    overlap, pull = np.empty((clusters, clusters)), np.empty(clusters)
-    for a in range(clusters):
-        for b in range(clusters):
-            overlap[a, b] = 0.0
-            for i in range(n):
-                overlap[a, b] += F[i, a] * F[i, b]
-    objective = 0.0
+    if not cholesky(matrix):
+        return False
+    for _ in range(steps):
+        for row in range(len(vectors)):
+            solve_factorised(matrix, vectors[row])
+            orthonormalise(vectors, row, row)
+    return True
+
+
+@part
+def _local_scatters(distances: Floats, members: Ints) -> Floats:
+    """H (G + I)^-1 H for each neighbourhood, with G its centred Gram matrix.
+
+    The neighbourhoods lie along the last axis, where SIMD runs across them.
+    """
+    n, width = members.shape
+    blocks, present = np.empty((width, width, n)), np.empty((width, n))
+    means, grand, sizes, factors = np.zeros((width, n)), np.zeros(n), np.zeros(n), np.empty(n)
     for i in range(n):
-        for a in range(clusters):
-            rough, error = F[i, a] - WF[i, a], F[i, a] - fitted[i, a]
-            objective += F[i, a] * rough + error * error
-            pull[a] = rough + error
-            for b in range(clusters):
-                pull[a] += gamma * F[i, b] * overlap[b, a]
-        for a in range(clusters):
-            # Splitting a negative pull off keeps F non-negative; the floor keeps it normal.
-            ratio = (gamma * F[i, a] + max(-pull[a], 0.0)) / (abs(pull[a]) + 1e-300)
-            F[i, a] = max(F[i, a] * ratio, 1e-100)
-    for a in range(clusters):
-        square = 0.0
+        for a in range(width):
+            present[a, i] = a == 0 or members[i, a] != i
+            sizes[i] += present[a, i]
+            for b in range(a + 1):
+                blocks[a, b, i] = blocks[b, a, i] = distances[members[i, a], members[i, b]]
+    for a in range(width):
+        for b in range(width):
+            for i in range(n):
+                share = blocks[a, b, i] * present[b, i] / sizes[i]
+                means[a, i] += share
+                grand[i] += share * present[a, i] / sizes[i]
+    for a in range(width):
+        for b in range(width):
+            for i in range(n):
+                product = (means[a, i] + means[b, i] - grand[i] - blocks[a, b, i]) / 2
+                blocks[a, b, i] = product * present[a, i] * present[b, i] + (a == b)
+    for a in range(width):  # Gauss-Jordan inversion in place
         for i in range(n):
-            square += F[i, a] ** 2
-        for i in range(n):
-            F[i, a] /= np.sqrt(square)
-    return objective
+            factors[i], blocks[a, a, i] = 1 / blocks[a, a, i], 1.0
+        for b in range(width):
+            for i in range(n):
+                blocks[a, b, i] *= factors[i]
+        for other in range(width):
+            for i in range(n if other != a else 0):
+                factors[i], blocks[other, a, i] = blocks[other, a, i], 0.0
+            for b in range(width if other != a else 0):
+                for i in range(n):
+                    blocks[other, b, i] -= factors[i] * blocks[a, b, i]
+    for a in range(width):
+        for b in range(width):
+            for i in range(n):
+                value = blocks[a, b, i] - 1 / sizes[i]
+                blocks[a, b, i] = value * present[a, i] * present[b, i]
+    return blocks
 
 
-@kernel(MATRIX, OUT_MATRIX)
-def inverse_iteration(factor: Floats, vectors: Floats) -> None:
-    """Move orthonormal rows towards the lowest eigenvectors of L L', given its factor L."""
-    d = len(factor)
-    for c in range(len(vectors)):
-        vector = vectors[c]
-        for a in range(d):
-            value, row = vector[a], factor[a]
+@kernel(MATRIX, INT_MATRIX, MATRIX, OUT_MATRIX)
+def add_half_scatter(distances: Floats, members: Ints, Z: Floats, out: Floats) -> None:
+    """Add T Z, where T + T' sums the neighbourhoods' scatters. Each begins with its own row."""
+    blocks = _local_scatters(distances, members)
+    for i in range(len(members)):
+        for a in range(members.shape[1]):
+            sums, own, half = out[members[i, a]], Z[members[i, a]], blocks[a, a, i] / 2
+            for f in range(len(sums)):
+                sums[f] += half * own[f]
             for b in range(a):
-                value -= row[b] * vector[b]
-            vector[a] = value / row[a]
-        for a in range(d - 1, -1, -1):
-            row = factor[a]
-            value = vector[a] = vector[a] / row[a]
-            for b in range(a):
-                vector[b] -= value * row[b]
-        for other in range(c + 1):
-            overlap = 0.0
-            for a in range(d):
-                overlap += vector[a] * vectors[other, a]
-            for a in range(d):
-                if other < c:
-                    vector[a] -= overlap * vectors[other, a]
-                else:
-                    vector[a] /= np.sqrt(overlap)
+                other, weight = Z[members[i, b]], blocks[a, b, i]
+                for f in range(len(sums)):
+                    sums[f] += weight * other[f]

@@ -12,7 +12,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from raysel.arrays import Floats, Ints
+from raysel.arrays import Floats, Ints, Singles
 from raysel.data.dataset import Dataset, Kind
 from raysel.kernels.descent import descend_squares
 from raysel.kernels.shrinkage import signed_ridges
@@ -172,14 +172,15 @@ class Outcome(ABC):
         return masks * (target - means), means - target  # so `fitted` holds the errors
 
     def descend(
-        self, features: Floats, masks: Floats, gradients: Floats, step: Penalties, state: Descent
+        self, features: Singles, masks: Floats, gradients: Singles, step: Penalties, state: Descent
     ) -> None:
         descend_squares(features, masks, gradients, *step, *state)
 
     def held_out_loss(self, masks: Floats, state: Descent) -> float:
         """Of an elastic net, on the rows that each fold leaves out."""
-        errors = (state.fitted**2 * (1 - masks)).sum(axis=1) / (1 - masks).sum(axis=1)
-        return float(errors.mean())
+        left_out = 1 - masks
+        errors = np.vecdot(state.fitted**2, left_out) / left_out.sum(axis=1)
+        return float(errors.sum()) / len(errors)
 
     @abstractmethod
     def fit_link(self, decisions: Floats, held_out: "Outcome", held_out_decisions: Floats) -> Link:

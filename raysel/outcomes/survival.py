@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from raysel.arrays import Flags, Floats, Ints
+from raysel.arrays import Flags, Floats, Ints, Singles
 from raysel.data.dataset import Dataset
 from raysel.errors import InputError
 from raysel.kernels import cox
@@ -179,7 +179,7 @@ class Survival(Outcome):
         return residuals, np.tile(self._fitted, (len(masks), 1))
 
     def descend(
-        self, features: Floats, masks: Floats, gradients: Floats, step: Penalties, state: Descent
+        self, features: Singles, masks: Floats, gradients: Singles, step: Penalties, state: Descent
     ) -> None:
         cox.descend_cox(self.risk_sets, features, masks, gradients, *step, *state)
 

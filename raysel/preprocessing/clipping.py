@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from raysel.arrays import Floats
-from raysel.kernels.columns import clip_rows
+from raysel.kernels.columns import clip_columns, clip_rows
 from raysel.preprocessing.step import Context, FittedStep
 
 TAIL = 0.025  # the share of rows that is clipped at each end
@@ -21,9 +21,9 @@ class Clipping(FittedStep):
     deviation: Floats
 
     def apply(self, Z: Floats, context: Context | None = None) -> Floats:
-        return np.asarray(
-            (np.minimum(np.maximum(Z, self.low), self.high) - self.mean) / self.deviation
-        )
+        out = np.empty(Z.shape)
+        clip_columns(np.ascontiguousarray(Z), self.low, self.high, self.mean, self.deviation, out)
+        return out
 
 
 def fit_clipping(features: Floats) -> Clipping:

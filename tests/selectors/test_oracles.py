@@ -257,7 +257,7 @@ def test_stabl():
     alphas = np.abs(y @ Z / 80).max() * np.geomspace(1, 0.3, 6)
     paths = [lasso_path(Z[h] - Z[h].mean(0), y[h] - y[h].mean(), alphas=alphas)[1] for h in halves]
     expected = (np.array(paths) != 0).mean(axis=0).max(axis=1)
-    found = stabl.frequencies(training, Z.T.copy(), halves * 1.0)
+    found = stabl.frequencies(training, Z.T.astype("f", order="C"), halves * 1.0)
     assert np.abs(found - expected).sum() <= 1.01 / 12  # a fit may be on the edge
     # Four features and one decoy reach 0.5, and three and none reach anything above it.
     real, decoys = np.array([0.9, 0.8, 0.7, 0.5, 0.2]), np.array([0.5, 0.3, 0.2, 0, 0])

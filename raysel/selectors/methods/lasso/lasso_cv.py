@@ -49,7 +49,7 @@ def cross_validated(training: TrainingSet, folds: Ints, column: int) -> Floats:
     for penalty in penalties:
         parts.solve(penalty, ROUGH)
         losses.append(training.outcome.held_out_loss(masks, parts.state))
-        if len(losses) - 1 - np.argmin(losses) >= PATIENCE:
+        if len(losses) - 1 - losses.index(min(losses)) >= PATIENCE:
             break
     best = int(np.argmin(losses))
     for penalty in penalties[2:best:2]:

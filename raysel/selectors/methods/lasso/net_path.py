@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from raysel.arrays import Floats
+from raysel.arrays import Floats, Singles
+from raysel.kernels.descent import missed_any
 from raysel.models.training import TrainingSet, once
 from raysel.outcomes.base import Descent, Penalties
 
@@ -11,8 +12,8 @@ MOST_ROUNDS = 50
 
 
 @once
-def feature_rows(training: TrainingSet) -> Floats:
-    return np.ascontiguousarray(training.Z.T)
+def feature_rows(training: TrainingSet) -> Singles:
+    return training.Z.T.astype(np.float32, order="C")
 
 
 class NetPath:
@@ -28,11 +29,12 @@ class NetPath:
         masks: Floats | None = None,
         ridge: float = 0,
         column: int = 0,
-        features: Floats | None = None,
+        features: Singles | None = None,
     ) -> None:
         self.outcome, self.ridge = training.outcome, ridge
         self.features = feature_rows(training) if features is None else features
         self.masks = np.ones((1, len(self.outcome))) if masks is None else masks
+        self._row_shares = 1 / self.masks.sum(axis=1, keepdims=True)
         coefficients = np.zeros((len(self.masks), len(self.features)))
         self.state = Descent(coefficients, *self.outcome.start_descent(self.masks, column))
         self.gradients = self._gradients()
@@ -42,12 +44,11 @@ class NetPath:
         """The coefficients, a row a mask. They change with the next solve."""
         # The strong rule of Tibshirani et al. (2012) guesses who will enter. Each round checks it.
         bar = max(2 * lasso - self.lasso, 0.8 * lasso)
+        step = Penalties(bar, lasso, self.ridge, tolerance)
         for _ in range(MOST_ROUNDS):
-            tried = (self.state.coefficients != 0) | (np.abs(self.gradients) > bar)
-            step = Penalties(bar, lasso, self.ridge, tolerance)
             self.outcome.descend(self.features, self.masks, self.gradients, step, self.state)
-            self.gradients = self._gradients()
-            if not ((np.abs(self.gradients) > lasso) & ~tried).any():
+            before, self.gradients = self.gradients, self._gradients()
+            if not missed_any(self.state.coefficients, before, self.gradients, bar, lasso):
                 break
         self.lasso = lasso
         return self.state.coefficients
@@ -58,6 +59,6 @@ class NetPath:
         sizes = np.abs(self.state.coefficients[0])
         return np.asarray(np.where(sizes > 0, sizes, shortfalls))
 
-    def _gradients(self) -> Floats:
-        shares = self.state.residuals / self.masks.sum(axis=1, keepdims=True)
+    def _gradients(self) -> Singles:
+        shares = (self.state.residuals * self._row_shares).astype(np.float32)
         return np.asarray(shares @ self.features.T)

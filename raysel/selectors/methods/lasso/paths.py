@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from raysel.arrays import Floats
+from raysel.arrays import Floats, Singles
 from raysel.kernels.lars import lars
+
+NO_TABLE, NO_CORRELATIONS, NO_SCALES = np.empty((0, 0)), np.empty((0, 0), np.float32), np.empty(0)
 
 
 def path_scores(
@@ -13,7 +15,21 @@ def path_scores(
 ) -> Floats:
     """For each rising size, positive for the columns on the path. Z and target must be centred."""
     scores = np.empty((len(sizes), Z.shape[1]))
-    lars(Z, target, np.array([min(size, Z.shape[1]) for size in sizes]), ridge, lasso, scores)
+    capped = np.array([min(size, Z.shape[1]) for size in sizes])
+    lars(Z, NO_CORRELATIONS, NO_SCALES, target @ Z / len(Z), capped, ridge, lasso, scores)
+    return scores
+
+
+def net_scores(
+    correlations: Singles, scales: Floats, slopes: Floats, size: int, ridge: float
+) -> Floats:
+    """The same at one size, for each row of `slopes`, from the lower half of the correlations.
+
+    The standardised columns are multiplied by `scales` first.
+    """
+    scores, sizes = np.empty(slopes.shape), np.array([min(size, len(scales))])
+    for own, out in zip(slopes, scores, strict=True):
+        lars(NO_TABLE, correlations, scales, own * scales, sizes, ridge, True, out[None])
     return scores
 
 

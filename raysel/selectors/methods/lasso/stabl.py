@@ -1,6 +1,6 @@
 import numpy as np
 
-from raysel.arrays import Floats
+from raysel.arrays import Floats, Singles
 from raysel.models.training import TrainingSet
 from raysel.selectors.method import (
     EVERY_OUTCOME,
@@ -44,13 +44,13 @@ class StablMethod(Method):
         real, decoys = np.split(frequencies(training, features, masks), 2)
         threshold, proportion = least_false(real, decoys)
         # Correlations only break ties between equal frequencies.
-        strengths = np.linalg.norm(columns @ training.outcome.residuals, axis=1)
+        strengths = np.linalg.norm(training.outcome.residuals.T @ training.Z, axis=0)
         scores = real + 1e-6 * strengths / max(strengths.max(), 1e-300)
         kept = max(int(np.count_nonzero(real >= threshold)), 1)
         return ranked(scores, kept, diagnostics={"threshold": threshold, "fdp": proportion})
 
 
-def frequencies(training: TrainingSet, features: Floats, masks: Floats) -> Floats:
+def frequencies(training: TrainingSet, features: Singles, masks: Floats) -> Floats:
     """The largest share of the halves, over the penalties, whose LASSO holds each feature."""
     columns = range(training.outcome.width)
     tops = [NetPath(training, column=column, features=features).lasso for column in columns]

@@ -1,15 +1,14 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import blas
 
 from raysel.arrays import Floats, Singles
-from raysel.kernels.columns import closeness
-from raysel.kernels.linear import solve_positive
+from raysel.kernels.signature import closeness, pick
 from raysel.models.kernel_ridge import MOST_ROWS, clipped, smoothed
 from raysel.models.training import TrainingSet, once
-from raysel.preprocessing.ranks import standardised_ranks
 from raysel.selectors.method import EVERY_OUTCOME, MOST_PAIRED_ROWS, Method, Selection, ranked
-from raysel.selectors.methods.lasso.paths import path_scores
+from raysel.selectors.methods.lasso.paths import net_scores
 
 SCREENED = 512  # the columns, most correlated with the outcome, that go on
 PICKS = 20  # made at once, to serve every size up to this
@@ -18,10 +17,10 @@ BANNED_COPY = 0.88  # a rank correlation just under that of near-copies, which o
 
 
 class Tuning(NamedTuple):
-    ridge: float = 4.0  # added to the diagonal of the correlations
+    ridge: float = 4.0  # added to the diagonal of the correlations; never under their rounding
     net_size: int = 50
     teacher: float = 0.5  # the weight of the all-features model, beside the outcome's 1
-    overlap: float = 1  # the power to which a merit follows what is left to explain
+    overlap: float = 1  # 1 if a merit follows what is left to explain, and 0 if not
     later_copy: float = 0.3  # the weight that an exact copy of an earlier column loses
 
 
@@ -29,7 +28,7 @@ class Tuning(NamedTuple):
 TUNINGS = {
     "survival": Tuning(ridge=15.0, teacher=1, overlap=0, later_copy=0.5),
     "multiclass": Tuning(ridge=1.0),
-    "continuous": Tuning(ridge=0.0, net_size=20, teacher=0, overlap=0, later_copy=0),
+    "continuous": Tuning(ridge=1e-4, net_size=20, teacher=0, overlap=0, later_copy=0),
 }
 
 
@@ -55,25 +54,17 @@ def _ranking(training: TrainingSet, picks: int) -> Selection:
     columns = np.sort(np.argsort(-strengths.round(5), kind="stable")[: max(SCREENED, 2 * picks)])
 
     screened = features[columns]
-    # Given one array twice, NumPy makes half and mirrors it, which at this size is slower.
-    products = screened @ screened.copy().T
-    weights = _copy_weights(products, len(targets), tuning.later_copy)
-    weighted = np.multiply(screened.T, weights, order="C")
+    correlations = blas.ssyrk(1 / len(targets), screened.T, trans=1).T  # the lower half alone
+    weights = _copy_weights(correlations, tuning.later_copy)
+    slopes = targets.T @ screened.T / len(targets)
     size = max(tuning.net_size, picks)
-    nets = np.array([path_scores(weighted, t, [size], tuning.ridge)[0] for t in targets.T.copy()])
+    nets = net_scores(correlations, weights, slopes, size, tuning.ridge)
     # Columns outside the net follow those in it, by how near they came to entering.
     merits = np.where(nets > 0, nets, 1e-10 * (2 + nets))
     measured = training.unadjusted() if training.unadjusted else training.Z
-    ranks = standardised_ranks(measured[:: -(-len(measured) // MOST_PAIRED_ROWS), columns])
-    slopes = targets.T @ screened.T / len(targets)
-    order = _pick(
-        merits,
-        slopes,
-        products / np.float32(len(targets)),
-        ranks,
-        min(picks, len(columns)),
-        tuning.overlap,
-    )
+    measured = np.ascontiguousarray(measured[:: -(-len(measured) // MOST_PAIRED_ROWS)])
+    order = np.empty(min(picks, len(columns)), dtype=np.int64)
+    pick(merits, slopes, correlations, measured, columns, BANNED_COPY, tuning.overlap, order)
 
     scores = strengths.astype(np.float64).round(5) / (1 + strengths.max().round(5)) - 2
     scores[columns] = np.tanh(merits.max(axis=0)) - 1
@@ -81,36 +72,13 @@ def _ranking(training: TrainingSet, picks: int) -> Selection:
     return ranked(scores)
 
 
-def _pick(
-    merits: Floats,
-    slopes: Floats,
-    mean_products: Singles,
-    ranks: Singles,
-    count: int,
-    overlap: float,
-) -> list[int]:
-    """`merits` and `slopes` have a row for each column of the outcome's residuals."""
-    order: list[int] = []
-    unexplained, barred = np.ones(merits.shape), np.zeros(merits.shape[1])
-    for _ in range(count):
-        worth = np.log(np.square(merits * unexplained**overlap).sum(axis=0)).round(5) - barred
-        order.append(best := int(worth.argmax()))
-        # Near-copies are taken only when nothing else is left.
-        barred[np.abs(ranks[:, best] @ ranks) >= BANNED_COPY * len(ranks)] = 1000
-        barred[order] = np.inf
-        correlations = mean_products[order].astype(np.float64)
-        weights = solve_positive(correlations[:, order], 1.0, slopes[:, order].T)
-        shares = weights.T @ correlations / np.where(slopes == 0, 1, slopes)
-        unexplained = (1 - shares).clip(1e-3, 2)
-    return order
-
-
-def _copy_weights(products: Singles, n: int, later_copy: float) -> Floats:
+def _copy_weights(correlations: Singles, later_copy: float) -> Floats:
     """How much each column counts, from the correlations alone."""
-    earlier, total = np.empty((2, len(products)))
-    closeness(products, 1 / n, earlier, total)
+    earlier, total = np.empty((2, len(correlations)))
+    closeness(correlations, earlier, total)
     return np.asarray((1 - later_copy * earlier) * total**CORROBORATION)
 
 
 def _standardised(columns: Floats) -> Floats:
-    return np.asarray((columns - columns.mean(axis=0)) / np.maximum(columns.std(axis=0), 1e-300))
+    centred = columns - columns.sum(axis=0) / len(columns)
+    return np.asarray(centred / np.sqrt((centred * centred).sum(axis=0) / len(columns) + 1e-300))

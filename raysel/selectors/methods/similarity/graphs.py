@@ -5,9 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from raysel.arrays import Floats, Ints
+from raysel.kernels.distances import squared_euclidean
 from raysel.kernels.lanczos import leading_eigenvectors
-from raysel.kernels.neighbours import graph_product, nearest
+from raysel.kernels.neighbours import heat_weights, nearest
 from raysel.models.training import TrainingSet, once
+from raysel.preprocessing.ranks import standardise_rows
 
 LEAK = 1e-3  # the share of weight spread over all pairs, which joins a disconnected graph
 
@@ -19,17 +21,15 @@ class Graph(NamedTuple):
     weights: Floats
     degrees: Floats
 
-    def times(self, Z: Floats) -> Floats:
-        return graph_product(self.neighbours, self.weights, Z)
+    def scaled(self, factors: Floats) -> "Graph":
+        """With each row and column multiplied by its factor. The degrees stay as they were."""
+        return self._replace(weights=self.weights * factors[:, None] * factors[self.neighbours])
 
 
 @once
 def squared_distances(training: TrainingSet) -> Floats:
-    distances: Floats = training.Z @ training.Z.T
-    lengths = distances.diagonal().copy()
-    distances *= -2
-    distances += lengths
-    distances += lengths[:, None]
+    distances = np.empty((len(training.y), len(training.y)))
+    squared_euclidean(training.Z, distances)
     return distances
 
 
@@ -44,33 +44,26 @@ def neighbours_of(training: TrainingSet, count: int) -> Ints:
 def heat_graph(training: TrainingSet, count: int) -> Graph:
     """Rows joined to their nearest, by a heat kernel as wide as their mean squared distance."""
     neighbours = neighbours_of(training, count)
-    rows, found = np.arange(len(neighbours))[:, None], neighbours >= 0
-    distances = squared_distances(training)[rows, neighbours] * found
-    width = max(distances.sum() / max(found.sum(), 1), 1e-6)
-    mutual = (neighbours[neighbours] == rows[:, :, None]).any(axis=2)
-    weights = np.exp(-np.minimum(distances / (2 * width), 30)) * found / (1 + mutual)
-    degrees = graph_product(neighbours, weights, np.ones((len(rows), 1)))[:, 0]
-    return Graph(neighbours, weights, np.maximum(degrees, 1e-15))
+    graph = Graph(neighbours, np.empty(neighbours.shape), np.empty(len(neighbours)))
+    heat_weights(squared_distances(training), *graph)
+    return graph
 
 
-def smoothness(Z: Floats, WZ: Floats, degrees: Floats) -> Floats:
-    """1 - f'Lf / f'Df for each column f, centred by degree, given the graph's product with Z."""
+def smoothness(Z: Floats, AZ: Floats, degrees: Floats) -> Floats:
+    """1 - f'Lf / f'Df for each column f, centred by degree, on the graph A + A'. AZ is used up."""
     centring = (degrees @ Z) ** 2 / degrees.sum()
-    along = np.einsum("ij,ij->j", Z, WZ) - centring
-    spread = np.einsum("i,ij,ij->j", degrees, Z, Z) - centring
+    along = 2 * np.einsum("ij,ij->j", Z, AZ) - centring
+    spread = degrees @ np.square(Z, out=AZ) - centring
     return np.asarray(along / np.maximum(spread, 1e-300))
 
 
 @once
 def embedding(training: TrainingSet, count: int, dimensions: int) -> Floats:
-    """The smoothest non-constant functions on the heat graph, as columns of unit variance."""
+    """The smoothest non-constant functions on the heat graph, as rows of unit variance."""
     graph, n = heat_graph(training, count), len(training.y)
     dimensions = min(dimensions, n - 1)
-    leak = LEAK * graph.degrees.mean()
-    root = (graph.degrees + leak) ** -0.5
-    weights = graph.weights * root[:, None] * root[graph.neighbours]
-    leaks = root * np.sqrt(leak / n)
-    vectors = leading_eigenvectors(graph.neighbours, weights, leaks, 1 / root, dimensions)
-    functions = root[:, None] * vectors
-    functions -= functions.mean(axis=0)
-    return np.asarray(functions / np.sqrt((functions**2).mean(axis=0)))
+    leak = LEAK * graph.degrees.sum() / n
+    root = 1 / np.sqrt(graph.degrees + leak)
+    weights, leaks = graph.scaled(root).weights, root * (leak / n) ** 0.5
+    functions = root * leading_eigenvectors(graph.neighbours, weights, leaks, 1 / root, dimensions)
+    return standardise_rows(functions)

@@ -1,3 +1,4 @@
+from raysel.kernels.neighbours import neighbour_sums
 from raysel.models.training import TrainingSet
 from raysel.selectors.method import Count, Method, Selection, parameters, ranked
 from raysel.selectors.methods.similarity.graphs import heat_graph, smoothness
@@ -20,4 +21,5 @@ class LapScoreMethod(Method):
 
     def select(self, training: TrainingSet) -> Selection:
         graph = heat_graph(training, self.n_neighbors)
-        return ranked(smoothness(training.Z, graph.times(training.Z), graph.degrees))
+        sums = neighbour_sums(graph.neighbours, graph.weights, training.Z)
+        return ranked(smoothness(training.Z, sums, graph.degrees))

@@ -24,6 +24,6 @@ class MCFSMethod(PathMethod):
     pairwise = True
 
     def select_each(self, training: TrainingSet, sizes: Sequence[int]) -> list[Selection]:
-        functions = embedding(training, self.n_neighbors, self.n_clusters).T.copy()
+        functions = embedding(training, self.n_neighbors, self.n_clusters)
         fits = [path_scores(training.Z, f, sizes, lasso=False) for f in functions]
         return [ranked(scores) for scores in np.max(fits, axis=0)]

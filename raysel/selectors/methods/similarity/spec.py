@@ -1,4 +1,5 @@
 import numpy as np
+from scipy.linalg import blas
 
 from raysel.models.training import TrainingSet
 from raysel.selectors.method import Method, Selection, ranked
@@ -18,7 +19,11 @@ class SPECMethod(Method):
     pairwise = True
 
     def select(self, training: TrainingSet) -> Selection:
-        graph = squared_distances(training) / -training.Z.shape[1]
+        Z, groups = training.Z, training.groups
+        graph = squared_distances(training) * (-1 / Z.shape[1])
         np.exp(graph, out=graph)
-        graph[training.groups[:, None] == training.groups] = 0
-        return ranked(smoothness(training.Z, graph @ training.Z, graph.sum(axis=1) + 1e-300))
+        if np.bincount(groups).max() > 1:
+            graph[groups[:, None] == groups] = 0
+        np.fill_diagonal(graph, 0)
+        by_lower_half = blas.dtrmm(1, graph.T, Z.T, side=1).T
+        return ranked(smoothness(Z, by_lower_half, graph @ np.ones(len(Z)) + 1e-300))

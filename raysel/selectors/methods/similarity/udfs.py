@@ -1,11 +1,8 @@
-from contextlib import suppress
-
 import numpy as np
 
 from raysel.arrays import Floats
-from raysel.kernels.linear import cholesky, lowest_eigenvectors, plus_diagonal
-from raysel.kernels.neighbours import add_local_scatter
-from raysel.kernels.sparse import inverse_iteration, reweigh
+from raysel.kernels.linear import lowest_eigenvectors, plus_diagonal
+from raysel.kernels.sparse import add_half_scatter, inverse_iteration, reweigh
 from raysel.models.training import TrainingSet
 from raysel.selectors.method import Count, Method, Positive, Selection, parameters, ranked
 from raysel.selectors.methods.similarity.graphs import neighbours_of, squared_distances
@@ -36,13 +33,13 @@ class UDFSMethod(Method):
 
     def select(self, training: TrainingSet) -> Selection:
         n, d = training.Z.shape
-        local = np.zeros((n, n))
-        add_local_scatter(
-            squared_distances(training), neighbours_of(training, self.n_neighbors), local
-        )
         span = Columns(training.Z) if d < n else RowSpan(training.Z)
-        scatter = span.rows.T @ (local @ span.rows)
-        vectors = lowest_eigenvectors(scatter, min(self.n_clusters, len(scatter))).T.copy()
+        members = np.column_stack([np.arange(n), neighbours_of(training, self.n_neighbors)])
+        half = np.zeros(span.rows.shape)
+        add_half_scatter(squared_distances(training), members, span.rows, half)
+        scatter = span.rows.T @ half
+        scatter = scatter + scatter.T
+        vectors = lowest_eigenvectors(scatter, min(self.n_clusters, len(scatter)))
         penalties = np.ones(d)
         objective, iteration, converged = np.inf, 0, False
         while True:
@@ -52,11 +49,10 @@ class UDFSMethod(Method):
             converged = abs(previous - objective) < self.tol * objective
             if converged or iteration == self.max_iter:
                 break
-            factor = span.factor(scatter, penalties, vectors, W, afresh=objective > previous)
-            for _ in range(STEPS):
-                inverse_iteration(factor, vectors)
+            if not span.step(scatter, penalties, vectors, W, afresh=objective > previous):
+                raise np.linalg.LinAlgError("the matrix is not positive definite")
             iteration += 1
-        lengths = np.sqrt((W * W).sum(axis=1))
+        lengths = np.sqrt((W * W).sum(axis=0))
         return ranked(lengths, diagnostics={"n_iter": iteration, "converged": converged})
 
 
@@ -67,13 +63,13 @@ class Columns:
         self.rows = Z
 
     def weights(self, vectors: Floats) -> Floats:
-        return vectors.T.copy()
+        return vectors
 
-    def factor(
+    def step(
         self, scatter: Floats, penalties: Floats, vectors: Floats, W: Floats, afresh: bool
-    ) -> Floats:
-        """Cholesky's, of the scatter with the columns' penalties."""
-        return cholesky(plus_diagonal(scatter, penalties))
+    ) -> bool:
+        """Move the vectors towards the lowest of the scatter with the columns' penalties."""
+        return inverse_iteration(plus_diagonal(scatter, penalties), STEPS, vectors)
 
 
 class RowSpan(Columns):
@@ -83,7 +79,7 @@ class RowSpan(Columns):
         values, vectors = np.linalg.eigh(Z @ Z.T)
         spanned = values > 1e-9 * values[-1]
         roots, vectors = np.sqrt(values[spanned]), vectors[:, spanned]
-        self.rows, self.basis = vectors * roots, Z.T @ (vectors / roots)
+        self.rows, self.basis = np.ascontiguousarray(vectors * roots), (vectors / roots).T @ Z
         self.period = WIDE_PERIOD if Z.shape[1] > max(WIDE, 4 * len(Z)) else 1
         if self.period > 1:
             self.basis = self.basis.astype(np.float32)
@@ -91,21 +87,21 @@ class RowSpan(Columns):
 
     def weights(self, vectors: Floats) -> Floats:
         if self.period == 1:
-            return np.asarray(self.basis @ vectors.T)
+            return np.asarray(vectors @ self.basis)
         own = vectors.astype(np.float32)  # one at a time: a matrix product would copy the basis
-        return np.column_stack([self.basis @ vector for vector in own]).astype(np.float64)
+        return np.array([vector @ self.basis for vector in own], dtype=np.float64)
 
-    def factor(
+    def step(
         self, scatter: Floats, penalties: Floats, vectors: Floats, W: Floats, afresh: bool
-    ) -> Floats:
+    ) -> bool:
         self.calls += 1
         if not afresh and (self.calls - 1) % self.period:
             # The last matrix, corrected to act exactly on these vectors, has the same fixed points.
-            pulls = (W.T * penalties).astype(self.basis.dtype)
-            error = np.array([pull @ self.basis for pull in pulls]) - vectors @ self.penalty
+            pulls = (W * penalties).astype(self.basis.dtype)
+            error = np.array([self.basis @ pull for pull in pulls]) - vectors @ self.penalty
             half = vectors.T @ (error - error @ vectors.T @ vectors / 2)
-            with suppress(np.linalg.LinAlgError):  # it is too stale
-                return cholesky(scatter + self.penalty + half + half.T)
-        weighted = self.basis * np.sqrt(penalties, dtype=self.basis.dtype)[:, None]
-        self.penalty = weighted.T @ weighted
-        return cholesky(scatter + self.penalty)
+            if inverse_iteration(scatter + self.penalty + half + half.T, STEPS, vectors):
+                return True  # or else it was too stale
+        weighted = self.basis * np.sqrt(penalties, dtype=self.basis.dtype)
+        self.penalty = weighted @ weighted.T
+        return inverse_iteration(scatter + self.penalty, STEPS, vectors)
