@@ -1,13 +1,13 @@
 """A user's own scikit-learn estimator, as the study's model."""
 
 from base64 import b64encode
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from raysel.arrays import Floats, Ints
+from raysel.kernels.subsets import unpadded
 from raysel.models.learner import Fit, Learner, TestRows
 from raysel.models.predictors import Linear, Pickled, Predictor, decisions_of
 from raysel.models.subsets import seeded_clone
@@ -24,9 +24,9 @@ class ForeignLearner(Learner):
         fitted, Z = self._fitted(training, columns)
         return Fit(_as_numbers(fitted, Z, training.outcome.width))
 
-    def decide_each(self, training: TrainingSet, subsets: Sequence[Ints], test: TestRows) -> Floats:
+    def decide_each(self, training: TrainingSet, subsets: Ints, test: TestRows) -> Floats:
         decisions = []
-        for columns in subsets:
+        for columns in map(unpadded, subsets):
             new = np.hstack([test.features(columns), test.clinical])
             fitted, _ = self._fitted(training, columns)
             decisions.append(decisions_of(fitted, new, training.outcome.width))

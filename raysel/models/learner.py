@@ -1,13 +1,14 @@
 """What fits a model to chosen features, and to the clinical variables after them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from raysel.arrays import Floats, Ints
 from raysel.data.dataset import Kind
+from raysel.kernels.subsets import unpadded
 from raysel.models.predictors import Predictor
 from raysel.models.training import TrainingSet
 from raysel.preprocessing.clipping import Clipping
@@ -38,8 +39,11 @@ class Learner(ABC):
     @abstractmethod
     def fit(self, training: TrainingSet, columns: Ints) -> Fit: ...
 
-    def decide_each(self, training: TrainingSet, subsets: Sequence[Ints], test: TestRows) -> Floats:
-        """The test rows' decisions under a fit to each subset."""
-        fits = (self.fit(training, columns) for columns in subsets)
-        pairs = zip(fits, subsets, strict=True)
-        return np.array([fit.decide(test.features(own), test.clinical) for fit, own in pairs])
+    def decide_each(self, training: TrainingSet, subsets: Ints, test: TestRows) -> Floats:
+        """The test rows' decisions under a fit to each row of `subsets`, which is padded."""
+        return np.array(
+            [
+                self.fit(training, columns).decide(test.features(columns), test.clinical)
+                for columns in map(unpadded, subsets)
+            ]
+        )

@@ -1,7 +1,6 @@
 """Linear models for every kind of outcome: raysel's default, and the paper's plain ridge."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from raysel.arrays import Floats, Ints
 from raysel.kernels import linear
+from raysel.kernels.subsets import renumber, unpadded
 from raysel.models.learner import Fit, Learner, TestRows
 from raysel.models.nuisance import CLINICAL_SHRINKAGE
 from raysel.models.predictors import Linear
@@ -35,10 +35,12 @@ def fit_weights(
 ) -> Weights:
     """`features` has the training set's rows. `subsets` of its columns are padded with -1."""
     outcome, clinical = training.outcome, training.rows.clinical
-    count, Z = features.shape[1], np.concatenate([features, clinical], axis=1)
-    penalties = np.full(Z.shape[1], float(penalty))
+    count, Z = features.shape[1], features
+    penalties = np.empty(count + clinical.shape[1])
+    penalties.fill(penalty)
     padded = np.arange(count)[None] if subsets is None else subsets
     if clinical.shape[1]:
+        Z = np.concatenate([features, clinical], axis=1)
         penalties[count:] = min(penalty, CLINICAL_SHRINKAGE)
         padded = np.hstack([np.tile(np.arange(count, Z.shape[1]), (len(padded), 1)), padded])
 
@@ -47,7 +49,7 @@ def fit_weights(
     else:
         coefficients = np.zeros((len(padded), Z.shape[1], outcome.width))
         for own, columns in zip(coefficients, padded, strict=True):
-            used = columns[columns >= 0]
+            used = unpadded(columns)
             ridge = linear.RidgeSolver(outcome.within_sites(Z[:, used]))
             own[used] = ridge.weights(outcome.residuals, penalties[used])
     if robust and outcome.precise and count:
@@ -70,16 +72,15 @@ class LinearLearner(Learner):
         weights, clipping = self._fit(training, columns)
         return Fit(Linear.of(weights.coefficients[0], weights.intercepts[0]), clipping)
 
-    def decide_each(self, training: TrainingSet, subsets: Sequence[Ints], test: TestRows) -> Floats:
-        places: dict[int, int] = {}
-        padded = np.full((len(subsets), max(map(len, subsets))), -1)
-        for own, subset in zip(padded, subsets, strict=True):
-            own[: len(subset)] = [places.setdefault(c, len(places)) for c in subset.tolist()]
-        columns = np.fromiter(places, np.int64)
-        weights, clipping = self._fit(training, columns, padded)
-        features = test.features(columns)
-        Z = np.concatenate([clipping.apply(features) if clipping else features, test.clinical], 1)
-        return np.asarray(Z @ weights.coefficients + weights.intercepts[:, None])
+    def decide_each(self, training: TrainingSet, subsets: Ints, test: TestRows) -> Floats:
+        places = np.empty_like(subsets)
+        columns = renumber(subsets, places)
+        weights, clipping = self._fit(training, columns, places)
+        Z = clipping.apply(test.features(columns)) if clipping else test.features(columns)
+        if test.clinical.shape[1]:
+            Z = np.concatenate([Z, test.clinical], axis=1)
+        decisions: Floats = Z @ weights.coefficients + weights.intercepts[:, None]
+        return decisions
 
 
 @dataclass(frozen=True)

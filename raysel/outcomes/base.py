@@ -125,14 +125,13 @@ class Outcome(ABC):
 
     def within_sites(self, values: Floats) -> Floats:
         """Columns less their site's mean."""
-        if not self.sites.any():
-            return np.asarray(values - values.sum(axis=0) / len(values))
-        members = self._site_members
-        return np.asarray(values - (members @ values)[self.sites])
+        means = self._site_members @ values
+        centred: Floats = values - (means if len(means) == 1 else means[self.sites])
+        return centred
 
     @cached_property
     def _site_members(self) -> Floats:
-        members = self.sites == np.arange(self.sites.max() + 1)[:, None]
+        members = self.sites == np.arange(self.sites.max(initial=0) + 1)[:, None]
         return np.asarray(members / np.maximum(members.sum(axis=1, keepdims=True), 1))
 
     @cached_property
@@ -150,10 +149,13 @@ class Outcome(ABC):
         """
         centred, target = self.within_sites(Z), self.residuals[:, 0]
         weights = np.zeros((len(subsets), Z.shape[1]))
-        evidence = OPPOSED_Z**2 * float(target @ target) / len(target)
         gram, slopes = centred.T @ centred, target @ centred
-        signed_ridges(gram, slopes, penalties, subsets, signed, evidence, weights)
+        signed_ridges(gram, slopes, penalties, subsets, signed, self._opposing, weights)
         return weights[:, :, None]
+
+    @cached_property
+    def _opposing(self) -> float:
+        return OPPOSED_Z**2 * float(np.vdot(self.residuals, self.residuals)) / len(self)
 
     @abstractmethod
     def intercepts(self, decisions: Floats) -> Floats:

@@ -11,6 +11,7 @@ from annotated_types import Ge, Gt, Interval
 from raysel.arrays import Floats, Ints
 from raysel.data.dataset import Kind
 from raysel.errors import InputError
+from raysel.kernels.subsets import falling_keys
 from raysel.models.training import TrainingSet
 
 DEFAULT_SIZE = 10
@@ -46,7 +47,10 @@ class Selection:
 
 def ranked(scores: Floats, most: int | None = None, **details: Any) -> Selection:
     """Order by score. Scores within rounding noise tie and go to the lower index; NaN goes last."""
-    order = np.argsort(np.arcsinh(-scores).round(10), kind="stable")
+    order, bits = np.empty(len(scores), dtype=np.int64), len(scores).bit_length()
+    falling_keys(np.arcsinh(scores, dtype=np.float64), bits, order)
+    order.sort()  # several times faster than a stable argsort
+    order &= (1 << bits) - 1
     return Selection(scores, order, len(scores) if most is None else most, **details)
 
 

@@ -1,7 +1,6 @@
 """One split of the rows, and everything that methods have worked out on it."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ import numpy as np
 from raysel.arrays import Floats, Ints
 from raysel.backends.base import Backend
 from raysel.errors import InputError
+from raysel.kernels.subsets import padded
 from raysel.models.learner import Learner, TestRows
 from raysel.models.linear import Shrunk
 from raysel.models.nuisance import has_nuisance, selection_view
@@ -31,8 +31,15 @@ class FinalFit(NamedTuple):
 
 
 class Chosen(NamedTuple):
-    subsets: list[Ints]  # of the training set's columns, for each size, best first
+    subsets: Ints  # of the training set's columns: a padded row for each size, best first
     path: tuple[Step, ...]  # the last search's, in the table's columns
+
+
+class Pool(NamedTuple):
+    """What a stage chooses from."""
+
+    training: TrainingSet
+    places: Ints  # of its columns in the fold's training set, and then -1 for padding to find
 
 
 class Fold:
@@ -55,15 +62,18 @@ class Fold:
         self.view = selection_view(self.training, has_nuisance(rows))
         self.test_clinical = self.recipe.clinical_values(self.inputs, split.test)
         self.test_features: Floats | None = None
+        everything = Pool(self.view.training, np.append(self.view.columns, -1))
+        self.pools: dict[tuple[object, ...], Pool] = {(): everything}
+        self.in_table = np.append(self.recipe.columns, -1)
         self.decided: dict[tuple[object, ...], Floats] = {}
 
     def attempt(self, candidate: Candidate) -> TrialResult:
         subsets, path = self._choose(candidate)
-        key = (id(candidate.learner), *(subset.tobytes() for subset in subsets))
+        key = (id(candidate.learner), subsets.shape, subsets.tobytes())
         if key not in self.decided:
             self.decided[key] = self.decide(candidate.learner, subsets)
-        selected = tuple(self.recipe.columns[subset] for subset in subsets)
-        return TrialResult(selected, self.decided[key], path[-1].score if path else math.nan)
+        inner_score = path[-1].score if path else math.nan
+        return TrialResult(self.in_table[subsets], self.decided[key], inner_score)
 
     def final(self, candidate: Candidate) -> FinalFit:
         [chosen], path = self._choose(candidate)
@@ -81,12 +91,12 @@ class Fold:
         steps = [fit.clipping] if fit.clipping else []
         return FinalFit(recipe.then(*steps), fit.predictor, decisions, path)
 
-    def decide(self, learner: Learner, subsets: Sequence[Ints]) -> Floats:
+    def decide(self, learner: Learner, subsets: Ints) -> Floats:
         test = TestRows(self._test_features, self.test_clinical)
-        if all(map(len, subsets)):
+        if subsets.size and min(subsets[:, 0].tolist()) >= 0:
             decisions = learner.decide_each(self.training, subsets, test)
         elif len(subsets) > 1:
-            decisions = np.concatenate([self.decide(learner, [subset]) for subset in subsets])
+            decisions = np.concatenate([self.decide(learner, subset[None]) for subset in subsets])
         else:  # with no feature, what is left is the clinical model, or else chance
             can_fit = self.test_clinical.shape[1] and not learner.needs_features
             decisions = (learner if can_fit else Shrunk()).decide_each(self.training, subsets, test)
@@ -100,24 +110,30 @@ class Fold:
         return self.test_features.take(columns, axis=1)
 
     def _choose(self, candidate: Candidate) -> Chosen:
-        training, places = self.view
-        for stage in candidate.filters:
-            if len(places):
-                kept = np.sort(stage.method.kept(_selection(stage, training)))
-                training, places = training.take(kept), places[kept]
+        training, places = self._filtered(candidate.filters)
         subsets, path = [], tuple[Step, ...]()
         for last in candidate.choices:
-            if last is None or not len(places):
+            if last is None or len(places) == 1:
                 subsets.append(NO_COLUMNS)
                 continue
             selection = _selection(last, training)
-            subsets.append(places[last.method.kept(selection)])
+            subsets.append(last.method.kept(selection))
             path = selection.path
         steps = [
-            replace(step, columns=tuple(self.recipe.columns[places[[*step.columns]]].tolist()))
+            replace(step, columns=tuple(self.in_table[places[[*step.columns]]].tolist()))
             for step in path
         ]
-        return Chosen(subsets, tuple(steps))
+        return Chosen(places[padded(subsets)], tuple(steps))
+
+    def _filtered(self, filters: tuple[Stage, ...]) -> Pool:
+        key = tuple((stage.key, stage.method.size) for stage in filters)
+        if key not in self.pools:
+            pool = training, places = self._filtered(filters[:-1])
+            if len(places) > 1:
+                kept = np.sort(filters[-1].method.kept(_selection(filters[-1], training)))
+                pool = Pool(training.take(kept), places[np.append(kept, -1)])
+            self.pools[key] = pool
+        return self.pools[key]
 
 
 def _selection(stage: Stage, training: TrainingSet) -> Selection:

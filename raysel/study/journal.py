@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from raysel.backends.base import UnitResult
+from raysel.kernels.subsets import padded
 from raysel.study.problem import TrialResult, Unit
 
 
@@ -40,7 +41,7 @@ def _encoded(value: Any) -> Any:
     if not isinstance(value, TrialResult):
         return value
     decisions = b64encode(value.decisions.astype("<f8").tobytes()).decode()
-    selected = [columns.tolist() for columns in value.selected]
+    selected = [[column for column in row if column >= 0] for row in value.selected.tolist()]
     return selected, decisions, value.decisions.shape, value.inner_score
 
 
@@ -48,7 +49,7 @@ def _decoded(unit: list[Any], status: Any, value: Any, seconds: float) -> UnitRe
     if isinstance(value, list):
         selected, decisions, shape, inner_score = value
         value = TrialResult(
-            tuple(np.array(columns, dtype=np.int64) for columns in selected),
+            padded(selected),
             np.frombuffer(b64decode(decisions), "<f8").reshape(shape),
             inner_score,
         )

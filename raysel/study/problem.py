@@ -86,6 +86,6 @@ class Unit(NamedTuple):
 class TrialResult(NamedTuple):
     """What a method gave on one split, at each size."""
 
-    selected: tuple[Ints, ...]  # best first
+    selected: Ints  # a row for each size, best first, padded with -1
     decisions: Floats  # sizes x test rows x the outcome's width
     inner_score: float  # a search's own score of its choice

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from raysel.arrays import Ints
 from raysel.backends.base import UnitResult
+from raysel.kernels.subsets import unpadded
 from raysel.preprocessing.scaling import NO_COLUMNS
 from raysel.study.plan import Plan
 from raysel.study.problem import Unit
@@ -69,7 +71,7 @@ class Records:
                     values.append(np.nan)
 
         numbers = np.tile(np.arange(len(trials)), len(self.units))
-        columns, test_rows = _lists(selected), _lists(trials.test_rows)
+        columns, test_rows = _unpadded_lists(selected), _lists(trials.test_rows)
         tested = np.concatenate(trials.test_rows)
         beside_rows = partial(pa.LargeListArray.from_arrays, test_rows.offsets)
         outcome = trials.splitter.outcome
@@ -97,3 +99,9 @@ class Records:
 def _lists(arrays: Sequence[Any]) -> pa.LargeListArray:
     offsets = np.cumsum([0, *map(len, arrays)])
     return pa.LargeListArray.from_arrays(offsets, np.concatenate(arrays))
+
+
+def _unpadded_lists(subsets: Sequence[Ints]) -> pa.LargeListArray:
+    every, offsets = np.concatenate(subsets), np.cumsum([0, *map(len, subsets)])
+    kept_before = np.append(0, np.cumsum(every >= 0))
+    return pa.LargeListArray.from_arrays(kept_before[offsets], unpadded(every))

@@ -86,21 +86,17 @@ class Track:
     def name(self) -> str:
         return self.candidate.name
 
-    @cached_property
-    def selected(self) -> list[Ints]:
-        return [result.selected[self.choice] for result in self.results]
-
     @property
     def decisions(self) -> list[Floats]:
         return [result.decisions[self.choice] for result in self.results]
 
     @cached_property
     def size(self) -> float:
-        return sum(map(len, self.selected)) / len(self.selected)
+        return float(self.selections[0].sum()) / len(self.results)
 
     @cached_property
     def selections(self) -> tuple[Floats, Ints]:
-        return selection_matrix(self.selected)
+        return selection_matrix([result.selected[self.choice] for result in self.results])
 
     @cached_property
     def stability(self) -> Interval:
@@ -116,13 +112,14 @@ class Track:
 
 
 def selection_matrix(selected: Sequence[Ints]) -> tuple[Floats, Ints]:
-    """Trials x the columns that were ever chosen, and those columns."""
-    every = np.concatenate(selected)
-    columns = np.flatnonzero(np.bincount(every))
-    chosen = np.zeros((len(selected), len(columns)))
+    """From each trial's padded subset: trials x the columns ever chosen, and those columns."""
+    every = np.concatenate(selected) + 1
+    ever = np.bincount(every, minlength=1) > 0
+    ever[0] = True  # a first column takes the padding
+    chosen = np.zeros((len(selected), np.count_nonzero(ever)))
     trials = np.repeat(np.arange(len(selected)), list(map(len, selected)))
-    chosen[trials, columns.searchsorted(every)] = 1
-    return chosen, columns
+    chosen[trials, ever.cumsum()[every] - 1] = 1
+    return chosen[:, 1:], np.flatnonzero(ever[1:])
 
 
 class Scoreboard:
@@ -180,17 +177,17 @@ class Scoreboard:
         """The tracks that take two near-copies together, by the rows that they saw."""
         X, redundant = self.problem.inputs.X, set()
         for trial in range(min(CHECKED_TRIALS, len(self.trials))):
-            chosen = [track.selected[trial][:MOST_CHECKED_FEATURES] for track in self.tracks]
-            columns, rows = (
-                np.unique(np.concatenate(chosen)),
-                self.trials.splitter.trial(trial).train,
-            )
+            chosen = [
+                track.results[trial].selected[track.choice, :MOST_CHECKED_FEATURES]
+                for track in self.tracks
+            ]
+            taken, columns = selection_matrix(chosen)
+            rows = self.trials.splitter.trial(trial).train
             rows = rows[:: -(-len(rows) // CHECKED_ROWS)]
             ranks = standardised_ranks(filled(X[np.ix_(rows, columns)]))
             copies = np.triu(np.abs(ranks.T @ ranks) >= NEAR_COPY * len(ranks), 1)
-            for track, own in zip(self.tracks, map(columns.searchsorted, chosen), strict=True):
-                if copies[own][:, own].any():
-                    redundant.add(track)
+            pairs = np.vecdot(taken @ copies, taken)
+            redundant.update(self.tracks[place] for place in np.flatnonzero(pairs))
         return redundant
 
 

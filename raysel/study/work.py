@@ -76,5 +76,5 @@ class Worker:
         split, harmonize = splitter.trial(unit.number), unit.kind == "site marks left"
         preparation = replace(problem.preparation, clinical=NO_COLUMNS, harmonize=harmonize)
         fold = Fold(replace(problem, preparation=preparation), by_site, split)
-        decisions = fold.decide(KernelRidge(), [np.arange(len(fold.recipe.columns))])
+        decisions = fold.decide(KernelRidge(), np.arange(len(fold.recipe.columns))[None])
         return float(by_site.take(split.test).scores(decisions)[0][0])

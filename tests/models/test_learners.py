@@ -6,6 +6,7 @@ from sklearn import kernel_ridge, linear_model
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import r2_score, roc_auc_score
 
+from raysel.kernels.subsets import padded
 from raysel.models import learner
 from raysel.models.kernel_ridge import KernelRidge
 from raysel.models.linear import Ridge, Shrunk
@@ -91,7 +92,9 @@ def test_all_sizes_at_once_equal_each_alone(model, kind):
     training = training_set(X[:, :-2].copy(), outcome, X[:, -2:] / X[:, -2:].std(axis=0))
     Z, clinical = training.Z, training.rows.clinical
     subsets = [np.array([1]), np.array([0, 1, 7]), np.array([9, 2, 0, 5])]
-    together = model.decide_each(training, subsets, learner.TestRows(lambda c: Z[:, c], clinical))
+    together = model.decide_each(
+        training, padded(subsets), learner.TestRows(lambda c: Z[:, c], clinical)
+    )
     for own, subset in zip(together, subsets, strict=True):
         alone = model.fit(training, subset).decide(Z[:, subset], clinical)
         assert own == pytest.approx(alone, abs=1e-3)
