@@ -8,7 +8,7 @@ from raysel.arrays import Floats, Ints
 from raysel.kernels.jit import INT, INT_MATRIX, OUT_INT_MATRIX, OUT_INTS, VECTOR, kernel
 
 
-def padded(subsets: Sequence[Ints] | Sequence[list[int]]) -> Ints:
+def padded(subsets: Sequence[Ints | list[int]]) -> Ints:
     matrix = np.full((len(subsets), max(map(len, subsets))), -1)
     for row, subset in enumerate(subsets):
         matrix[row, : len(subset)] = subset
@@ -23,8 +23,9 @@ def unpadded(subset: Ints) -> Ints:
 def renumber(subsets: Ints, places: Ints) -> Ints:
     """The columns that occur, as they first do. `places` become the subsets' places among them."""
     count, last = 0, 0
-    for column in subsets.ravel():
-        last = max(last, column)
+    for row in range(len(subsets)):
+        for column in subsets[row]:
+            last = max(last, column)
     columns, place_of = np.empty(subsets.size, np.int64), np.zeros(last + 1, np.int64)
     for row in range(len(subsets)):
         for at, column in enumerate(subsets[row]):

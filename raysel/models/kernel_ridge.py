@@ -10,13 +10,12 @@ from raysel.kernels import linear
 from raysel.models.learner import Fit, Learner
 from raysel.models.nuisance import clinical_weights, unexplained_outcome
 from raysel.models.predictors import GaussianSum, gaussian_kernel
-from raysel.models.training import TrainingSet, drawn_rows, once
+from raysel.models.training import TrainingSet, cached_blocks, drawn_rows, once
 from raysel.preprocessing.clipping import Clipping, fit_clipping
 
 PENALTY = 0.3  # on a kernel whose diagonal is 1
 MOST_ROWS = 1000  # with more, the model rests on CENTRES of them, and is still fitted to all
 CENTRES = 500
-BLOCK_CELLS = 2**15  # few enough to stay in the cache
 
 
 class Clipped(NamedTuple):
@@ -28,11 +27,10 @@ class Clipped(NamedTuple):
 def clipped(training: TrainingSet) -> Clipped:
     Z, steps = training.Z, []
     features = np.empty(Z.shape[::-1], dtype=np.float32)
-    width = max(BLOCK_CELLS // len(Z), 8)
-    for start in range(0, Z.shape[1], width):
-        block = Z[:, start : start + width].T.copy()
-        steps.append(vars(fit_clipping(block)).values())
-        features[start : start + width] = block
+    for block in cached_blocks(Z):
+        rows = Z[:, block].T.copy()
+        steps.append(vars(fit_clipping(rows)).values())
+        features[block] = rows
     return Clipped(features, Clipping(*map(np.concatenate, zip(*steps, strict=True))))
 
 

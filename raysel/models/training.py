@@ -16,6 +16,8 @@ from raysel.preprocessing.moments import Moments
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
 
+BLOCK_CELLS = 2**15
+
 # Once it has freed a block this large, glibc reuses the memory of smaller ones. Until then it
 # returns each to the system, and faulting it back in costs more than most methods do.
 np.empty(30_000_000, dtype=np.uint8)
@@ -161,6 +163,12 @@ class TrainingSet:
             )
         fewer: TrainingSet = self.memo[count]
         return fewer
+
+
+def cached_blocks(Z: Floats) -> list[slice]:
+    """Runs of columns that stay in the cache while they are turned into rows."""
+    width = max(BLOCK_CELLS // len(Z), 8)
+    return [slice(start, start + width) for start in range(0, Z.shape[1], width)]
 
 
 def drawn_rows(labels: Ints, count: int, seed: int) -> Ints:

@@ -175,7 +175,7 @@ class Scoreboard:
     @cached_property
     def _redundant(self) -> set[Track]:
         """The tracks that take two near-copies together, by the rows that they saw."""
-        X, redundant = self.problem.inputs.X, set()
+        X, redundant = self.problem.inputs.X, set[Track]()
         for trial in range(min(CHECKED_TRIALS, len(self.trials))):
             chosen = [
                 track.results[trial].selected[track.choice, :MOST_CHECKED_FEATURES]

@@ -4,7 +4,7 @@ import numpy as np
 
 from raysel.arrays import Floats, Singles
 from raysel.kernels.descent import missed_any
-from raysel.models.training import TrainingSet, once
+from raysel.models.training import TrainingSet, cached_blocks, once
 from raysel.outcomes.base import Descent, Penalties
 
 EXACT, ROUGH = 1e-8, 1e-5  # a step's mean squared change, below which descent ends
@@ -13,7 +13,10 @@ MOST_ROUNDS = 50
 
 @once
 def feature_rows(training: TrainingSet) -> Singles:
-    return training.Z.T.astype(np.float32, order="C")
+    rows = np.empty(training.Z.shape[::-1], dtype=np.float32)
+    for block in cached_blocks(training.Z):
+        rows[block] = training.Z[:, block].T
+    return rows
 
 
 class NetPath:
