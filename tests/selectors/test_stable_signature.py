@@ -1,5 +1,6 @@
 import numpy as np
 from scipy import stats
+from sklearn.datasets import load_diabetes
 from sklearn.linear_model import lars_path
 from sklearn.metrics.pairwise import rbf_kernel
 
@@ -66,3 +67,9 @@ def test_it_takes_near_copies_only_when_nothing_else_is_left():
     X, y, block = blocks(0, correlation=0.97)
     assert len(set(block[StableSignature(20).fit(X, y).get_support()])) == 20
     assert StableSignature(25).fit(X, y).get_support().sum() == 25
+
+
+def test_a_collinear_pair_does_not_lead_a_narrow_table():
+    # Least squares gives s1 the largest weight, though it is weak alone and mostly repeats s2.
+    X, y = load_diabetes(return_X_y=True, as_frame=True)
+    assert set(StableSignature(2).fit(X, y + 0.5).get_feature_names_out()) == {"bmi", "s5"}

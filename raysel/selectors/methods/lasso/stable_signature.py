@@ -1,3 +1,4 @@
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,8 @@ BANNED_COPY = 0.88  # a rank correlation just under that of near-copies, which o
 class Tuning(NamedTuple):
     ridge: float = 4.0  # added to the diagonal of the correlations; never under their rounding
     net_size: int = 50
+    # Without a ridge, a net of all columns is least squares, where collinear ones weigh most.
+    net_share: float = 1  # of the columns, at most
     teacher: float = 0.5  # the weight of the all-features model, beside the outcome's 1
     overlap: float = 1  # 1 if a merit follows what is left to explain, and 0 if not
     later_copy: float = 0.3  # the weight that an exact copy of an earlier column loses
@@ -28,7 +31,9 @@ class Tuning(NamedTuple):
 TUNINGS = {
     "survival": Tuning(ridge=15.0, teacher=1, overlap=0, later_copy=0.5),
     "multiclass": Tuning(ridge=1.0),
-    "continuous": Tuning(ridge=1e-4, net_size=20, teacher=0, overlap=0, later_copy=0),
+    "continuous": Tuning(
+        ridge=1e-4, net_size=20, net_share=0.5, teacher=0, overlap=0, later_copy=0
+    ),
 }
 
 
@@ -57,7 +62,7 @@ def _ranking(training: TrainingSet, picks: int) -> Selection:
     correlations = blas.ssyrk(1 / len(targets), screened.T, trans=1).T  # the lower half alone
     weights = _copy_weights(correlations, tuning.later_copy)
     slopes = targets.T @ screened.T / len(targets)
-    size = max(tuning.net_size, picks)
+    size = min(max(tuning.net_size, picks), math.ceil(tuning.net_share * len(columns)))
     nets = net_scores(correlations, weights, slopes, size, tuning.ridge)
     # Columns outside the net follow those in it, by how near they came to entering.
     merits = np.where(nets > 0, nets, 1e-10 * (2 + nets))
