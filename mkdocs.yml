@@ -1,5 +1,31 @@
 site_name: raysel
 strict: true
+nav:
+  - Home: index.md
+  - Your study:
+      - Walkthrough: walkthrough.md
+      - input.md
+      - results.md
+      - Other outcomes: outcomes.md
+      - sites-and-covariates.md
+      - validation.md
+      - glossary.md
+  - How it works:
+      - methods.md
+      - selectors.md
+      - benchmarks.md
+      - benchmarks-selectors.md
+      - papers.md
+  - Going further:
+      - jobs.md
+      - tracking.md
+      - clusters.md
+      - imaging-genetics.md
+  - For programmers:
+      - python.md
+      - reference.md
+      - run-folder.md
+      - architecture.md
 theme:
   font: false
 plugins:
