@@ -200,8 +200,9 @@ def _decisions(
                 block[f, i] = train[f, rows[i]]
         gram(block, test, mix, across)
         for i in range(len(rows)):
+            weight = coefficients[rows[i]]  # read inside the loop, it would keep it from SIMD
             for t in range(len(decisions)):
-                decisions[t] += coefficients[rows[i]] * across[i, t]
+                decisions[t] += weight * across[i, t]
     return decisions
 
 
