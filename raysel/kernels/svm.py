@@ -29,6 +29,8 @@ AUC, ACCURACY, BALANCED_ACCURACY = range(3)
 TOLERANCE = 1e-3  # libsvm's
 SHIFT = 1024.0  # makes residuals positive, so that their bits sort as they do
 BLOCK = 64
+PROBES = 64
+OVERLAP = 0.3  # with a smaller share of rows misplaced, a start from zero takes fewer steps
 INDEX = (1 << 20) - 1  # the low bits of a sort key, which hold the row
 
 
@@ -133,6 +135,24 @@ def improve(
     return float(total / free if free else (residuals[i] + residuals[j]) / 2)
 
 
+@part
+def _can_start_at_bounds(K: Singles, costs: Floats) -> bool:
+    """A large problem gains only if its classes overlap, which a few of its rows can tell."""
+    n = len(costs)
+    if abs(costs[0]) * n < SHIFT / 4:
+        return True
+    probed, misplaced = 0, 0
+    for row in range(0, n, 1 + n // PROBES):
+        decision = -K[row, row] * costs[row]  # by the other rows alone
+        for t in range(n):
+            decision += K[row, t] * costs[t]
+        if abs(decision) > SHIFT / 4:
+            return False
+        probed += 1
+        misplaced += decision * costs[row] <= 0
+    return misplaced > OVERLAP * probed
+
+
 @kernel(GRAM, VECTOR, REAL, array("float64", 2, True))
 def solve(K: Singles, costs: Floats, tol: float, state: Floats) -> float:
     """Fit from scratch, given each row's cost signed by its class. Returns the intercept.
@@ -146,7 +166,7 @@ def solve(K: Singles, costs: Floats, tol: float, state: Floats) -> float:
         coefficients[t], residuals[t] = 0.0, 1.0 if costs[t] > 0 else -1.0
         balance += costs[t]
     # With weak features most rows end at their bound, and balanced classes can start there.
-    if abs(balance) < 1e-9 and abs(costs[0]) * len(costs) < SHIFT / 4:
+    if abs(balance) < 1e-9 and _can_start_at_bounds(K, costs):
         for t in range(len(costs)):
             _shift(K, t, costs[t], coefficients, residuals)
     return improve(K, lower, upper, coefficients, residuals, tol)
