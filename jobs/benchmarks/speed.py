@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 
 import estimators
 import fusion
+import outputs
 import reading
 import searches
 import studies
@@ -34,7 +35,7 @@ def parts(tables, folder):
         "trials": each(trials.measure, modest),
         "options": each(trials.options, usual),
         "process": chain(each(studies.command_line, usual, folder), studies.start_up(folder)),
-        "outputs": each(studies.outputs, usual, folder),
+        "outputs": outputs.measure(folder),
         "growth": chain(studies.growth(), each(studies.memory, large, folder)),
         "reading": reading.measure(folder),
         "fusion": fusion.measure(folder),

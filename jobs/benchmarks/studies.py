@@ -89,20 +89,6 @@ def command_line(table, folder):
         yield f"raysel compare{task}", table.size, own, "careful loop, joblib", loop
 
 
-def outputs(table, folder):
-    """What the report adds."""
-    from raysel.report.page import write_report
-
-    result = raysel.compare(table.X, table.y)
-    whole = seconds(lambda: raysel.compare(table.X, table.y), 4)
-
-    def report():
-        with TemporaryDirectory(dir=folder) as new:
-            write_report(result, Path(new))
-
-    yield "report and figures", table.size, seconds(report, 2), "the study", whole
-
-
 def start_up(folder):
     pandas = seconds(lambda: process([sys.executable, "-c", "import pandas"], folder))
     yield (
