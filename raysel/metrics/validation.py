@@ -156,10 +156,14 @@ def roc_within(scores: Floats, y: Ints, weights: Floats, strata: Ints) -> tuple[
         for own in (base, keys, keys + 1, base + len(scores))
     )
     false, pairs = np.linspace(0, 1, 201), weights[case] * (end - start)
+    before, among, controls = above - start, tied - above, end - start
     # A case is found once the controls above it are called, and gradually among those tied with it.
-    called = start + false[:, None] * (end - start)
-    found = ((called - above + 1e-9) / np.maximum(tied - above, 1e-9)).clip(0, 1)
-    return np.append(0, false), np.append(0, found @ pairs / (pairs.sum() or np.nan))
+    sudden = among == 0
+    reached = false.searchsorted((before[sudden] - 1e-9) / np.maximum(controls[sudden], 1e-9))
+    found = np.bincount(reached, pairs[sudden], len(false)).cumsum()
+    called = false[:, None] * controls[~sudden] - before[~sudden]
+    found = found + (called / among[~sudden]).clip(0, 1) @ pairs[~sudden]
+    return np.append(0, false), np.append(0, found / (pairs.sum() or np.nan))
 
 
 def risk_bins(risks: Floats, patients: int) -> list[Ints]:
@@ -174,6 +178,9 @@ def net_benefit(
 ) -> Floats:
     """True positives less false ones, weighed by each threshold's odds, for each patient."""
     counts = np.ones(len(y)) if weights is None else weights
-    treated = probabilities >= thresholds[:, None]
-    gain = treated @ (counts * y) - treated @ (counts * (1 - y)) * thresholds / (1 - thresholds)
-    return np.asarray(gain / len(y))
+    order = np.argsort(probabilities)
+    untreated = probabilities[order].searchsorted(thresholds)
+    true, false = (
+        np.append((counts * own)[order][::-1].cumsum()[::-1], 0)[untreated] for own in (y, 1 - y)
+    )
+    return np.asarray((true - false * thresholds / (1 - thresholds)) / len(y))
