@@ -1,13 +1,17 @@
 """What all figures share: their colours, their text, and margins that fit their labels."""
 
-from collections.abc import Iterable
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from io import BytesIO
 from typing import Any
 
 import numpy as np
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.transforms import ScaledTranslation
 
 # Okabe and Ito's colours, which stay apart under colour blindness.
 BLUE, ORANGE, GREEN, PINK, RED, GREY = "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#777"
@@ -29,6 +33,7 @@ STYLE: dict[Any, Any] = {
     "svg.hashsalt": "raysel",
 }
 CHARACTER = 0.072  # inches, on the generous side
+GAP = 4 / 72  # inches, between axes and the names of their rows or columns
 
 
 class Picture(Figure):
@@ -44,6 +49,13 @@ class Picture(Figure):
         axes = self.add_axes((left / across, bottom / up, width / across, height / up))
         axes.set_title("", y=1.01)  # or Matplotlib measures every tick to place it
         return axes
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    with rc_context(STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # a browser has its own fonts
+        yield
 
 
 def key_entry(label: str, **look: Any) -> Line2D:
@@ -70,16 +82,13 @@ def room_for(labels: Iterable[str]) -> float:
 def label_rows(axes: Axes, labels: list[str]) -> None:
     """Rows 0, 1, ... from the top, named on the left. Plain text is cheaper than ticks."""
     axes.set(ylim=(len(labels) - 0.5, -0.5), yticks=[])
+    beside = axes.get_yaxis_transform() + ScaledTranslation(-GAP, 0, axes.figure.dpi_scale_trans)
     for row, label in enumerate(labels):
-        _at_edge(axes, label, (0, row), ("axes fraction", "data"), (-4, 0), ha="right", va="center")
+        axes.text(0, row, label, transform=beside, ha="right", va="center")
 
 
 def label_columns(axes: Axes, labels: list[str]) -> None:
     axes.set(xlim=(-0.5, len(labels) - 0.5), xticks=[])
+    below = axes.get_xaxis_transform() + ScaledTranslation(0, -GAP, axes.figure.dpi_scale_trans)
     for column, label in enumerate(labels):
-        place = (column, 0), ("data", "axes fraction"), (0, -4)
-        _at_edge(axes, label, *place, ha="center", va="top", rotation=90)
-
-
-def _at_edge(axes: Axes, label: str, xy: Any, system: Any, offset: Any, **style: Any) -> None:
-    axes.annotate(label, xy, offset, system, "offset points", annotation_clip=False, **style)
+        axes.text(column, 0, label, transform=below, ha="center", va="top", rotation=90)

@@ -35,12 +35,22 @@ from raysel.study.validation import class_figures, confusion
 SQUARE: dict[str, Any] = {"xlim": (0, 1), "xticks": [0, 0.5, 1], "yticks": [0, 0.5, 1]}
 HISTOGRAM = 0.2  # its height, below the calibration's zero
 MOST_POINTS = 1500
+CURVES = {
+    "classes": "ROC, calibration and decision curves",
+    "survival": "ROC, calibration and decision curves, for an event by the horizon",
+    "multiclass": "Confusion matrix and ROC curves",
+    "continuous": "Predicted against observed",
+}
+RISK_PANELS = (
+    "Calibration shows equal groups of patients with 95% intervals, above a histogram of the "
+    "probabilities. The model is of use at thresholds where its net benefit is the highest."
+)
 
 
-def curves(result: StoredResult) -> Picture:
+def curves(result: StoredResult, predicted: Predicted) -> Picture:
     """From the winner's held-out predictions."""
     clinical = held_out(result, result.clinical_method) if result.clinical_method else None
-    return panels(result, held_out(result), clinical, result.performance, result.row())
+    return panels(result, predicted, clinical, result.performance, result.row())
 
 
 def panels(

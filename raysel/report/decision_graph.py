@@ -193,7 +193,7 @@ def _label(
     named = sorted(points, key=urgency, reverse=True)[:MOST_LABELS]
     (x, y), (every_x, every_y) = _places(named), _places(points)
     pixels = axes.figure.dpi / 72
-    axes.set_axis_off()  # textalloc first draws the figure, and ticks are slow to draw
+    axes.set_visible(False)  # textalloc first draws the figure, which is slow
     textalloc.allocate(
         axes,
         x,
@@ -214,7 +214,7 @@ def _label(
         linecolor="#444",
         linewidth=0.5,
     )
-    axes.set_axis_on()
+    axes.set_visible(True)
 
 
 def _key(points: list[Point]) -> list[Line2D]:

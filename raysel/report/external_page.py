@@ -13,15 +13,14 @@ from raysel.errors import InputError
 from raysel.outcomes.survival import Hazard, Survival
 from raysel.report import external_text
 from raysel.report.blocks import Block, Figure, PageTable, Section, Text, Verdict, table_of
+from raysel.report.canvas import styled
 from raysel.report.cohort import cohort_table
-from raysel.report.curves import panels
-from raysel.report.figures import styled
+from raysel.report.curves import CURVES, RISK_PANELS, panels
 from raysel.report.forests import shifts
 from raysel.report.page import PAGE, write_page
 from raysel.report.performance import classes_table
 from raysel.report.risk_groups import risk_groups
 from raysel.report.signature import model_output
-from raysel.report.study_page import CURVES, RISK_PANELS
 from raysel.report.wording import class_name, counted, metric_name, number
 from raysel.spreadsheet import write_csv
 from raysel.study.external import LARGE_SHIFT, External

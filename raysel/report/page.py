@@ -29,7 +29,7 @@ def write_report(result: "StoredResult", folder: Path, back: Hyperlink | None = 
 def write_page(
     title: str, sections: Sequence[Section], folder: Path, back: Hyperlink | None = None
 ) -> None:
-    """Figures must have been made in `report.figures.styled`, and this be called in it too."""
+    """Figures must have been made in `report.canvas.styled`, and this be called in it too."""
     sections = [section for section in sections if section.blocks]
     blocks = [block for section in sections for block in section.blocks]
     figures = [block for block in blocks if isinstance(block, Figure)]

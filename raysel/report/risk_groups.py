@@ -8,15 +8,14 @@ from raysel.metrics import survival
 from raysel.outcomes.survival import Survival
 from raysel.report.canvas import BLUE, RED, Picture, label_axes
 from raysel.report.wording import capitalised, p_equals, short
-from raysel.study.predicted import held_out
+from raysel.study.predicted import Predicted
 from raysel.study.result import StoredResult
 
 MOST_STEPS = 400
 
 
-def kaplan_meier(result: StoredResult) -> Picture:
+def kaplan_meier(result: StoredResult, predicted: Predicted) -> Picture:
     """Each patient's risk is the mean over the trials that held him or her out."""
-    predicted = held_out(result)
     _, first, patient = np.unique(predicted.groups, return_index=True, return_inverse=True)
     risks = np.bincount(patient, predicted.decisions[:, 0]) / np.bincount(patient)
     outcome = predicted.outcome.take(first)

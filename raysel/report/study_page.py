@@ -1,19 +1,19 @@
 """A study's report, in order: the answer, the signature, its performance, and the methods."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from raysel.report import comparison, performance, signature
 from raysel.report.answer import added_value, answer, caveats
 from raysel.report.blocks import Block, Figure, Hyperlink, References, Section, Text, Verdict
-from raysel.report.canvas import Picture
+from raysel.report.canvas import Picture, styled
 from raysel.report.checklists import checklists
 from raysel.report.cohort import cohort_section
-from raysel.report.figures import available, styled
+from raysel.report.curves import CURVES, RISK_PANELS
+from raysel.report.figures import Figures
 from raysel.report.methods_text import MethodsText
 from raysel.report.page import write_page
 from raysel.report.wording import metric_name
-from raysel.study.predicted import held_out
 from raysel.study.result import StoredResult
 
 
@@ -43,13 +43,13 @@ def write_study(result: StoredResult, folder: Path, back: Hyperlink | None) -> N
 class StudyPage:
     def __init__(self, result: StoredResult) -> None:
         self.result, self.metric = result, metric_name(result)
-        self.drawers: dict[str, Callable[[StoredResult], Picture]] = available(result)
+        self.figures = Figures(result)
         self.pictures: dict[str, Picture] = {}
 
     def figure(self, name: str, title: str, note: str) -> Iterator[Figure]:
         """Nothing, if the result has no such figure."""
-        if name in self.drawers:
-            self.pictures[name] = self.drawers[name](self.result)
+        if name in self.figures.available:
+            self.pictures[name] = self.figures.draw(name)
             yield Figure(name, title, note, self.pictures[name])
 
     def signature(self) -> Iterator[Block]:
@@ -104,7 +104,7 @@ class StudyPage:
         result = self.result
         if not result.model:
             return
-        yield from performance.performance_tables(result, held_out(result))
+        yield from performance.performance_tables(result, self.figures.predicted)
         yield from self.figure("curves", CURVES[result.outcome], " ".join(self._curves_note()))
         yield from self.figure(
             "kaplan_meier",
@@ -162,18 +162,6 @@ class StudyPage:
         yield comparison.methods_table(result)
         if result.comparisons:
             yield comparison.tests_table(result)
-        if "frequency_map" in self.drawers:
+        if "frequency_map" in self.figures.available:
             yield from self.figure("frequency_map", "Who chose what", "Twins are shown once.")
             yield comparison.details_table(result)
-
-
-CURVES = {
-    "classes": "ROC, calibration and decision curves",
-    "survival": "ROC, calibration and decision curves, for an event by the horizon",
-    "multiclass": "Confusion matrix and ROC curves",
-    "continuous": "Predicted against observed",
-}
-RISK_PANELS = (
-    "Calibration shows equal groups of patients with 95% intervals, above a histogram of the "
-    "probabilities. The model is of use at thresholds where its net benefit is the highest."
-)
