@@ -35,6 +35,7 @@ def parts(tables, folder):
         "trials": each(trials.measure, modest),
         "options": each(trials.options, usual),
         "process": chain(each(studies.command_line, usual, folder), studies.start_up(folder)),
+        "interfaces": each(studies.interfaces, tables, folder),
         "outputs": outputs.measure(folder),
         "growth": chain(studies.growth(), each(studies.memory, large, folder)),
         "reading": reading.measure(folder),

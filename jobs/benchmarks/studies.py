@@ -5,12 +5,14 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import careful_loop
 import numpy as np
+import pandas as pd
 import psutil
 from common import seconds, simulated
 
@@ -87,6 +89,27 @@ def command_line(table, folder):
     ):
         own = float(np.median([work() for _ in range(3)]))
         yield f"raysel compare{task}", table.size, own, "careful loop, joblib", loop
+
+
+def interfaces(table, folder):
+    """The default study through each way in. The back ends have started, but not the command."""
+    trials = TRIALS if table.X.size < 10_000_000 else TRIALS // 10
+    task, path = f"the default study, {trials} trials", table.write(folder / "study.parquet")
+
+    def timed(X, backend):
+        study = partial(raysel.compare, trials=trials, backend=backend)
+        return seconds(
+            partial(study, X, table.y), 2, partial(study, table.X[:60, :60], table.y[:60])
+        )
+
+    serial = "serial", timed(table.X, "serial")
+    for backend in ("local", "ray"):
+        yield f"{task}, {backend}", table.size, timed(table.X, backend), *serial
+    frame = pd.DataFrame(table.X).add_prefix("f")
+    yield f"{task}, local, a DataFrame", table.size, timed(frame, "local"), *serial
+    command = [*RAYSEL, "compare", path, "--target", "outcome", "--trials", trials, "--out"]
+    own = min(process([*command, f"{table.name} {number}"], folder)[0] for number in range(2))
+    yield f"{task}, raysel compare", table.size, own, *serial
 
 
 def start_up(folder):

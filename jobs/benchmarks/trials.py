@@ -31,10 +31,11 @@ def dataset(table, kind):
     return replace(data, y=table.y) if kind == "classes" else data
 
 
-def trial_seconds(data):
+def trial_seconds(data, **settings):
     """What one more trial adds to a whole study."""
-    few, many = (seconds(partial(cohorts.study, data, trials=n)) for n in (TRIALS, 3 * TRIALS))
-    return (many - few) / (2 * TRIALS)
+    study = partial(cohorts.study, data, **settings)
+    few, many = (seconds(partial(study, trials=n), 2) for n in (TRIALS, 5 * TRIALS))
+    return (many - few) / (4 * TRIALS)
 
 
 def first_to_enter(path, size):
@@ -83,8 +84,10 @@ def measure(table):
         yield "a default trial, classes", table.size, own, "one LassoCV fit", theirs
         for kind in cohorts.KINDS[1:]:
             data = dataset(table, kind)
-            own, theirs = trial_seconds(data), seconds(partial(careful_trial, data, AUTO_SIZES))
-            yield f"a default trial, {kind}", table.size, own, "two methods, eight sizes", theirs
+            peer = "two methods, eight sizes", seconds(partial(careful_trial, data, AUTO_SIZES))
+            yield f"a default trial, {kind}", table.size, trial_seconds(data), *peer
+            same = trial_seconds(data, methods="lasso,f_score")
+            yield f"a trial of those two, {kind}", table.size, same, *peer
 
 
 def options(table):

@@ -45,7 +45,9 @@ class Reading(BaseModel):
     classes: Names = Field((), description="the classes to compare, such as AD,HC")
     id: Text | None = Field(None, description="the patient id column, if it is not found")
     group: Text | None = Field(None, description="rows with one value here are never split up")
-    site: Text | None = Field(None, description="the site column, for leave-one-site-out results")
+    site: Text | None = Field(
+        None, description="the site column; patients are compared within sites"
+    )
     clinical: Names = Field((), description="columns that are in every model, such as age,sex")
     adjust: Names = Field((), description="columns to regress out of the features")
     feature: Names = Field((), description="columns to use though they would be set aside")

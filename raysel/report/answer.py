@@ -132,7 +132,7 @@ def _confirmed(result: StoredResult) -> Iterator[str]:
     rate = f"with a {ERROR_RATE:.0%} chance of any false confirmation"
     if not count:
         adds = result.added_value is None or result.added_value.low > 0
-        together = ": they predict only together" if adds and others > 1 else ""
+        together = ": the evidence is for them as a set" if adds and others > 1 else ""
         yield f"No single feature is confirmed, {rate}{together}."
     elif not others:
         yield f"{'It is' if count == 1 else 'All are'} confirmed as related to the outcome, {rate}."

@@ -34,9 +34,8 @@ def headline(result: StoredResult, cohort: External) -> str:
     found, metric = cohort.validation, metric_name(result)
     who = counted(cohort.predicted.n_patients, "patient")
     if isinstance(found, TwoClassValidation):
-        who += (
-            f", {cohort.description.patients[2]:,} with {class_name(result, result.positive or '')}"
-        )
+        positive = class_name(result, result.positive or "")
+        who += f"; {positive} in {cohort.description.patients[2]:,}"
     elif isinstance(found, SurvivalValidation):
         who += f", {counted(found.n_events, 'event')}"
     if math.isnan(found.performance.value):
