@@ -4,6 +4,8 @@ Columns are stored as rows. `centred` holds each row's weight, and then its weig
 their mean in its node. A split's gain is the fall in the weighted sum of squares.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -78,7 +80,7 @@ def _best_split(
 
 
 @part
-def _centre(rows: Ints, targets: Floats, weights: Floats, centred: Floats, fitted: Floats) -> float:
+def centre(rows: Ints, targets: Floats, weights: Floats, centred: Floats, fitted: Floats) -> float:
     """Fill in a node's rows of `centred` and `fitted`. Returns its weight, or 0 if it is pure."""
     total, impurity = 0.0, 0.0
     for row in rows:
@@ -94,6 +96,18 @@ def _centre(rows: Ints, targets: Floats, weights: Floats, centred: Floats, fitte
             centred[row, c + 1], fitted[row, c] = weights[row] * error, mean
             impurity += weights[row] * error * error
     return total if impurity > 1e-20 * total else 0.0
+
+
+@part
+def partition(rows: Ints, column: NDArray[Any], threshold: float) -> int:
+    """Move the rows that are within the threshold to the front. Returns how many they are."""
+    middle = 0
+    for i in range(len(rows)):  # written without a branch, which would be mispredicted
+        row, first_above = rows[i], rows[middle]
+        within = column[row] <= threshold
+        rows[i], rows[middle] = (first_above, row) if within else (row, first_above)
+        middle += within
+    return middle
 
 
 @kernel(
@@ -131,7 +145,7 @@ def grow_tree(
         pending, node = pending - 1, node + 1
         start, stop, level = waiting[pending, 0], waiting[pending, 1], waiting[pending, 2]
         own = rows[start:stop]
-        total = _centre(own, targets, weights, centred, fitted)
+        total = centre(own, targets, weights, centred, fitted)
         if total == 0 or level == depth:
             continue
         for i in range(len(own)):
@@ -161,11 +175,7 @@ def grow_tree(
             continue
 
         gains[chosen] += best
-        middle = start
-        for i in range(start, stop):
-            if values[chosen, rows[i]] <= threshold:
-                rows[i], rows[middle] = rows[middle], rows[i]
-                middle += 1
+        middle = start + partition(own, values[chosen], threshold)
         for first, last in ((start, middle), (middle, stop)):
             waiting[pending, 0], waiting[pending, 1], waiting[pending, 2] = first, last, level + 1
             pending += 1

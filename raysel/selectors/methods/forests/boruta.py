@@ -1,6 +1,7 @@
 import numpy as np
 from scipy.special import bdtr
 
+from raysel.kernels.binned_forest import shuffle_each
 from raysel.models.training import TrainingSet
 from raysel.selectors.method import (
     EVERY_OUTCOME,
@@ -11,11 +12,7 @@ from raysel.selectors.method import (
     parameters,
     ranked,
 )
-from raysel.selectors.methods.forests.forest import (
-    importances,
-    sorting,
-    tree_columns,
-)
+from raysel.selectors.methods.forests.random_forest import RandomForest, binned_columns
 
 DEPTH = 5
 FEWEST_SHADOWS = 5
@@ -38,17 +35,15 @@ class BorutaMethod(Method):
     nested = True
 
     def select(self, training: TrainingSet) -> Selection:
-        values, random = tree_columns(training), np.random.default_rng(training.seed)
-        (d, n), order = values.shape, sorting(values)
-        hits, importance, rounds = np.zeros((3, d))
-        left = np.arange(d)
+        bins, random = binned_columns(training), np.random.default_rng(training.seed)
+        forest = RandomForest(training.outcome, self.n_estimators, DEPTH, random)
+        hits, importance, rounds = np.zeros((3, len(bins)))
+        left = np.arange(len(bins))
         for played in range(1, self.n_rounds + 1):
-            shadows = values[np.resize(left, max(len(left), FEWEST_SHADOWS))]
-            random.permuted(shadows, axis=1, out=shadows)
-            both = np.vstack([values[left], shadows]), np.vstack([order[left], sorting(shadows)])
-            picks = (random.integers(n, size=n) for _ in range(self.n_estimators))
-            draws = (np.bincount(rows, minlength=n).astype(np.float64) for rows in picks)
-            found = importances(*both, training.outcome, draws, DEPTH, random)
+            shadows = np.resize(left, max(len(left), FEWEST_SHADOWS))
+            both = bins.take(np.append(left, shadows), axis=0)
+            shuffle_each(both[len(left) :], int(random.integers(2**62)))
+            found = forest.importances(both)
             hits[left] += found[: len(left)] > found[len(left) :].max()
             importance[left] += found[: len(left)]
             rounds[left] += 1

@@ -28,7 +28,8 @@ class Boruta(BorutaMethod, _ForestSelector):
     """How often a column beats every shuffled copy in a random forest of depth 5.
 
     Columns that lose significantly often leave the contest. It ranks instead of confirming, so that
-    it gives `n_features` like every other method; mean importance breaks ties.
+    it gives `n_features` like every other method; mean importance breaks ties. Trees cut a column
+    at its quantiles: at 64, or with more than 256 rows at up to 256.
 
     Parameters
     ----------

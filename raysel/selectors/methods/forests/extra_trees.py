@@ -1,5 +1,8 @@
+from math import isqrt
+
 import numpy as np
 
+from raysel.kernels.trees import grow_tree
 from raysel.models.training import TrainingSet
 from raysel.selectors.method import (
     EVERY_OUTCOME,
@@ -10,12 +13,11 @@ from raysel.selectors.method import (
     parameters,
     ranked,
 )
-from raysel.selectors.methods.forests.forest import (
-    ANY_DEPTH,
-    UNSORTED,
-    importances,
-    tree_columns,
-)
+from raysel.selectors.methods.forests.forest import tree_columns
+from raysel.selectors.methods.targets import row_weights, tree_targets
+
+UNSORTED = np.empty((0, 0), dtype=np.uint32)
+ANY_DEPTH = -1
 
 
 @parameters
@@ -35,5 +37,11 @@ class ExtraTreesMethod(Method):
 
     def select(self, training: TrainingSet) -> Selection:
         values, random = tree_columns(training), np.random.default_rng(training.seed)
-        draws = [np.ones(len(training.y))] * self.n_estimators
-        return ranked(importances(values, UNSORTED, training.outcome, draws, ANY_DEPTH, random))
+        (d, n), targets = values.shape, tree_targets(training.outcome)
+        rows = values, UNSORTED, targets, row_weights(training.outcome, np.ones(n))
+        columns, fitted, shares = np.arange(d), np.empty(targets.shape), np.zeros(d)
+        for _ in range(self.n_estimators):
+            gains, seed = np.zeros(d), int(random.random() * 2**31)
+            grow_tree(*rows, columns, isqrt(d), ANY_DEPTH, seed, gains, fitted)
+            shares += gains / max(gains.sum(), 1e-300)
+        return ranked(shares / max(shares.sum(), 1e-300))
