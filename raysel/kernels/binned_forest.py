@@ -53,13 +53,17 @@ def _draw(sample: Ints, weights: Floats, drawn_weights: Floats, rows: Ints) -> i
 
 
 @part
-def _pack(rows: Ints, centred: Floats, total: float, cells: Ints) -> None:
-    """What each of a node's rows adds to a cell, for each target."""
-    scale = NODE_WEIGHT / total
+def _pack(rows: Ints, centred: Floats, total: float, cells: Ints) -> int:
+    """What each row adds to a cell, for each target that varies among them. Returns how many do."""
+    scale, varying = NODE_WEIGHT / total, 0
     for c in range(len(cells)):
+        varies = False
         for i in range(len(rows)):
-            weight, target = centred[rows[i], 0] * scale, centred[rows[i], c + 1] * scale
-            cells[c, i] = (int(target) << 32) + int(weight)
+            weight, target = int(centred[rows[i], 0] * scale), int(centred[rows[i], c + 1] * scale)
+            cells[varying, i] = (target << 32) + weight
+            varies |= target != 0
+        varying += varies
+    return varying
 
 
 @part
@@ -133,9 +137,9 @@ def grow_forest(
             start, stop, level = waiting[pending, 0], waiting[pending, 1], waiting[pending, 2]
             own = rows[start:stop]
             total = centre(own, targets, drawn_weights, centred, fitted)
-            if total == 0:
+            varying = _pack(own, centred, total, cells) if total else 0
+            if not varying:
                 continue
-            _pack(own, centred, total, cells)
 
             best, chosen, threshold, turn = NO_SPLIT, -1, 0, 0
             while turn < tried or (chosen < 0 and turn < d):
@@ -146,7 +150,7 @@ def grow_forest(
                         columns[turn], columns[drawn] = columns[drawn], columns[turn]
                         turn, seed = turn + 1, seed + 1
                     lanes[lane] = columns[turn - 1]
-                gain, j, last_bin = _best_split(bins, lanes, own, cells, sums, squares)
+                gain, j, last_bin = _best_split(bins, lanes, own, cells[:varying], sums, squares)
                 if gain > best:
                     best, chosen, threshold = gain, j, last_bin
             if chosen < 0:
