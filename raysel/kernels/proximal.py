@@ -9,23 +9,14 @@ difference of the lengths at the two ends of each of `edges`.
 import numpy as np
 
 from raysel.arrays import Floats, Ints
-from raysel.kernels.jit import (
-    INT,
-    INT_MATRIX,
-    MATRIX,
-    OUT_MATRIX,
-    OUT_VECTOR,
-    REAL,
-    VECTOR,
-    kernel,
-    part,
-)
+from raysel.kernels.jit import INT, INT_MATRIX, OUT_VECTOR, REAL, VECTOR, kernel, part
 
 SQUARES, LOGISTIC, LENGTHS = range(3)
 ROUNDED = 0.05  # the LENGTHS loss is a parabola for errors under this, which gives it a gradient
 MOST_STEPS = 5000
 SWEEPS_A_STEP = 5  # each starts from the one before, so the flows converge as the weights do
 PENALTY = (VECTOR, INT_MATRIX, VECTOR, INT_MATRIX, REAL)
+PenaltyParts = tuple[Floats, Ints, Floats, Ints, float]
 
 
 @kernel(OUT_VECTOR, REAL, *PENALTY, OUT_VECTOR, INT)
@@ -68,14 +59,26 @@ def shrink(
             lengths[j] *= max(1 - step * node_penalties[node] / np.sqrt(squares[node]), 0.0)
 
 
-@kernel(MATRIX, MATRIX, INT, OUT_MATRIX)
+@part
+def _sigmoid(x: float) -> float:
+    """Within 1e-13, by a short series squared eight times. Unlike exp, this runs in SIMD."""
+    small = (-40.0 if x < -40 else 40.0 if x > 40 else x) * (-1 / 256)
+    power = 1 + small * (1 / 7)
+    power = 1 + small * (1 / 4) * (1 + small * (1 / 5) * (1 + small * (1 / 6) * power))
+    power = 1 + small * (1 + small * (1 / 2) * (1 + small * (1 / 3) * power))
+    for _ in range(8):
+        power *= power
+    return 1 / (1 + power)
+
+
+@part
 def loss_pulls(targets: Floats, fitted: Floats, loss: int, pulls: Floats) -> None:
     """Minus the gradient of the mean loss in each fitted value. All are targets x rows."""
     width, n = targets.shape
     for c in range(width):
         for i in range(n):
-            expected = 1 / (1 + np.exp(-fitted[c, i])) if loss == LOGISTIC else fitted[c, i]
-            pulls[c, i] = (targets[c, i] - expected) / n
+            expected = _sigmoid(fitted[c, i]) if loss == LOGISTIC else fitted[c, i]
+            pulls[c, i] = (targets[c, i] - expected) * (1 / n)
     for i in range(n if loss == LENGTHS else 0):
         square = 0.0
         for c in range(width):
@@ -85,11 +88,26 @@ def loss_pulls(targets: Floats, fitted: Floats, loss: int, pulls: Floats) -> Non
 
 
 @part
+def step_along(weights: Floats, slopes: Floats, step: float, new: Floats, lengths: Floats) -> None:
+    """Fill in the `new` weights after a gradient step, and their columns' `lengths`."""
+    for j in range(len(lengths)):
+        lengths[j] = 1e-300
+    for c in range(len(new)):
+        for j in range(new.shape[1]):
+            new[c, j] = weights[c, j] + step * slopes[c, j]
+        for j in range(len(lengths)):
+            lengths[j] += new[c, j] * new[c, j]
+    for j in range(len(lengths)):
+        lengths[j] = np.sqrt(lengths[j])
+
+
+@part
 def _fit(features: Floats, weights: Floats, fitted: Floats) -> None:
     for c in range(len(fitted)):
         for i in range(fitted.shape[1]):
             fitted[c, i] = 0.0
-        for j in range(len(features)):
+    for j in range(len(features)):
+        for c in range(len(fitted)):
             weight = weights[c, j]
             for i in range(fitted.shape[1] if weight else 0):
                 fitted[c, i] += weight * features[j, i]
@@ -113,25 +131,23 @@ def _inner(a: Floats, b: Floats, c: Floats, d: Floats) -> float:
     return total
 
 
-@kernel(MATRIX, MATRIX, INT, *PENALTY, REAL, OUT_MATRIX, OUT_MATRIX)
+@part
 def minimise(
     features: Floats,
     targets: Floats,
     loss: int,
-    lasso: Floats,
-    nodes: Ints,
-    node_penalties: Floats,
-    edges: Ints,
-    fusion: float,
+    penalty: PenaltyParts,
+    unit: float,
     tolerance: float,
     weights: Floats,
     fitted: Floats,
 ) -> None:
     """Improve `weights` and their `fitted` values until the gradient is within `tolerance`.
 
-    Features are stored as rows. The last one is the intercept's, and has no penalty.
+    Features are stored as rows. The last one is the intercept's, and has no penalty. That of the
+    others is `unit` times `penalty`.
     """
-    (width, n), count = targets.shape, len(features)
+    (width, n), count, (_, _, _, edges, _) = targets.shape, len(features), penalty
     ahead, new, slopes = (
         np.empty((width, count)),
         np.empty((width, count)),
@@ -147,21 +163,17 @@ def minimise(
     _overshoot(fitted, run, fitted, fitted_ahead)
     for _ in range(MOST_STEPS):
         loss_pulls(targets, fitted_ahead, loss, pulls)
-        for c in range(width):
-            for j in range(count):
+        for j in range(count):
+            for c in range(width):
                 slope = 0.0
                 for i in range(n):
                     slope += features[j, i] * pulls[c, i]
                 slopes[c, j] = slope
         while True:  # shorten the step until the loss's curvature allows it
-            for j in range(count):
-                square = 1e-300
-                for c in range(width):
-                    new[c, j] = ahead[c, j] + step * slopes[c, j]
-                    square += new[c, j] * new[c, j]
-                if j < count - 1:
-                    before[j] = lengths[j] = np.sqrt(square)
-            shrink(lengths, step, lasso, nodes, node_penalties, edges, fusion, flows, SWEEPS_A_STEP)
+            step_along(ahead, slopes, step, new, before)
+            for j in range(count - 1):
+                lengths[j] = before[j]
+            shrink(lengths, step * unit, *penalty, flows, SWEEPS_A_STEP)
             for c in range(width):
                 for j in range(count - 1):
                     new[c, j] *= lengths[j] / before[j]

@@ -63,6 +63,29 @@ def test_logistic():
     assert S.LogisticL21().fit(X, CLASSES).scores_.clip(0) == pytest.approx(expected, abs=2e-3)
 
 
+def test_logistic_on_more_columns_than_enter_at_once():
+    wide, y = planted(60, 200)
+    # The variables are each weight's positive and negative part, and the intercept's.
+    design = np.column_stack([standardised(wide), np.ones(60)])
+    signed = np.hstack([design, -design])
+    costs = 0.1 * np.abs((y - y.mean()) @ design).max() * np.tile(np.arange(201) < 200, 2)
+
+    def objective(parts):
+        logits = signed @ parts
+        value = np.logaddexp(0, logits).sum() - y @ logits + costs @ parts
+        return value, (special.expit(logits) - y) @ signed + costs
+
+    best = optimize.minimize(objective, np.zeros(402), jac=True, bounds=[(0, None)] * 402, tol=0).x
+    found = S.LogisticL21(penalty=0.1).fit(wide, y).scores_.clip(0)
+    assert found == pytest.approx(best[:200] + best[201:-1], abs=2e-3)
+
+
+def test_copies_of_a_column_share_its_weight_equally():
+    alone = S.LeastSquaresL21().fit(X, Y).scores_.clip(0)
+    shared = S.LeastSquaresL21().fit(np.tile(X, 40), Y).scores_.clip(0)
+    assert shared == pytest.approx(np.tile(alone, 40) / 40, abs=1e-4)
+
+
 @pytest.mark.parametrize(("rounded", "tolerance"), [(0.05, 1e-3), (0, 1e-2)])
 def test_rfs_against_the_papers_reweighting(rounded, tolerance):
     targets = centred(INDICATORS)
