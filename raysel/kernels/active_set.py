@@ -45,12 +45,20 @@ def _start(given: Floats, loss: int, targets: Floats, weights: Floats, fitted: F
 @part
 def _find_slopes(Z: Floats, targets: Floats, fitted: Floats, loss: int, slopes: Floats) -> None:
     """Minus the loss's gradient in every column's weights."""
-    pulls = np.empty(fitted.shape)
+    (n, d), pulls = Z.shape, np.empty(fitted.shape)
     loss_pulls(targets, fitted, loss, pulls)
-    if len(pulls) == 1:  # as a matrix, BLAS would first copy Z
-        np.dot(pulls[0], Z, slopes[0])
-    else:
-        np.dot(pulls, Z, slopes)
+    for c in range(len(slopes)):
+        for j in range(d):
+            slopes[c, j] = 0.0
+    for i in range(0, n - 3, 4):  # four rows at once save most of the writing
+        for c in range(len(slopes)):
+            p, q, r, s = pulls[c, i], pulls[c, i + 1], pulls[c, i + 2], pulls[c, i + 3]
+            for j in range(d):
+                slopes[c, j] += p * Z[i, j] + q * Z[i + 1, j] + r * Z[i + 2, j] + s * Z[i + 3, j]
+    for i in range(n - n % 4, n):
+        for c in range(len(slopes)):
+            for j in range(d):
+                slopes[c, j] += pulls[c, i] * Z[i, j]
 
 
 @part
