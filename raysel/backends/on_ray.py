@@ -44,6 +44,10 @@ _take_remains: Any = ray.remote(num_cpus=0, max_retries=0)(ray_worker.take_remai
 _running: Any = ray.remote(num_cpus=0, max_retries=0)(ray_worker.running)
 _DatasetStore: Any = ray.remote(num_cpus=0, max_restarts=-1)(ray_worker.DatasetStore)
 
+# Starting an actor takes half a second of a core, so a private Ray keeps one for the next study.
+# On a cluster it would keep its node from being scaled down.
+_idle_stores: dict[str | None, Any] = {}
+
 
 @dataclass(eq=False)
 class Stored:
@@ -63,11 +67,12 @@ class RayBackend(PooledBackend):
         self._count_workers()
         if shared_with_others and self._cores and not ray.available_resources().get("CPU"):
             log.warning("All of the cluster's CPUs are in use. Waiting for a turn ...")
-        self.store = _DatasetStore.options(name=f"raysel-datasets-{uuid.uuid4().hex}").remote()
+        self._private_node = None if shared_with_others else ray_connection.own_node()
+        self.store = _idle_stores.pop(self._private_node, None) or _new_store()
         self._stored: WeakValueDictionary[bytes, Stored] = WeakValueDictionary()
 
     def nodes(self) -> list[Node]:
-        own = ray.get_runtime_context().get_node_id()
+        own = ray_connection.own_node()
         return [
             Node(
                 node["NodeManagerHostname"],
@@ -86,7 +91,12 @@ class RayBackend(PooledBackend):
     def close(self) -> None:
         if self.store is not None and ray.is_initialized():
             super().close()
-            ray.kill(self.store)
+            node = ray_connection.own_node()
+            if node == self._private_node and node not in _idle_stores:
+                self.store.hold.remote([])
+                _idle_stores[node] = self.store
+            else:
+                ray.kill(self.store)
         self.store = None
         for stored in self._stored.values():
             stored.reference = None
@@ -183,6 +193,10 @@ class RayBackend(PooledBackend):
         reference, _ = self._tasks.pop(task)
         if ray.is_initialized():
             ray.cancel(reference, force=True)
+
+
+def _new_store() -> Any:
+    return _DatasetStore.options(name=f"raysel-datasets-{uuid.uuid4().hex}").remote()
 
 
 def _cores_by_node() -> dict[str, int]:

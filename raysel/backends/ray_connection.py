@@ -50,7 +50,7 @@ def connect(user: object, workers: int | None, address: str | None) -> None:
         address = os.environ.get("RAY_ADDRESS")
     wanted = address or workers or usable_cores()
     if ray.is_initialized():
-        if not _connection or _connection.node != _node():
+        if not _connection or _connection.node != own_node():
             return  # the user's own
         if not _connection.users and (
             _connection.wanted != wanted or code_edited_since(_connection.started)
@@ -64,14 +64,14 @@ def connect(user: object, workers: int | None, address: str | None) -> None:
             _join(wanted)
         else:
             _start_in_lasting_thread(wanted)
-        _connection = Connection(wanted, _node(), started)
+        _connection = Connection(wanted, own_node(), started)
     if _connection:
         _connection.users.add(user)
 
 
 def joins_cluster(address: str | None) -> bool:
     """Whether `connect` would use a Ray that is not raysel's private one."""
-    users_own = ray.is_initialized() and (not _connection or _connection.node != _node())
+    users_own = ray.is_initialized() and (not _connection or _connection.node != own_node())
     return bool(address or users_own or ray_internals.in_job())
 
 
@@ -80,7 +80,7 @@ def release(user: object) -> None:
         _connection.users.discard(user)
 
 
-def _node() -> str:
+def own_node() -> str:
     return ray.get_runtime_context().get_node_id()
 
 

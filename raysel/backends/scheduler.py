@@ -11,6 +11,7 @@ from raysel.backends.batch import Death
 from raysel.backends.faults import MachineError
 
 MOST_FAMILIES = 256  # in one batch, however cheap they are
+SMALLEST_SHARE = 12  # of a full batch: a smaller one costs more to send than it evens out
 TRIES = 3  # before a unit counts as the cause of its workers' deaths
 
 
@@ -51,7 +52,8 @@ class Scheduler:
             pieces = -(-idle // len(self._drawn))
             self._ready.extend(Batch([piece]) for piece in _split(self._drawn.popleft(), pieces))
             return self._ready.popleft()
-        count = min(self._per_batch or 1, -(-len(self._drawn) // shares))
+        share = max(-(-len(self._drawn) // shares), self._per_batch // SMALLEST_SHARE)
+        count = min(self._per_batch or 1, share, len(self._drawn))
         return Batch([self._drawn.popleft() for _ in range(count)])
 
     def finished(self, batch: Batch, replies: Sequence[tuple[Any, ...]]) -> list[UnitResult]:
