@@ -42,10 +42,14 @@ def _pointer(_: Any, value: Any) -> Any:
 
 
 @part
-def cholesky(matrix: Floats) -> bool:
-    """Overwrite the matrix with L, where L L' is the matrix. False unless positive definite."""
+def cholesky(matrix: Floats, diagonal: Floats, factor: Floats) -> bool:
+    """Make `factor` L, with L L' = matrix + diag. False unless that is positive definite."""
+    for a in range(len(matrix)):
+        for b in range(len(matrix)):
+            factor[a, b] = matrix[a, b]
+        factor[a, a] += diagonal[a]
     size, failure = _pointer(np.int32(len(matrix))), np.empty(1, np.int32)
-    _dpotrf(_pointer(UPPER), size, matrix.ctypes, size, failure.ctypes)
+    _dpotrf(_pointer(UPPER), size, factor.ctypes, size, failure.ctypes)
     return bool(failure[0] == 0)
 
 

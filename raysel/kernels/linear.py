@@ -45,10 +45,7 @@ def ridge_weights(Z: Floats, gram: Floats, penalties: Floats, targets: Floats, o
     (n, d), size = Z.shape, len(gram) or len(Z)
     factor, dual = np.empty((size, size)), np.empty(n)
     if len(gram):
-        for a in range(d):
-            for b in range(d):
-                factor[a, b] = gram[a, b]
-            factor[a, a] += penalties[a]
+        definite = cholesky(gram, penalties, factor)
     else:
         scaled, roots = np.empty((n, d)), np.empty(d)
         for j in range(d):
@@ -58,8 +55,9 @@ def ridge_weights(Z: Floats, gram: Floats, penalties: Floats, targets: Floats, o
                 scaled[i, j] = Z[i, j] * roots[j]
         row_products(scaled, factor)
         for i in range(n):
-            factor[i, i] += 1
-    if not cholesky(factor):
+            dual[i] = 1.0
+        definite = cholesky(factor, dual, factor)
+    if not definite:
         raise np.linalg.LinAlgError("the matrix is not positive definite")
     for row in range(len(targets)):
         if len(gram):

@@ -3,9 +3,19 @@
 import numpy as np
 
 from raysel.arrays import Floats, Ints
-from raysel.kernels.jit import INT, INT_MATRIX, MATRIX, OUT_MATRIX, OUT_VECTOR, REAL, kernel, part
+from raysel.kernels.jit import (
+    INT,
+    INT_MATRIX,
+    MATRIX,
+    OUT_MATRIX,
+    OUT_VECTOR,
+    REAL,
+    VECTOR,
+    kernel,
+    part,
+)
 from raysel.kernels.lanczos import orthonormalise
-from raysel.kernels.lapack import cholesky, solve_factorised
+from raysel.kernels.lapack import cholesky, dot_rows, solve_factorised
 
 SMOOTHING = 1e-10  # keeps a vanishing column's weight finite, and its rank defined
 
@@ -26,17 +36,29 @@ def reweigh(W: Floats, strength: float, penalties: Floats) -> float:
     return strength * total
 
 
-@kernel(OUT_MATRIX, INT, OUT_MATRIX)
-def inverse_iteration(matrix: Floats, steps: int, vectors: Floats) -> bool:
-    """Move orthonormal rows towards the matrix's lowest eigenvectors, and use the matrix up.
+@kernel(MATRIX, MATRIX)
+def spread_along(scatter: Floats, vectors: Floats) -> float:
+    """The sum of v' scatter v over the rows v."""
+    total, product = 0.0, np.empty(len(scatter))
+    for vector in range(len(vectors)):
+        dot_rows(scatter, vectors[vector], product)
+        for a in range(len(scatter)):
+            total += product[a] * vectors[vector, a]
+    return total
 
-    False, with nothing moved, unless it is positive definite.
+
+@kernel(MATRIX, VECTOR, INT, OUT_MATRIX)
+def inverse_iteration(matrix: Floats, diagonal: Floats, steps: int, vectors: Floats) -> bool:
+    """Move orthonormal rows towards the lowest eigenvectors of (matrix + diag).
+
+    False, with nothing moved, unless that sum is positive definite.
     """
-    if not cholesky(matrix):
+    factor = np.empty(matrix.shape)
+    if not cholesky(matrix, diagonal, factor):
         return False
     for _ in range(steps):
         for row in range(len(vectors)):
-            solve_factorised(matrix, vectors[row])
+            solve_factorised(factor, vectors[row])
             orthonormalise(vectors, row, row)
     return True
 

@@ -204,7 +204,8 @@ def gaussian_kernel(A: Any, B: Any) -> Floats:
     """exp(-mean squared difference / 2) between rows. Single precision halves the time."""
     A, B = (np.asarray(points, dtype=np.float32) for points in (A, B))
     exponents = (A @ B.T).astype(np.float64)
-    exponents -= np.einsum("ij,ij->i", A, A)[:, None] / 2
-    exponents -= np.einsum("ij,ij->i", B, B) / 2
+    halves = np.einsum("ij,ij->i", A, A) / 2
+    exponents -= halves[:, None]
+    exponents -= halves if B is A else np.einsum("ij,ij->i", B, B) / 2
     exponents /= A.shape[1]
     return np.asarray(np.exp(exponents, out=exponents))

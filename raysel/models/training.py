@@ -77,7 +77,7 @@ class TrainingSet:
     def _ordered(self) -> tuple[Floats, Rows]:
         values, rows = self._given
         Z = values()
-        order = np.lexsort((rows.outcome.y, np.einsum("ij,ij->i", Z, Z).round(7)))
+        order = np.lexsort((rows.outcome.y, np.vecdot(Z, Z).round(7)))
         rows = rows.take(order)
         reorder_rows(Z, order)
         return Z, rows

@@ -131,7 +131,7 @@ class Fold:
             pool = training, places = self._filtered(filters[:-1])
             if len(places) > 1:
                 kept = np.sort(filters[-1].method.kept(_selection(filters[-1], training)))
-                pool = Pool(training.take(kept), places[np.append(kept, -1)])
+                pool = Pool(training.take(kept), places[np.concatenate([kept, [-1]])])
             self.pools[key] = pool
         return self.pools[key]
 

@@ -1,8 +1,8 @@
 import numpy as np
 
 from raysel.arrays import Floats
-from raysel.kernels.linear import lowest_eigenvectors, plus_diagonal
-from raysel.kernels.sparse import add_half_scatter, inverse_iteration, reweigh
+from raysel.kernels.linear import lowest_eigenvectors
+from raysel.kernels.sparse import add_half_scatter, inverse_iteration, reweigh, spread_along
 from raysel.models.training import TrainingSet
 from raysel.selectors.method import Count, Method, Positive, Selection, parameters, ranked
 from raysel.selectors.methods.similarity.graphs import neighbours_of, squared_distances
@@ -44,8 +44,8 @@ class UDFSMethod(Method):
         objective, iteration, converged = np.inf, 0, False
         while True:
             W = span.weights(vectors)
-            previous, objective = objective, float(np.vdot(vectors @ scatter, vectors))
-            objective += reweigh(W, self.gamma, penalties)
+            previous = objective
+            objective = spread_along(scatter, vectors) + reweigh(W, self.gamma, penalties)
             converged = abs(previous - objective) < self.tol * objective
             if converged or iteration == self.max_iter:
                 break
@@ -69,7 +69,7 @@ class Columns:
         self, scatter: Floats, penalties: Floats, vectors: Floats, W: Floats, afresh: bool
     ) -> bool:
         """Move the vectors towards the lowest of the scatter with the columns' penalties."""
-        return inverse_iteration(plus_diagonal(scatter, penalties), STEPS, vectors)
+        return inverse_iteration(scatter, penalties, STEPS, vectors)
 
 
 class RowSpan(Columns):
@@ -83,7 +83,7 @@ class RowSpan(Columns):
         self.period = WIDE_PERIOD if Z.shape[1] > max(WIDE, 4 * len(Z)) else 1
         if self.period > 1:
             self.basis = self.basis.astype(np.float32)
-        self.calls, self.penalty = 0, np.empty((0, 0))
+        self.calls, self.penalty, self.no_diagonal = 0, np.empty((0, 0)), np.zeros(len(roots))
 
     def weights(self, vectors: Floats) -> Floats:
         if self.period == 1:
@@ -100,8 +100,10 @@ class RowSpan(Columns):
             pulls = (W * penalties).astype(self.basis.dtype)
             error = np.array([self.basis @ pull for pull in pulls]) - vectors @ self.penalty
             half = vectors.T @ (error - error @ vectors.T @ vectors / 2)
-            if inverse_iteration(scatter + self.penalty + half + half.T, STEPS, vectors):
+            if inverse_iteration(
+                scatter + self.penalty + half + half.T, self.no_diagonal, STEPS, vectors
+            ):
                 return True  # or else it was too stale
         weighted = self.basis * np.sqrt(penalties, dtype=self.basis.dtype)
         self.penalty = weighted @ weighted.T
-        return inverse_iteration(scatter + self.penalty, STEPS, vectors)
+        return inverse_iteration(scatter + self.penalty, self.no_diagonal, STEPS, vectors)
