@@ -50,6 +50,15 @@ def test_the_actor_holds_a_table_once_and_again_after_its_death(backend):
     assert held_bytes(backend) > X.nbytes
 
 
+def test_the_next_study_gets_the_private_actor_without_the_last_ones_table():
+    with open_backend("ray", workers=2) as first:
+        handle, actor = first.share(table().X), first.store
+        assert handle and held_bytes(first) > 0
+    with open_backend("ray", workers=2) as second, open_backend("ray", workers=2) as beside:
+        assert second.store is actor is not beside.store
+        assert held_bytes(second) == 0
+
+
 def test_a_death_while_linux_kills_for_memory_is_the_machines_fault(backend):
     def die_after_a_kill(_):
         context = ray.get_runtime_context()
@@ -70,7 +79,8 @@ def test_after_a_node_is_lost_waiting_tasks_go_again_and_running_ones_stay(backe
 
         return run
 
-    arriving = backend.map(prepare, backend.share(None), [[unit] for unit in range(12)])
+    units = range(200)  # too many for one batch a worker
+    arriving = backend.map(prepare, backend.share(None), [[unit] for unit in units])
     arrived = next(arriving)
     wait_until(lambda: len(list(tmp_path.glob("began-*"))) == 3)  # the first, and one a worker
     backend._node_cores["a-node-that-was-there-before"] = 1
@@ -78,7 +88,7 @@ def test_after_a_node_is_lost_waiting_tasks_go_again_and_running_ones_stay(backe
     assert sum(not task.cancelled() for task in backend._in_flight) == 2 < len(backend._in_flight)
     (tmp_path / "go").touch()
     arrived += [outcome for batch in arriving for outcome in batch]
-    assert sorted(outcome[:2] for outcome in arrived) == [(unit, "ok") for unit in range(12)]
+    assert sorted(outcome[:2] for outcome in arrived) == [(unit, "ok") for unit in units]
 
 
 def test_rays_private_names_are_in_one_module_that_fails_clearly(pytestconfig, monkeypatch):
