@@ -41,8 +41,7 @@ def _encoded(value: Any) -> Any:
     if not isinstance(value, TrialResult):
         return value
     decisions = b64encode(value.decisions.astype("<f8").tobytes()).decode()
-    selected = [[column for column in row if column >= 0] for row in value.selected.tolist()]
-    return selected, decisions, value.decisions.shape, value.inner_score
+    return value.selected.tolist(), decisions, value.decisions.shape, value.inner_score
 
 
 def _decoded(unit: list[Any], status: Any, value: Any, seconds: float) -> UnitResult:
