@@ -1,4 +1,5 @@
 import numpy as np
+from scipy.linalg import blas, lapack
 
 from raysel.arrays import Floats
 from raysel.kernels.linear import lowest_eigenvectors
@@ -33,7 +34,7 @@ class UDFSMethod(Method):
 
     def select(self, training: TrainingSet) -> Selection:
         n, d = training.Z.shape
-        span = Columns(training.Z) if d < n else RowSpan(training.Z)
+        span = _span(training.Z)
         members = np.column_stack([np.arange(n), neighbours_of(training, self.n_neighbors)])
         half = np.zeros(span.rows.shape)
         add_half_scatter(squared_distances(training), members, span.rows, half)
@@ -76,18 +77,33 @@ class RowSpan(Columns):
     """Its coordinates are those of an orthonormal basis of the rows' span."""
 
     def __init__(self, Z: Floats) -> None:
-        values, vectors = np.linalg.eigh(Z @ Z.T)
-        spanned = values > 1e-9 * values[-1]
-        roots, vectors = np.sqrt(values[spanned]), vectors[:, spanned]
-        self.rows, self.basis = np.ascontiguousarray(vectors * roots), (vectors / roots).T @ Z
-        self.period = WIDE_PERIOD if Z.shape[1] > max(WIDE, 4 * len(Z)) else 1
-        if self.period > 1:
-            self.basis = self.basis.astype(np.float32)
-        self.calls, self.penalty, self.no_diagonal = 0, np.empty((0, 0)), np.zeros(len(roots))
+        gram = Z @ Z.T
+        factor, pivots, rank, _ = lapack.dpstrf(gram, tol=1e-9 * gram.diagonal().max(), lower=1)
+        factor, order = np.tril(factor[:, :rank]), pivots - 1
+        self.rows = np.ascontiguousarray(factor[np.argsort(order)])
+        self.basis = lapack.dtrtri(factor[:rank], lower=1)[0] @ Z[order[:rank]]
+        self.no_diagonal = np.zeros(rank)
 
     def weights(self, vectors: Floats) -> Floats:
-        if self.period == 1:
-            return np.asarray(vectors @ self.basis)
+        return np.asarray(vectors @ self.basis)
+
+    def step(
+        self, scatter: Floats, penalties: Floats, vectors: Floats, W: Floats, afresh: bool
+    ) -> bool:
+        weighted = self.basis * np.sqrt(penalties)
+        lower = blas.dsyrk(1.0, weighted.T, beta=1.0, c=scatter.T, trans=1).T
+        return inverse_iteration(lower, self.no_diagonal, STEPS, vectors)
+
+
+class WideRowSpan(RowSpan):
+    """The same in single precision, with the penalties' matrix made only now and then."""
+
+    def __init__(self, Z: Floats) -> None:
+        super().__init__(Z)
+        self.basis = self.basis.astype(np.float32)
+        self.calls, self.penalty = 0, np.empty((0, 0))
+
+    def weights(self, vectors: Floats) -> Floats:
         own = vectors.astype(np.float32)  # one at a time: a matrix product would copy the basis
         return np.array([vector @ self.basis for vector in own], dtype=np.float64)
 
@@ -95,15 +111,22 @@ class RowSpan(Columns):
         self, scatter: Floats, penalties: Floats, vectors: Floats, W: Floats, afresh: bool
     ) -> bool:
         self.calls += 1
-        if not afresh and (self.calls - 1) % self.period:
+        if not afresh and (self.calls - 1) % WIDE_PERIOD:
             # The last matrix, corrected to act exactly on these vectors, has the same fixed points.
-            pulls = (W * penalties).astype(self.basis.dtype)
+            pulls = (W * penalties).astype(np.float32)
             error = np.array([self.basis @ pull for pull in pulls]) - vectors @ self.penalty
             half = vectors.T @ (error - error @ vectors.T @ vectors / 2)
             if inverse_iteration(
                 scatter + self.penalty + half + half.T, self.no_diagonal, STEPS, vectors
             ):
                 return True  # or else it was too stale
-        weighted = self.basis * np.sqrt(penalties, dtype=self.basis.dtype)
+        weighted = self.basis * np.sqrt(penalties, dtype=np.float32)
         self.penalty = weighted @ weighted.T
         return inverse_iteration(scatter + self.penalty, self.no_diagonal, STEPS, vectors)
+
+
+def _span(Z: Floats) -> Columns:
+    n, d = Z.shape
+    if d < n:
+        return Columns(Z)
+    return WideRowSpan(Z) if d > max(WIDE, 4 * n) else RowSpan(Z)
