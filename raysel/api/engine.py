@@ -160,7 +160,7 @@ class Session:
             Thread(target=import_module, args=["raysel.report.study_page"]).start()
         journal = journal_in(folder) if folder else None
         if journal and journal.earlier:
-            self.listener.note(f"Resuming: {len(journal.earlier):,} units were already done.")
+            self.listener.note(f"Resuming: {len(journal.earlier):,} fits were already done.")
         runner = Runner(plan, self.backend, journal, self.listener.progress)
         with one_thread():  # idle BLAS threads would spin on the workers' cores
             return Result.of(run_study(runner))

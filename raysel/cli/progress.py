@@ -55,7 +55,7 @@ class Terminal(Listener):
         if due and not self.errors.is_terminal:
             self.last_line, left = now, self.bar.tasks[0].time_remaining
             ending = f", {timedelta(seconds=round(left))} left" if left else ""
-            self.errors.print(f"{stage}: {done:,} of {total:,} units{ending}")
+            self.errors.print(f"{stage}: {done:,} of {total:,} fits done{ending}")
 
     def finished(self, result: "Result") -> None:
         from raysel.cli.show import show_answer, show_result
