@@ -5,6 +5,8 @@ import numpy as np
 from raysel.arrays import Floats, Ints
 from raysel.kernels.jit import INT_MATRIX, INTS, MATRIX, OUT_MATRIX, VECTOR, kernel, part
 
+TIE = 1e-12  # decisions that are equal on paper differ by rounding, as with binary features
+
 
 @kernel(VECTOR, INTS)
 def auc(scores: Floats, y: Ints) -> float:
@@ -61,7 +63,7 @@ def count_wins(
         rank = 0
         for place in range(n):
             row = rising[s, place]
-            if place == 0 or scores[s, row] != scores[s, rising[s, place - 1]]:
+            if place == 0 or scores[s, row] - scores[s, rising[s, place - 1]] > TIE:
                 rank += 1
             ranks[row] = rank
         for site in range(len(site_bounds) - 1):

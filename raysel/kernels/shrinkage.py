@@ -6,6 +6,7 @@ from raysel.arrays import Floats, Ints
 from raysel.kernels.jit import INT, INT_MATRIX, MATRIX, OUT_MATRIX, REAL, VECTOR, kernel, part
 
 PINNED_SHARE = 0.1  # of the weight that a column would have if all were copies of it
+FLAT = 1e-9  # a smaller slope is rounding, and gives its column no direction
 
 
 @part
@@ -74,7 +75,7 @@ def signed_solve(
         settled = True
         for a in range(size):
             column = columns[a]
-            if column < signed and weights[a] * slopes[column] < 0:
+            if column < signed and abs(slopes[column]) > FLAT and weights[a] * slopes[column] < 0:
                 for b in range(size):
                     unit[b] = a == b
                 substitute(factor, unit)

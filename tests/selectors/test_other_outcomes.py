@@ -57,6 +57,11 @@ def test_lasso_cv(kind, seed):
     assert found == pytest.approx(np.abs(oracle.coef_), abs=2e-3)
 
 
+def test_lasso_cv_keeps_a_feature_that_says_nothing_of_one_class():
+    X = np.r_[np.ones(8), np.zeros(8), [0, 1] * 4][:, None]
+    assert selectors.LassoCV().fit(X, np.repeat([0, 1, 2], 8)).get_support().all()
+
+
 def test_methods_that_pair_rows_see_a_sample_in_which_a_rare_class_stays(monkeypatch):
     monkeypatch.setattr("raysel.selectors.method.MOST_PAIRED_ROWS", 200)
     X = np.random.default_rng(0).normal(size=(60_000, 5))  # whose distances would take 29 GB

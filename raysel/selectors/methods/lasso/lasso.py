@@ -42,7 +42,7 @@ def _cox_path(training: TrainingSet, sizes: Sequence[int], ridge: float) -> list
     each, strides, entered = [], 0, 0
     for size in sizes:
         while entered < min(size, training.Z.shape[1]) and strides < MOST_STRIDES:
-            entered = int(np.count_nonzero(net.solve(net.lasso * STRIDE, TOLERANCE)))
-            strides += 1
+            net.solve(net.lasso * STRIDE, TOLERANCE)
+            entered, strides = int(np.count_nonzero(net.sizes())), strides + 1
         each.append(net.scores())
     return each

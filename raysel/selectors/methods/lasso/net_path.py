@@ -9,6 +9,7 @@ from raysel.outcomes.base import Descent, Penalties
 
 EXACT, ROUGH = 1e-8, 1e-5  # a step's mean squared change, below which descent ends
 MOST_ROUNDS = 50
+SAME = 1 - 1e-5  # the correlation of exact copies, in single precision
 
 
 @once
@@ -56,10 +57,25 @@ class NetPath:
         self.lasso = lasso
         return self.state.coefficients
 
+    def sizes(self) -> Floats:
+        """The first mask's absolute coefficients."""
+        coefficients = self.state.coefficients[0]
+        if self.ridge:
+            return np.asarray(np.abs(coefficients))
+        # LASSO is indifferent to how exact copies share a coefficient, so the first gets it all.
+        active = np.flatnonzero(coefficients)
+        rows = self.features[active]
+        products = rows @ rows.T
+        roots = np.sqrt(products.diagonal())
+        copies = np.abs(products) >= SAME * np.outer(roots, roots)
+        firsts = active[copies.argmax(axis=0)] if len(active) else active
+        sizes = np.bincount(firsts, np.abs(coefficients[active]), len(coefficients))
+        return np.asarray(sizes, dtype=np.float64)
+
     def scores(self) -> Floats:
         """Of the first mask: absolute coefficients, or else, below 0, how far from entering."""
-        shortfalls = np.minimum(np.abs(self.gradients[0]) / max(self.lasso, 1e-300) - 1, 0)
-        sizes = np.abs(self.state.coefficients[0])
+        pulls, sizes = np.abs(self.gradients[0], dtype=np.float64), self.sizes()
+        shortfalls = np.minimum(pulls / max(self.lasso, 1e-300) - 1, 0)
         return np.asarray(np.where(sizes > 0, sizes, shortfalls))
 
     def _gradients(self) -> Singles:

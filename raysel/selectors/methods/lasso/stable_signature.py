@@ -31,8 +31,9 @@ class Tuning(NamedTuple):
 TUNINGS = {
     "survival": Tuning(ridge=15.0, teacher=1, overlap=0, later_copy=0.5),
     "multiclass": Tuning(ridge=1.0),
+    # A trace of a charge, or an exact copy would take half of its original's coefficient.
     "continuous": Tuning(
-        ridge=1e-4, net_size=20, net_share=0.5, teacher=0, overlap=0, later_copy=0
+        ridge=1e-4, net_size=20, net_share=0.5, teacher=0, overlap=0, later_copy=0.01
     ),
 }
 
