@@ -95,10 +95,9 @@ def options(table):
     sites = tuple(f"site {row % 5}" for row in range(len(data.y)))
     with one_thread():
         alone = seconds(partial(cohorts.study, data))
-        permuted = seconds(partial(cohorts.study, data, permutations=9))
-        # Ten short studies ran, and 199 permutations run two hundred.
-        scaled = alone + 20 * (permuted - alone)
-        yield "the study alone", table.size, alone, "with 199 permutations, scaled from 9", scaled
+        permuted = partial(cohorts.study, data, permutations=199)
+        tested = seconds(permuted, warm_up=partial(permuted, permutations=1))
+        yield "the study alone", table.size, alone, "with 199 permutations", tested
         by_site = partial(cohorts.study, replace(data, sites=sites), trials=2 * TRIALS)
         harmonized = seconds(partial(by_site, harmonize="combat"))
         yield "a study with sites", table.size, seconds(by_site), "with ComBat", harmonized

@@ -125,10 +125,16 @@ class Model:
         return formula(self)
 
     def was_trained_on(self, cohort: "Cohort") -> bool:
-        """Known by their mean and spread, since a model holds no ids."""
-        rows = np.flatnonzero(~cohort.blank)
-        Z = self.recipe.scaling.gather(cohort.X, rows, self.recipe.columns)
-        return len(Z) > 1 and np.allclose([Z.mean(axis=0), Z.std(axis=0) - 1], 0, atol=1e-6)
+        """Known by their statistics, since a model holds no ids.
+
+        Any two standardised cohorts share a mean and a spread, but not a median.
+        """
+        rows, scaling = np.flatnonzero(~cohort.blank), self.recipe.scaling
+        if len(rows) < 2:
+            return False
+        Z = scaling.gather(cohort.X, rows, self.recipe.columns)
+        median = (scaling.fill - scaling.mean) / scaling.deviation
+        return np.allclose([Z.mean(axis=0), Z.std(axis=0) - 1, medians(Z) - median], 0, atol=1e-6)
 
     def _shifts(self, X: Floats) -> Iterator[str]:
         """Other units cannot be told from another scanner, so they are named and not refused."""

@@ -32,7 +32,7 @@ def answer(result: StoredResult) -> list[str]:
             "not be reported as a signature.",
             *result.checks,
         ]
-    if _adds_nothing(result):
+    if adds_nothing(result):
         return [
             f"The clinical variables {_task(result, 'tell', 'predict')}, but no signature that "
             "adds to them was found.",
@@ -65,13 +65,13 @@ def caveats(result: StoredResult) -> Iterator[str]:
         )
     if result.best is None:
         return
-    if result.signal and not _adds_nothing(result):
+    if result.signal and not adds_nothing(result):
         yield from _fewer_features(result)
     yield from _alternative(result)
     if result.pooled:
         yield (
             f"Comparing patients of different sites too, the {metric} is {result.pooled}. That "
-            "figure also rewards telling the sites apart."
+            "figure is mixed up with the differences between the sites."
         )
     if result.new_site and not math.isnan(result.new_site.value):
         lower = result.new_site.value < result.performance.low
@@ -79,7 +79,7 @@ def caveats(result: StoredResult) -> Iterator[str]:
         yield f"On sites left out in turn, the mean {metric} is {result.new_site}{warning}."
 
 
-def _adds_nothing(result: StoredResult) -> bool:
+def adds_nothing(result: StoredResult) -> bool:
     chance, alone = result.outcome_type.chance, result.clinical_only
     return bool(result.added_value and result.added_value.low <= 0 and alone and alone.low > chance)
 
@@ -99,7 +99,7 @@ def expected_performance(result: StoredResult) -> str:
         choices.append("the number of features")
     corrected = f", corrected for choosing {' and '.join(choices)}" if choices else ""
     tested = "" if result.permutation_p is None else f"; permutation p = {result.permutation_p:.3g}"
-    who = "new patients of one site" if result.pooled else "new patients"
+    who = "new patients, each compared within their site," if result.pooled else "new patients"
     return (
         f"The {metric_name(result)} to expect on {who} is {result.performance}{corrected}{tested}."
     )

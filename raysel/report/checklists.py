@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Iterator
 from importlib.resources import files
 
-from raysel.report.answer import added_value, answer, caveats, expected_performance
+from raysel.report.answer import added_value, adds_nothing, answer, caveats, expected_performance
 from raysel.report.blocks import Block, PageTable
 from raysel.report.cohort import sample_size
 from raysel.report.methods_text import MethodsText
@@ -73,11 +73,12 @@ def _facts(result: StoredResult) -> dict[str, str]:
         )
     if result.best:
         facts["performance"] = f"{expected_performance(result)} See Performance."
+    see = "See What the top method chose" if adds_nothing(result) else "See The signature"
     of_the_signature = {
-        "model_file": "model.json holds the whole model. See The signature.",
+        "model_file": f"model.json holds the whole model. {see}.",
         "output": model_output(result) if result.model else "",
-        "features": "See The signature.",
-        "interpretation": "See The signature, for each feature's role and effect.",
+        "features": f"{see}.",
+        "interpretation": f"{see}, for each feature's role and effect.",
         "in_use": "raysel predict applies the model. A missing value takes the training median, "
         "and a row with no feature gets no prediction.",
     }

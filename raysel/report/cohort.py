@@ -12,6 +12,7 @@ NOTE = (
     "Median (quartiles), or number (share). Each percentile is the mean of four neighbouring "
     "patients, so that no one's own value is shown."
 )
+SEVERAL_ROWS = "In a median, a patient's rows count once, by their mean. Numbers are of rows."
 
 
 def cohort_section(result: StoredResult) -> Iterator[Block]:
@@ -43,7 +44,8 @@ def cohort_table(
 ) -> PageTable:
     """A column is a heading, and a place among a description's groups."""
     rows = [["Patients", *(f"{own.patients[at]:,}" for _, own, at in columns)]]
-    if any(own.rows != own.patients for _, own, _ in columns):
+    repeated = any(own.rows != own.patients for _, own, _ in columns)
+    if repeated:
         rows.append(["Rows", *(f"{own.rows[at]:,}" for _, own, at in columns)])
     if not any(at for _, _, at in columns):  # whole cohorts, so their groups are rows
         for place, name in list(enumerate(columns[0][1].groups))[1:]:
@@ -66,7 +68,8 @@ def cohort_table(
         gaps = [own.rows[at] - known.known[at] if known else 0 for known, own, at in found]
         if any(gaps):
             rows.append([f"{name}: missing", *(f"{count:,}" for count in gaps)])
-    return PageTable("cohort", title, ["<", *(heading for heading, _, _ in columns)], rows, NOTE)
+    note = f"{NOTE} {SEVERAL_ROWS}" if repeated else NOTE
+    return PageTable("cohort", title, ["<", *(heading for heading, _, _ in columns)], rows, note)
 
 
 def sample_size(result: StoredResult) -> str:

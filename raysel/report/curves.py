@@ -45,6 +45,10 @@ RISK_PANELS = (
     "Calibration shows equal groups of patients with 95% intervals, above a histogram of the "
     "probabilities. The model is of use at thresholds where its net benefit is the highest."
 )
+ROC_WITHIN_SITES = (
+    "A ROC curve is the mean of the sites' own, each at its own thresholds. With small sites it "
+    "starts above zero, so read no sensitivity from it."
+)
 
 
 def curves(result: StoredResult, predicted: Predicted) -> Picture:
@@ -87,9 +91,9 @@ def _risks(predicted: Predicted, clinical: Predicted | None, area: str, when: st
             if own:
                 rates = roc_within(own.decisions[:, 0], *own.status, own.strata)
                 left.plot(*rates, color=colour, clip_on=False)
-    left.text(0.98, 0.03, area, ha="right", color=BLUE)
     if clinical:
-        left.text(0.98, 0.1, "clinical only", ha="right", color=GREEN)
+        left.text(0.99, 0.09, "clinical only", ha="right", color=GREEN)
+    left.text(0.99, 0.02, f"model: {area}" if clinical else area, ha="right", color=BLUE)
     _calibration(middle, predicted)
     _decision_curve(right, predicted, clinical)
     return picture
@@ -144,7 +148,7 @@ def _predicted_against_observed(predicted: Predicted, target: str, figures: str)
     picture = Picture((7.4, 4.4))
     axes = picture.panel(0.9, 0.55, 3.6, 3.6)
     # A held-out row is shown once, as the first trial that tested it predicted it.
-    rows = predicted.first_rows if predicted.trials.any() else np.arange(len(predicted.groups))
+    rows = np.unique(predicted.rows, return_index=True)[1]
     rows = rows[:: -(-len(rows) // MOST_POINTS)]
     observed, expected = predicted.outcome.y[rows], predicted.expected[rows]
     ends = [min(observed.min(), expected.min()), max(observed.max(), expected.max())]

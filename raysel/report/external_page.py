@@ -15,7 +15,7 @@ from raysel.report import external_text
 from raysel.report.blocks import Block, Figure, PageTable, Section, Text, Verdict, table_of
 from raysel.report.canvas import styled
 from raysel.report.cohort import cohort_table
-from raysel.report.curves import CURVES, RISK_PANELS, panels
+from raysel.report.curves import CURVES, RISK_PANELS, ROC_WITHIN_SITES, panels
 from raysel.report.forests import shifts
 from raysel.report.page import PAGE, write_page
 from raysel.report.performance import classes_table
@@ -107,6 +107,8 @@ def _cohort(result: StoredResult, cohort: External, place: int) -> Iterator[Bloc
     yield Text(" ".join(external_text.findings(result, cohort)))
     picture = panels(result, predicted, cohort.clinical, found.performance, vars(found))
     note = RISK_PANELS if result.outcome in ("classes", "survival") else ""
+    if found.pooled and result.outcome != "continuous":
+        note = f"{ROC_WITHIN_SITES} {note}".strip()
     yield Figure(f"curves_{place}", f"{CURVES[result.outcome]}: {cohort.name}", note, picture)
     if isinstance(found, MulticlassValidation):
         yield classes_table(f"classes_{place}", f"Each class in {cohort.name}", found.classes)
@@ -147,8 +149,8 @@ def _differences(result: StoredResult, cohorts: Sequence[External]) -> Iterator[
                 number(values.get(name, math.nan), form) for name in names
             ]
     note = (
-        "Shifts are in training's standard deviations. Clipped is the share of rows beyond the "
-        "range that the model holds values within: about 5% in training."
+        "A shift is of the median over all rows, in training's standard deviations. Clipped is the "
+        "share of rows beyond the range that the model holds values within: about 5% in training."
     )
     yield table_of("shifts", "Each variable's shift", columns, note)
 

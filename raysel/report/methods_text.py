@@ -7,6 +7,7 @@ from functools import cached_property
 from raysel.metrics.stability import NEAR_COPY
 from raysel.models.catalogue import AUTOMATIC, SUMMARIES
 from raysel.models.predictors import GaussianSum, Polynomial
+from raysel.report.answer import adds_nothing
 from raysel.report.sources import SOURCES
 from raysel.report.wording import counted, listed, metric_name, p_equals, those_that_hold
 from raysel.selectors import METHODS, method_class
@@ -131,6 +132,24 @@ class MethodsText:
             f"Using the training patients alone, {filling}constant features were removed and the "
             "others were standardised."
         )
+        yield from self._covariate_gaps()
+
+    def _covariate_gaps(self) -> Iterator[str]:
+        result, rows = self.result, self.result.n_samples
+        gaps = {
+            own.name.partition("=")[0]: rows - own.known[0]
+            for own in (result.cohort.characteristics if result.cohort else ())
+            if own.name in (*result.clinical, *result.adjusted_for) and own.known[0] < rows
+        }
+        if not gaps:
+            return
+        counts = listed([f"{name} ({count:,})" for name, count in gaps.items()])
+        yield f"Missing values of {counts} were replaced by the training median."
+        if result.complete_rows and result.complete_rows < rows:
+            yield (
+                "The added value and the confirmation of features used only the "
+                f"{result.complete_rows:,} rows with none of these missing."
+            )
 
     def _confounders(self) -> Iterator[str]:
         result = self.result
@@ -284,10 +303,17 @@ class MethodsText:
             )
             return
         [title] = self._titles([result.best])
-        yield (
-            f"The final signature, of {counted(len(result.features), 'feature')}, was selected by "
-            f"{title} on all patients, and the model was refitted to it."
-        )
+        features = counted(len(result.features), "feature")
+        if adds_nothing(result):
+            yield (
+                "No features clearly added to the clinical variables, so no signature is reported. "
+                f"The final model also held {features}, selected by {title} on all patients."
+            )
+        else:
+            yield (
+                f"The final signature, of {features}, was selected by {title} on all patients, and "
+                "the model was refitted to it."
+            )
         yield LINKS[result.outcome]
         yield (
             "A feature counted as confirmed if it, or one with an absolute Spearman correlation of "

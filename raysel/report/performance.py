@@ -21,6 +21,10 @@ from raysel.study.result import StoredResult
 from raysel.study.validation import ClassFigures, class_figures
 
 ESTIMATE = "Estimate (95% interval)"
+ACROSS_SITES = (
+    "Sensitivity, specificity and predictive values count all sites together, so differences "
+    "between the sites move them."
+)
 
 
 def performance_tables(result: StoredResult, predicted: Predicted) -> Iterator[Block]:
@@ -48,6 +52,8 @@ def performance_tables(result: StoredResult, predicted: Predicted) -> Iterator[B
             form = form_for(row[name]) if name == "mae" else "z.3f"
             rows.append((label + when, interval(point(row[name]), form)))
     note += ". They are not corrected for the choice of method."
+    if result.pooled and result.classes:
+        note += f" {ACROSS_SITES}"
     yield PageTable("performance", "Performance on held-out patients", ("<", ESTIMATE), rows, note)
     if result.outcome == "multiclass":
         figures = class_figures(predicted, list(result.classes))

@@ -112,7 +112,8 @@ def _effects_note(result: StoredResult, is_additive: bool) -> Iterator[str]:
             "for each variable."
         )
     if any(math.isnan(own.alone.value) for own in result.effects):
-        yield "A dash marks a variable whose estimate runs off to infinity."
+        flat = ", or that does not vary within any site" if result.sites else ""
+        yield f"A dash marks a variable whose estimate runs off to infinity{flat}."
     if is_additive:
         yield "The formula's weights share the effect between the features, and are what predicts."
 

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from raysel.report import comparison, performance, signature
-from raysel.report.answer import added_value, answer, caveats
+from raysel.report.answer import added_value, adds_nothing, answer, caveats
 from raysel.report.blocks import Block, Figure, Hyperlink, References, Section, Text, Verdict
 from raysel.report.canvas import Picture, styled
 from raysel.report.checklists import checklists
 from raysel.report.cohort import cohort_section
-from raysel.report.curves import CURVES, RISK_PANELS
+from raysel.report.curves import CURVES, RISK_PANELS, ROC_WITHIN_SITES
 from raysel.report.figures import Figures
 from raysel.report.methods_text import MethodsText
 from raysel.report.page import write_page
@@ -20,9 +20,10 @@ from raysel.study.result import StoredResult
 def write_study(result: StoredResult, folder: Path, back: Hyperlink | None) -> None:
     with styled():
         page, text = StudyPage(result), MethodsText(result)
+        found = result.signal and not adds_nothing(result)
         sections: dict[str, Iterable[Block]] = {
-            "The answer": [Verdict(answer(result), result.signal), *map(Text, caveats(result))],
-            "The signature" if result.signal else "What the top method chose": page.signature(),
+            "The answer": [Verdict(answer(result), found), *map(Text, caveats(result))],
+            "The signature" if found else "What the top method chose": page.signature(),
             "Performance": page.performance(),
             "Clinical variables": page.clinical(),
             "Sites": page.sites(),
@@ -71,8 +72,8 @@ class StudyPage:
         yield from self.figure(
             "sizes",
             "Performance against the number of features",
-            "A further feature is kept only if it adds enough, so the highest point need not be "
-            "the one chosen.",
+            "The ring need not be on the highest point. A further feature must add enough, and a "
+            "very short signature, which often looks good by luck, must be clearly better.",
         )
         yield from self.figure(
             "search_path",
@@ -120,12 +121,12 @@ class StudyPage:
     def _curves_note(self) -> Iterator[str]:
         result = self.result
         if result.outcome == "continuous":
-            yield "Each patient is shown as the first trial that held him or her out predicted."
+            yield "Each point is a row, as predicted by the first trial that held it out."
             yield "The figures are the table's."
             return
         yield "From the held-out predictions of all trials."
         if result.sites:
-            yield "ROC curves compare patients of one site."
+            yield ROC_WITHIN_SITES
         if result.outcome == "multiclass":
             yield "Each row of the matrix sums to 100%."
             return

@@ -31,6 +31,7 @@ class Predicted:
     decisions: Floats
     # A value; or the probability of the positive class, of each class, or of an event in time.
     expected: Floats
+    rows: Ints  # each row's position in its table
     groups: Ints  # each row's patient
     trials: Ints  # all 0 for a cohort
 
@@ -80,7 +81,7 @@ def on_cohort(model: Model, cohort: Cohort, rows: Ints) -> Predicted:
     event = None if cohort.event is None else cohort.event[rows]
     outcome, decisions = _outcome(model, cohort.y[rows], event, sites), model.decide(cohort)[rows]
     expected = _expected(model.link, decisions, outcome)
-    return Predicted(outcome, decisions, expected, cohort.groups[rows], np.zeros_like(rows))
+    return Predicted(outcome, decisions, expected, rows, cohort.groups[rows], np.zeros_like(rows))
 
 
 def held_out(result: StoredResult, method: str | None = None) -> Predicted:
@@ -107,7 +108,7 @@ def held_out(result: StoredResult, method: str | None = None) -> Predicted:
         expected = cross_calibrated(outcome.pooled(), decisions, groups)
     else:
         expected = _expected(result.model.link, decisions, outcome)
-    return Predicted(outcome, decisions, expected, groups, trials)
+    return Predicted(outcome, decisions, expected, stacked("rows"), groups, trials)
 
 
 def cross_calibrated(outcome: Outcome, decisions: Floats, groups: Ints) -> Floats:

@@ -28,7 +28,7 @@ from raysel.study.result import PathStep, StoredResult
 from raysel.study.rules import RULES
 from raysel.study.runner import Runner
 from raysel.study.scoreboard import Track, selection_matrix
-from raysel.study.sites import about_sites, suspected_site_checks
+from raysel.study.sites import about_sites, site_bound_checks, suspected_site_checks
 from raysel.study.summary import frequencies, summarize
 
 SHUFFLES, TRIALS_A_SHUFFLE = 5, 6
@@ -167,7 +167,7 @@ def _about_input(plan: Plan) -> dict[str, Any]:
         "train_rows": plan.trials.mean_train,
         "test_rows": plan.trials.mean_test,
         "notes": list(data.notes),
-        "checks": [*data.checks, *suspected_site_checks(plan)],
+        "checks": [*data.checks, *suspected_site_checks(plan), *site_bound_checks(plan)],
         "configuration": plan.configuration,
         "data_hash": plan.data_hash,
         "versions": _versions(),

@@ -70,6 +70,23 @@ def _marks(runner: Runner) -> SiteMarks:
     return SiteMarks(before=before, after=after)
 
 
+def site_bound_checks(plan: Plan) -> Iterator[str]:
+    """For a clinical or adjusting column that only the site decides."""
+    if plan.dataset.sites is None:
+        return
+    inputs, varies = plan.problem.inputs, set()
+    for site in range(len(plan.site_names)):
+        own = inputs.covariates[plan.problem.splitter.outcome.sites == site]
+        differ = np.fmax.reduce(own, axis=0) > np.fmin.reduce(own, axis=0)
+        varies |= {plan.covariate_names[at].partition("=")[0] for at in np.flatnonzero(differ)}
+    for column in dict.fromkeys(name.partition("=")[0] for name in plan.covariate_names):
+        if column not in varies:
+            yield (
+                f"{column} is the same for all patients of a site. Patients are compared within "
+                "sites, so its effect cannot be measured, and it predicts nothing here."
+            )
+
+
 def suspected_site_checks(plan: Plan) -> Iterator[str]:
     """For a column that names a centre, though no site was given: does the outcome follow it?"""
     splitter = plan.problem.splitter

@@ -11,7 +11,7 @@ import raysel
 from raysel.cli import main
 from raysel.outcomes.classes import TwoClasses
 from raysel.study.predicted import cross_calibrated
-from tests.tables import frame
+from tests.tables import cohort, frame
 
 AWKWARD = {"f0": "<script>alert(1)</script>", "f1": "=1+[red]$\\x$", "f2": "肝\x1b[2J|"}
 STUDY = ["compare", "table.csv", "--target", "outcome", "-k", "3", "--trials", "6"]
@@ -106,3 +106,20 @@ def test_a_signal_that_is_only_the_sites_is_exposed(report):
     y = np.random.default_rng(0).random(300) < np.array([0.15, 0.5, 0.85])[site]
     table = (table + 2 * site[:, None]).assign(outcome=y, centre=site)
     assert "better than chance within a site" in report(table, "--site", "centre")
+
+
+def test_every_row_of_a_patient_is_drawn():
+    table, outcome = cohort("continuous", 90)
+    table["patient"] = np.arange(90) // 3
+    settings = {"methods": "lasso", "trials": 40, "backend": "serial", "groups": "patient"}
+    [axes] = raysel.compare(table, **outcome, **settings).plot("curves").axes
+    assert sorted(axes.lines[-1].get_xdata()) == pytest.approx(sorted(table["outcome"]))
+
+
+def test_the_methods_text_owns_up_to_clinical_gaps_and_to_features_that_add_nothing(report):
+    table = frame(120, effect=0)
+    table["age"] = 60 + 15 * (table["outcome"] == "sick") + np.arange(120) * 7 % 23.0
+    table.loc[:6, "age"] = np.nan
+    page = report(table, "--methods", "lasso", "--clinical", "age")
+    assert "Missing values of age (7) were replaced" in page and "only the 113 rows" in page
+    assert "no signature is reported" in page and "final signature" not in page

@@ -118,3 +118,14 @@ def test_a_feature_in_other_units_is_named(result):
     assert "trained on" in result.read(OLD[::-1]).notes[0]
     (note,) = result.read(NEW.assign(f0=100 * NEW["f0"] + 500)).notes
     assert note.startswith("Check the units of f0")
+
+
+def test_another_standardised_cohort_is_not_taken_for_the_training_rows():
+    def standardised(table):
+        features = table.filter(regex=r"^f")
+        return ((features - features.mean()) / features.std(ddof=0)).assign(y=table["outcome"])
+
+    old, new = standardised(OLD), standardised(NEW)
+    found = raysel.compare(old, "y", methods="lasso", n_features=3, trials=4, backend="serial")
+    assert "trained on" in found.read(old).notes[0]
+    assert not found.read(new).notes

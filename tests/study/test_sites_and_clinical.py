@@ -148,3 +148,12 @@ def test_near_copies_stay_apart_though_age_is_what_makes_them_alike():
     table = table.assign(f0=shared + noise[0], f1=shared + noise[1])
     result = compare(table, outcome, clinical="age", n_features=3)
     assert len({"f0", "f1"} & set(result.features)) == 1
+
+
+def test_a_clinical_variable_that_the_site_decides_is_named():
+    table, outcome = hospitals("classes", 2)
+    table["therapy"] = table["hospital"].map({"A": "surgery", "B": "surgery"}).fillna("radiation")
+    table["age"] = np.random.default_rng(0).normal(60, 10, len(table))
+    result = compare(table, outcome, sites="hospital", clinical=["therapy", "age"], trials=4)
+    (check,) = result.checks
+    assert check.startswith("therapy is the same for all patients of a site")
