@@ -92,17 +92,22 @@ class Track:
 
     @cached_property
     def size(self) -> float:
-        return float(self.selections[0].sum()) / len(self.results)
+        return np.count_nonzero(np.concatenate(self.subsets) >= 0) / len(self.results)
+
+    @property
+    def subsets(self) -> list[Ints]:
+        return [result.selected[self.choice] for result in self.results]
 
     @cached_property
     def selections(self) -> tuple[Floats, Ints]:
-        return selection_matrix([result.selected[self.choice] for result in self.results])
+        return selection_matrix(self.subsets)
 
     @cached_property
     def stability(self) -> Interval:
         if not self.candidate.selects:
             return UNDEFINED
-        return stability(self.selections[0], self.n_features)
+        # Not `selections`: kept for every track, they would outweigh all other records.
+        return stability(selection_matrix(self.subsets)[0], self.n_features)
 
     @cached_property
     def choices(self) -> bytes:
