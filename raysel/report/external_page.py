@@ -18,7 +18,7 @@ from raysel.report.cohort import cohort_table
 from raysel.report.curves import CURVES, RISK_PANELS, ROC_WITHIN_SITES, panels
 from raysel.report.forests import shifts
 from raysel.report.page import PAGE, write_page
-from raysel.report.performance import classes_table
+from raysel.report.performance import ACROSS_SITES, classes_table
 from raysel.report.risk_groups import risk_groups
 from raysel.report.signature import model_output
 from raysel.report.wording import class_name, counted, metric_name, number
@@ -97,6 +97,8 @@ def _performance(result: StoredResult, cohorts: Sequence[External]) -> PageTable
         "With 95% intervals; validation.csv has them unrounded. A dash is a figure that the cohort "
         f"cannot settle. {model_output(result)} {CALIBRATION.get(result.outcome, '')}"
     )
+    if result.classes and any(cohort.validation.pooled for cohort in cohorts):
+        note = f"{note.strip()} {ACROSS_SITES}"
     return PageTable(
         "performance", "The frozen model on each cohort", header, rows, note, marked=[0]
     )
