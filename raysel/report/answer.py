@@ -32,7 +32,7 @@ def answer(result: StoredResult) -> list[str]:
             "not be reported as a signature.",
             *result.checks,
         ]
-    if adds_nothing(result):
+    if not has_signature(result):
         return [
             f"The clinical variables {_task(result, 'tell', 'predict')}, but no signature that "
             "adds to them was found.",
@@ -65,7 +65,7 @@ def caveats(result: StoredResult) -> Iterator[str]:
         )
     if result.best is None:
         return
-    if result.signal and not adds_nothing(result):
+    if has_signature(result):
         yield from _fewer_features(result)
     yield from _alternative(result)
     if result.pooled:
@@ -79,7 +79,15 @@ def caveats(result: StoredResult) -> Iterator[str]:
         yield f"On sites left out in turn, the mean {metric} is {result.new_site}{warning}."
 
 
-def adds_nothing(result: StoredResult) -> bool:
+def has_signature(result: StoredResult) -> bool:
+    return result.signal and not _adds_nothing(result)
+
+
+def signature_heading(result: StoredResult) -> str:
+    return "The signature" if has_signature(result) else "What the top method chose"
+
+
+def _adds_nothing(result: StoredResult) -> bool:
     chance, alone = result.outcome_type.chance, result.clinical_only
     return bool(result.added_value and result.added_value.low <= 0 and alone and alone.low > chance)
 

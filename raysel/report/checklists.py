@@ -4,7 +4,13 @@ import tomllib
 from collections.abc import Iterator
 from importlib.resources import files
 
-from raysel.report.answer import added_value, adds_nothing, answer, caveats, expected_performance
+from raysel.report.answer import (
+    added_value,
+    answer,
+    caveats,
+    expected_performance,
+    signature_heading,
+)
 from raysel.report.blocks import Block, PageTable
 from raysel.report.cohort import sample_size
 from raysel.report.methods_text import MethodsText
@@ -73,7 +79,7 @@ def _facts(result: StoredResult) -> dict[str, str]:
         )
     if result.best:
         facts["performance"] = f"{expected_performance(result)} See Performance."
-    see = "See What the top method chose" if adds_nothing(result) else "See The signature"
+    see = f"See {signature_heading(result)}"
     of_the_signature = {
         "model_file": f"model.json holds the whole model. {see}.",
         "output": model_output(result) if result.model else "",

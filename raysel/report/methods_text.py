@@ -7,7 +7,7 @@ from functools import cached_property
 from raysel.metrics.stability import NEAR_COPY
 from raysel.models.catalogue import AUTOMATIC, SUMMARIES
 from raysel.models.predictors import GaussianSum, Polynomial
-from raysel.report.answer import adds_nothing
+from raysel.report.answer import has_signature
 from raysel.report.sources import SOURCES
 from raysel.report.wording import counted, listed, metric_name, p_equals, those_that_hold
 from raysel.selectors import METHODS, method_class
@@ -137,7 +137,7 @@ class MethodsText:
     def _covariate_gaps(self) -> Iterator[str]:
         result, rows = self.result, self.result.n_samples
         gaps = {
-            own.name.partition("=")[0]: rows - own.known[0]
+            _column(own.name): rows - own.known[0]
             for own in (result.cohort.characteristics if result.cohort else ())
             if own.name in (*result.clinical, *result.adjusted_for) and own.known[0] < rows
         }
@@ -304,7 +304,7 @@ class MethodsText:
             return
         [title] = self._titles([result.best])
         features = counted(len(result.features), "feature")
-        if adds_nothing(result):
+        if not has_signature(result):
             yield (
                 "No features clearly added to the clinical variables, so no signature is reported. "
                 f"The final model also held {features}, selected by {title} on all patients."
@@ -343,4 +343,8 @@ def _stages(name: str, aliases: dict[str, str]) -> list[str]:
 
 def _columns(variables: list[str]) -> str:
     """A text column's indicators count once."""
-    return listed(list(dict.fromkeys(name.partition("=")[0] for name in variables)))
+    return listed(list(dict.fromkeys(map(_column, variables))))
+
+
+def _column(variable: str) -> str:
+    return variable.partition("=")[0]

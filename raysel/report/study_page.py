@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from raysel.report import comparison, performance, signature
-from raysel.report.answer import added_value, adds_nothing, answer, caveats
+from raysel.report.answer import added_value, answer, caveats, has_signature, signature_heading
 from raysel.report.blocks import Block, Figure, Hyperlink, References, Section, Text, Verdict
 from raysel.report.canvas import Picture, styled
 from raysel.report.checklists import checklists
@@ -20,10 +20,10 @@ from raysel.study.result import StoredResult
 def write_study(result: StoredResult, folder: Path, back: Hyperlink | None) -> None:
     with styled():
         page, text = StudyPage(result), MethodsText(result)
-        found = result.signal and not adds_nothing(result)
+        verdict = Verdict(answer(result), has_signature(result))
         sections: dict[str, Iterable[Block]] = {
-            "The answer": [Verdict(answer(result), found), *map(Text, caveats(result))],
-            "The signature" if found else "What the top method chose": page.signature(),
+            "The answer": [verdict, *map(Text, caveats(result))],
+            signature_heading(result): page.signature(),
             "Performance": page.performance(),
             "Clinical variables": page.clinical(),
             "Sites": page.sites(),
