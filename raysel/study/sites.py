@@ -74,12 +74,14 @@ def site_bound_checks(plan: Plan) -> Iterator[str]:
     """For a clinical or adjusting column that only the site decides."""
     if plan.dataset.sites is None:
         return
-    inputs, varies = plan.problem.inputs, set()
+    inputs, indicators = plan.problem.inputs, plan.dataset.indicators
+    columns = [indicators[name][0] if name in indicators else name for name in plan.covariate_names]
+    varies = set()
     for site in range(len(plan.site_names)):
-        own = inputs.covariates[plan.problem.splitter.outcome.sites == site]
+        own = inputs.covariates[inputs.sites == site]
         differ = np.fmax.reduce(own, axis=0) > np.fmin.reduce(own, axis=0)
-        varies |= {plan.covariate_names[at].partition("=")[0] for at in np.flatnonzero(differ)}
-    for column in dict.fromkeys(name.partition("=")[0] for name in plan.covariate_names):
+        varies |= {columns[at] for at in np.flatnonzero(differ)}
+    for column in dict.fromkeys(columns):
         if column not in varies:
             yield (
                 f"{column} is the same for all patients of a site. Patients are compared within "
