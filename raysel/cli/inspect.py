@@ -71,9 +71,10 @@ def _outcome(dataset: Dataset) -> str:
     y = dataset.y
     if dataset.event is not None:
         marks = " or ".join(value for value, is_event in dataset.event_coding.items() if is_event)
+        events = len(np.unique(dataset.groups[dataset.event]))
         return (
             f"survival, from {y.min():g} to {y.max():g}, with "
-            f"{counted(int(dataset.event.sum()), 'event')} ({dataset.event_column} is {marks})"
+            f"{counted(events, 'event')} ({dataset.event_column} is {marks})"
         )
     if not dataset.classes:
         return f"continuous, from {y.min():g} to {y.max():g}, median {np.median(y):g}"

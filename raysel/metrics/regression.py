@@ -56,22 +56,40 @@ def fit_least_squares(design: Floats, y: Floats, groups: Ints) -> Estimates:
     return Estimates(weights, errors, float(stdtrit(freedom, 0.975)))
 
 
+class RiskSets(NamedTuple):
+    """For each row. `totals` and `means` are of the rows at risk at its time."""
+
+    hazards: Floats
+    totals: Floats
+    means: Floats
+
+
 class Cox:
-    """Cox's model, with Breslow's rule for tied times and a baseline hazard for each site."""
+    """Cox's model, with Efron's rule for tied times and a baseline hazard for each site."""
 
     def __init__(self, time: Floats, event: Flags, sites: Ints) -> None:
-        self.order = np.lexsort((time, sites))
+        self.order = np.lexsort((~event, time, sites))
         self.time, self.event, sites = time[self.order], event[self.order], sites[self.order]
         moments = sites * len(time) + np.unique(self.time, return_inverse=True)[1]
         self.tie_start, self.tie_end = (moments.searchsorted(moments, s) for s in ("left", "right"))
         self.site_start, self.site_end = (sites.searchsorted(sites, s) for s in ("left", "right"))
+        self.tied_events = np.maximum(self._sum_over_tie(np.ones((len(time), 1))), 1)
+        # The share of a tie's events that has left the risk set before each of them.
+        earlier = self.event * (np.arange(len(time)) - self.tie_start)
+        self.departed = earlier[:, None] / self.tied_events
 
     def fit(self, design: Floats, groups: Ints) -> Estimates:
         design = design[self.order] - design.mean(axis=0)
         weights, best = _maximised(lambda own: self._likelihood(design, own), design.shape[1])
         return Estimates(weights, _errors(best, groups[self.order]))
 
-    def proportional_hazards_p(self, design: Floats, weights: Floats) -> float:
+    def hazard_jumps(self, risks: Floats, times: Floats) -> Floats:
+        """For rows of one site: the hazard at each of `times`, at a log relative hazard of 0."""
+        totals = self._risk_sets(risks[self.order, None], np.ones(1)).totals
+        places = times.searchsorted(self.time[self.event])
+        return np.bincount(places, 1 / totals[self.event], len(times)).astype(np.float64)
+
+    def proportional_hazards_p(self, design: Floats, weights: Floats, groups: Ints) -> float:
         """Whether the first column's effect drifts with the rank of time.
 
         It is Grambsch and Therneau's (1994) score test on the Schoenfeld residuals.
@@ -80,51 +98,62 @@ class Cox:
         times = np.sort(self.time[self.event])
         ranks = sum(times.searchsorted(self.time, side) for side in ("left", "right"))
         drift = (ranks - len(times)) / max(len(times), 1)  # centred on the events
-        hazards, at_risk, means = self._risk_sets(design, weights)
-        plain, mixed, drifting = (
-            self._information(
-                design, hazards, at_risk, means, np.asarray(self.event * drift**power)
-            )
-            for power in range(3)
-        )
-        variance = drifting[0, 0] - mixed[0] @ _inverse(plain) @ mixed[0]
-        score = (self.event * drift) @ (design - means)[:, 0]
-        return float(chdtrc(1, score**2 / variance)) if variance > 1e-6 else np.nan
+        risk_sets = self._risk_sets(design, weights)
+        counts = [np.asarray(self.event * drift**power) for power in range(3)]
+        plain, mixed, drifting = (self._information(design, risk_sets, own) for own in counts)
+        through_weights = _inverse(plain) @ mixed[0]
+        variance = drifting[0, 0] - mixed[0] @ through_weights
+        scores = self._scores(design, risk_sets, counts[1])[:, 0]
+        scores -= self._scores(design, risk_sets, counts[0]) @ through_weights
+        if _has_repeats(groups):
+            variance = max(variance, np.square(np.bincount(groups[self.order], scores)).sum())
+        return float(chdtrc(1, scores.sum() ** 2 / variance)) if variance > 1e-6 else np.nan
 
     def _likelihood(self, design: Floats, weights: Floats) -> Likelihood:
-        hazards, at_risk, means = self._risk_sets(design, weights)
-        jumps = (self.event / at_risk)[:, None]
-        expected = design * self._sum_so_far(jumps) - self._sum_so_far(jumps * means)
+        risk_sets, counts = self._risk_sets(design, weights), self.event.astype(np.float64)
         return Likelihood(
-            float(np.log(hazards / at_risk) @ self.event),
-            self.event[:, None] * (design - means) - hazards[:, None] * expected,
-            self._information(design, hazards, at_risk, means, self.event),
+            float(np.log(risk_sets.hazards / risk_sets.totals) @ counts),
+            self._scores(design, risk_sets, counts),
+            self._information(design, risk_sets, counts),
         )
 
-    def _risk_sets(self, design: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
-        """Each row's hazard, and the sum and the weighted mean of the rows at risk at its time."""
+    def _risk_sets(self, design: Floats, weights: Floats) -> RiskSets:
         hazards = np.exp((design @ weights).clip(-100, 100))
         weighted = np.column_stack([hazards, design * hazards[:, None]])
         later = np.vstack([weighted[::-1].cumsum(axis=0)[::-1], 0 * weighted[:1]])
         sums = later[self.tie_start] - later[self.site_end]
-        at_risk = np.maximum(sums[:, 0], hazards)
-        return hazards, at_risk, sums[:, 1:] / at_risk[:, None]
+        sums -= self.departed * self._sum_over_tie(weighted)
+        totals = np.maximum(sums[:, 0], hazards * (1 - self.departed[:, 0]))
+        return RiskSets(hazards, totals, sums[:, 1:] / totals[:, None])
 
-    def _information(
-        self,
-        design: Floats,
-        hazards: Floats,
-        at_risk: Floats,
-        means: Floats,
-        counts: Floats | Flags,
-    ) -> Floats:
+    def _scores(self, design: Floats, risk_sets: RiskSets, counts: Floats) -> Floats:
+        """Each row's share of the gradient, with each event taken `counts` times."""
+        hazards, totals, means = risk_sets
+        jumps = (counts / totals)[:, None]
+        observed = counts[:, None] * (design - self._sum_over_tie(means) / self.tied_events)
+        expected = design * self._while_at_risk(jumps) - self._while_at_risk(jumps * means)
+        return np.asarray(observed - hazards[:, None] * expected)
+
+    def _information(self, design: Floats, risk_sets: RiskSets, counts: Floats) -> Floats:
         """The covariances of the risk sets, each taken `counts` times."""
-        expected = hazards * self._sum_so_far((counts / at_risk)[:, None])[:, 0]
+        hazards, totals, means = risk_sets
+        expected = hazards * self._while_at_risk((counts / totals)[:, None])[:, 0]
         return np.asarray((design.T * expected) @ design - (means.T * counts) @ means)
 
-    def _sum_so_far(self, values: Floats) -> Floats:
+    def _while_at_risk(self, values: Floats) -> Floats:
+        """For each row, the sum of the events' `values`, as far as it was at risk for them."""
         earlier = np.vstack([0 * values[:1], values.cumsum(axis=0)])
-        return np.asarray(earlier[self.tie_end] - earlier[self.site_start])
+        missed = self.event[:, None] * self._sum_over_tie(values * self.departed)
+        return np.asarray(earlier[self.tie_end] - earlier[self.site_start] - missed)
+
+    def _sum_over_tie(self, values: Floats) -> Floats:
+        """For each row, the sum over the events of its site and time."""
+        starts, tie = np.unique(self.tie_start, return_inverse=True)
+        return np.asarray(np.add.reduceat(values * self.event[:, None], starts)[tie])
+
+
+def _has_repeats(groups: Ints) -> bool:
+    return len(np.unique(groups)) < len(groups)
 
 
 def _maximised(likelihood: Callable[[Floats], Likelihood], count: int) -> tuple[Floats, Likelihood]:
@@ -147,7 +176,7 @@ def _errors(best: Likelihood, groups: Ints, dispersion: float = 1) -> Floats:
     """Where patients have several rows, the sandwich over patients, if it is the larger."""
     inverse = _inverse(best.information)
     variances = dispersion * inverse.diagonal()
-    if len(np.unique(groups)) < len(groups):
+    if _has_repeats(groups):
         by_patient = np.array([np.bincount(groups, own) for own in inverse @ best.gradients.T])
         variances = np.maximum(variances, np.square(by_patient).sum(axis=1))
     return np.asarray(np.sqrt(variances))

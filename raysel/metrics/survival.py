@@ -20,13 +20,16 @@ class Curve(NamedTuple):
         places = np.searchsorted(self.times, times, side="right")
         return np.asarray(np.append(self.start, self.values)[places])
 
+    def just_before(self, times: Floats) -> Floats:
+        return self.at(np.nextafter(times, -np.inf))
+
 
 def risk_table(
-    time: Floats, event: Flags, hazards: Floats | None = None
+    time: Floats, event: Flags, counted: Floats | None = None
 ) -> tuple[Floats, Floats, Floats]:
-    """The distinct times, the events at each, and the rows (or their `hazards`) at risk then."""
+    """The distinct times, the events at each, and the rows (or those `counted`) at risk then."""
     times, place = np.unique(time, return_inverse=True)
-    at_risk = np.bincount(place, hazards)[::-1].cumsum()[::-1]
+    at_risk = np.bincount(place, counted)[::-1].cumsum()[::-1]
     return times, np.bincount(place, event).astype(np.float64), at_risk.astype(np.float64)
 
 
@@ -62,24 +65,22 @@ def risk_by(horizon: float, time: Floats, event: Flags, repeats: float = 1) -> I
 def status_at(horizon: float, time: Floats, event: Flags) -> tuple[Ints, Floats]:
     """Who had an event by then, and weights by which they and the others stand for the censored."""
     case = event & (time <= horizon)
-    followed = still_followed(time, event).at(np.minimum(time, horizon))
-    known = (case | (time > horizon)) & (followed > 0)
-    return case.astype(np.int64), np.divide(1, followed, out=np.zeros(len(time)), where=known)
+    curve = censoring_survival(time, event)
+    uncensored = np.where(case, curve.just_before(time), curve.at(np.array([horizon])))
+    known = (case | (time > horizon)) & (uncensored > 0)
+    return case.astype(np.int64), np.divide(1, uncensored, out=np.zeros(len(time)), where=known)
 
 
-def still_followed(time: Floats, event: Flags) -> Curve:
-    """The chance of not yet being censored. At a tied time, events come first."""
+def censoring_survival(time: Floats, event: Flags) -> Curve:
+    """G, the chance of not yet being censored, for IPCW.
+
+    At a tied time events come first, so an event at T is weighted by G just before T.
+    """
     times, events, at_risk = risk_table(time, event)
     censored = risk_table(time, ~event)[1]
     return Curve(
         times, np.cumprod(1 - censored / np.maximum(at_risk - events, 1), dtype=np.float64), 1.0
     )
-
-
-def breslow_hazard(time: Floats, event: Flags, risks: Floats) -> Curve:
-    """The cumulative hazard of a patient whose log relative hazard is 0."""
-    times, events, at_risk = risk_table(time, event, np.exp(risks))
-    return Curve(times[events > 0], np.cumsum(events / at_risk)[events > 0], 0.0)
 
 
 def log_rank_p(time: Floats, event: Flags, group: Ints, sites: Ints | None = None) -> float:

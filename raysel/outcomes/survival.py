@@ -14,7 +14,8 @@ from raysel.kernels import cox
 from raysel.metrics.auc import score_interval
 from raysel.metrics.concordance import Pairs
 from raysel.metrics.interval import Z95, Interval
-from raysel.metrics.survival import Curve, breslow_hazard, still_followed
+from raysel.metrics.regression import Cox
+from raysel.metrics.survival import Curve, censoring_survival
 from raysel.outcomes.base import OPPOSED_Z, Descent, Link, Outcome, Penalties
 from raysel.outcomes.classes import LEAST_SLOPE
 
@@ -62,7 +63,7 @@ def check_times(times: Sequence[float], last_follow_up: float) -> None:
 class Survival(Outcome):
     event: Flags = field(kw_only=True)
     times: tuple[float, ...] = field(default=(), kw_only=True)  # for predictions, in order
-    followed: Floats | None = field(default=None, kw_only=True)  # each time's chance of that
+    uncensored: Floats | None = field(default=None, kw_only=True)  # G(T-) of each row, for IPCW
     last_weighted: float = field(default=np.inf, kw_only=True)  # Uno's C stops here
 
     kind = "survival"
@@ -95,8 +96,8 @@ class Survival(Outcome):
     def held_out(self, train: Ints, test: Ints) -> Self:
         time, event = self.y[train], self.event[train]
         last = float(np.quantile(time[event], UNO_QUANTILE)) if event.any() else np.inf
-        followed = still_followed(time, event).at(self.y[test])
-        return replace(self.take(test), followed=followed, last_weighted=last)
+        uncensored = censoring_survival(time, event).just_before(self.y[test])
+        return replace(self.take(test), uncensored=uncensored, last_weighted=last)
 
     @property
     def labels(self) -> Ints:
@@ -193,23 +194,22 @@ class Survival(Outcome):
         )
 
     def fit_link(self, decisions: Floats, held_out: Outcome, held_out_decisions: Floats) -> Link:
-        # A weak prior, of one patient's worth, for decisions that hardly vary.
-        prior = np.array([len(held_out) / len(self) * held_out_decisions.var() + 1e-9])
-        only = np.zeros((1, 1), dtype=np.int64)
-        slope = max(held_out.linear_fits(held_out_decisions, prior, only, 0).item(), LEAST_SLOPE)
-        risks = slope * decisions[:, 0]
-        hazard = breslow_hazard(self.y, self.event, risks)
+        cox = Cox(held_out.y, held_out.labels > 0, held_out.sites)
+        slope = cox.fit(held_out_decisions, np.arange(len(held_out))).coefficients[0]
+        slope = max(float(slope), LEAST_SLOPE)
+        risks, times = slope * decisions[:, 0], np.unique(self.y[self.event])
+        hazard = Cox(self.y, self.event, 0 * self.sites).hazard_jumps(risks, times).cumsum()
         last, median = float(self.y.max()), float(np.median(risks))
-        return Hazard(slope, hazard.times, hazard.values, last, median, np.array(self.times))
+        return Hazard(slope, times, hazard, last, median, np.array(self.times))
 
     def scores(self, decisions: Floats) -> tuple[Floats, Floats]:
         return self.pairs.concordance(decisions[:, :, 0])
 
     def details(self, decisions: Floats) -> dict[str, Floats]:
-        followed = self.followed
-        if followed is None:
-            followed = still_followed(self.y, self.event).at(self.y)
-        weights = np.divide(1, followed, out=np.zeros(len(self)), where=followed > 0)
+        uncensored = self.uncensored
+        if uncensored is None:
+            uncensored = censoring_survival(self.y, self.event).just_before(self.y)
+        weights = np.divide(1, uncensored, out=np.zeros(len(self)), where=uncensored > 0)
         uno = Pairs(self.y, self.event, self.sites, weights**2 * (self.y < self.last_weighted))
         # Cases come after those censored early, who pair with no one, and before the controls.
         case, control = self.event & (self.y <= self.horizon), self.y > self.horizon

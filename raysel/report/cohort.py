@@ -12,7 +12,9 @@ NOTE = (
     "Median (quartiles), or number (share). Each percentile is the mean of four neighbouring "
     "patients, so that no one's own value is shown."
 )
-SEVERAL_ROWS = "In a median, a patient's rows count once, by their mean. Numbers are of rows."
+SEVERAL_ROWS = (
+    "In a median, a patient's rows count once, by their mean. A variable's numbers are of rows."
+)
 
 
 def cohort_section(result: StoredResult) -> Iterator[Block]:
@@ -49,7 +51,7 @@ def cohort_table(
         rows.append(["Rows", *(f"{own.rows[at]:,}" for _, own, at in columns)])
     if not any(at for _, _, at in columns):  # whole cohorts, so their groups are rows
         for place, name in list(enumerate(columns[0][1].groups))[1:]:
-            cells = [_share(own.rows[place], own.rows[0]) for _, own, _ in columns]
+            cells = [_share(own.patients[place], own.patients[0]) for _, own, _ in columns]
             rows.append([(group_names or {}).get(name, name), *cells])
     if not all(math.isnan(own.follow_up) for _, own, _ in columns):
         cells = ["" if at else number(own.follow_up, ",g") for _, own, at in columns]

@@ -21,11 +21,11 @@ from raysel.report.page import PAGE, write_page
 from raysel.report.performance import ACROSS_SITES, classes_table
 from raysel.report.risk_groups import risk_groups
 from raysel.report.signature import model_output
-from raysel.report.wording import class_name, counted, metric_name, number
+from raysel.report.wording import class_name, counted, metric_name, number, p_equals
 from raysel.spreadsheet import write_csv
 from raysel.study.external import LARGE_SHIFT, External
 from raysel.study.result import StoredResult
-from raysel.study.validation import MulticlassValidation
+from raysel.study.validation import MulticlassValidation, SurvivalValidation
 
 NUMBERS, COLUMNS = "validation.csv", ("cohort", "figure", "class", "value", "low", "high")
 FILES = (PAGE, NUMBERS, "figures", "tables")
@@ -115,14 +115,16 @@ def _cohort(result: StoredResult, cohort: External, place: int) -> Iterator[Bloc
     if isinstance(found, MulticlassValidation):
         yield classes_table(f"classes_{place}", f"Each class in {cohort.name}", found.classes)
     link = result.model and result.model.link
-    if isinstance(predicted.outcome, Survival) and isinstance(link, Hazard):
+    if isinstance(found, SurvivalValidation) and isinstance(link, Hazard):
+        assert isinstance(predicted.outcome, Survival)
+        heading = None if math.isnan(found.log_rank_p) else f"Log-rank {p_equals(found.log_rank_p)}"
         high = link.slope * predicted.decisions[:, 0] > link.median_risk
         once = predicted.first_rows
         yield Figure(
             f"kaplan_meier_{place}",
             f"Kaplan-Meier curves: {cohort.name}",
             "The groups are cut at the training cohort's median risk. Bands are 95% intervals.",
-            risk_groups(predicted.outcome.take(once), high[once], result.target),
+            risk_groups(predicted.outcome.take(once), high[once], result.target, heading),
         )
 
 

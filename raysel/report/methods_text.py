@@ -30,7 +30,7 @@ LINKS = {
     "multiclass": "Probabilities came from a softmax calibrated on the held-out scores.",
     "continuous": "",
     "survival": "Its risk score was rescaled on the held-out scores, and survival was predicted "
-    "with Breslow's baseline hazard.",
+    "from a baseline hazard with Efron's rule for ties.",
 }
 
 

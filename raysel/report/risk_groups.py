@@ -7,7 +7,7 @@ from raysel.arrays import Flags
 from raysel.metrics import survival
 from raysel.outcomes.survival import Survival
 from raysel.report.canvas import BLUE, RED, Picture, label_axes
-from raysel.report.wording import capitalised, p_equals, short
+from raysel.report.wording import capitalised, interval, short
 from raysel.study.predicted import Predicted
 from raysel.study.result import StoredResult
 
@@ -15,15 +15,19 @@ MOST_STEPS = 400
 
 
 def kaplan_meier(result: StoredResult, predicted: Predicted) -> Picture:
-    """Each patient's risk is the mean over the trials that held him or her out."""
+    """Each patient's risk is the mean over the trials that held him or her out.
+
+    Those trials were fitted to the other patients' outcomes, so no log-rank test holds here.
+    """
     _, first, patient = np.unique(predicted.groups, return_index=True, return_inverse=True)
     risks = np.bincount(patient, predicted.decisions[:, 0]) / np.bincount(patient)
     outcome = predicted.outcome.take(first)
     assert isinstance(outcome, Survival)
-    return risk_groups(outcome, risks > np.median(risks), result.target)
+    heading = f"C index {interval(result.performance)}"
+    return risk_groups(outcome, risks > np.median(risks), result.target, heading)
 
 
-def risk_groups(outcome: Survival, high: Flags, target: str) -> Picture:
+def risk_groups(outcome: Survival, high: Flags, target: str, heading: str | None) -> Picture:
     picture = Picture((6.6, 4.5))
     axes = picture.panel(1.2, 1.3, 5, 3)
     end = float(outcome.y.max()) or 1.0
@@ -47,8 +51,6 @@ def risk_groups(outcome: Survival, high: Flags, target: str) -> Picture:
             axes.plot(censored, curve.at(censored), "|", color=colour, markersize=5)
     axes.set(xlim=(0, end), xticks=ticks, ylim=(0, 1.02), yticks=[0, 0.25, 0.5, 0.75, 1])
     label_axes(axes, capitalised(short(target, 40)), "Share without an event")
-    p = survival.log_rank_p(outcome.y, outcome.event, high.astype(np.int64), outcome.sites)
-    heading = None if np.isnan(p) else f"Log-rank {p_equals(p)}"
     ends_low = survival.kaplan_meier(outcome.y, outcome.event).values[-1] < 0.35
     axes.legend(title=heading, loc="upper right" if ends_low else "lower left")
     return picture

@@ -111,9 +111,8 @@ class StudyPage:
             "kaplan_meier",
             "Kaplan-Meier curves of held-out risk groups",
             "Patients are halved by their mean risk in the trials that held them out. Bands are "
-            "95% intervals, and ticks mark censoring. The log-rank test "
-            f"{'is within sites, and ' if result.sites else ''}does not allow for the trials' "
-            "sharing patients, so judge by the C index.",
+            "95% intervals, and ticks mark censoring. The trials share patients, so a log-rank "
+            "test of these groups would be too hopeful: the evidence is the C index.",
         )
         if result.signal:
             yield from performance.proportional_hazards(result)

@@ -77,4 +77,4 @@ class Fitter:
     def proportional_hazards_p(self, design: Floats, estimates: Estimates) -> float:
         if self.cox is None or estimates.errors[0] > LARGEST_LOG_ERROR:
             return np.nan
-        return self.cox.proportional_hazards_p(design, estimates.coefficients)
+        return self.cox.proportional_hazards_p(design, estimates.coefficients, self.groups)

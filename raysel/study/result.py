@@ -104,7 +104,7 @@ class Comparison(Record):
 class SiteResult(Record):
     site: str
     n_samples: int
-    n_positive: int  # rows of the positive class, or with an event
+    n_positive: int  # patients of the positive class, or with an event
     performance: Estimate
 
     @property

@@ -42,7 +42,7 @@ def _left_out(runner: Runner, best: Track) -> tuple[list[SiteResult], Interval]:
             SiteResult(
                 site=name,
                 n_samples=len(outcome),
-                n_positive=int(outcome.labels.sum()) if outcome.width == 1 else 0,
+                n_positive=len(np.unique(groups[outcome.labels == 1])) if outcome.width == 1 else 0,
                 performance=performance,
             )
         )

@@ -182,7 +182,7 @@ def _survival(model: Model, predicted: Predicted) -> Validation:
     case, weights = predicted.status
     brier = float(np.mean(weights * (case - predicted.expected) ** 2))
     return SurvivalValidation(
-        n_events=int(outcome.event.sum()),
+        n_events=outcome.events(groups),
         horizon=outcome.horizon,
         brier=brier if (outcome.y > outcome.horizon).any() else math.nan,
         mean_predicted=float(predicted.expected.mean()),

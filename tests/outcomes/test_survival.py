@@ -14,7 +14,7 @@ from sksurv.metrics import (
 )
 from sksurv.nonparametric import kaplan_meier_estimator
 
-from raysel.metrics.survival import breslow_hazard, kaplan_meier, log_rank_p
+from raysel.metrics.survival import kaplan_meier, log_rank_p
 from raysel.outcomes.targets import outcome_of_target
 from raysel.selectors import ElasticNet, FScore, Lasso
 from raysel.selectors.methods.lasso.net_path import NetPath
@@ -29,15 +29,12 @@ def data(request):
     return standardised(X), y, outcome_of_target(y)
 
 
-def test_coefficients_and_the_baseline_hazard(data):
+def test_coefficients(data):
     Z, y, outcome = data
     for penalty in (1e-6, 30.0):
         oracle = CoxPHSurvivalAnalysis(alpha=penalty, ties="breslow").fit(Z, y)
         ours = outcome.linear_fits(Z, np.full(12, penalty), np.arange(12)[None], 0)[0, :, 0]
         assert ours == pytest.approx(oracle.coef_, abs=1e-4)
-    times = np.unique(y["time"])
-    hazard = breslow_hazard(y["time"], y["event"], Z @ oracle.coef_)
-    assert hazard.at(times) == pytest.approx(oracle.cum_baseline_hazard_(times))
 
 
 def test_a_rare_strong_marker_converges():
@@ -95,6 +92,7 @@ def test_the_score_test_of_a_marker_is_the_log_rank_test():
     assert FScore(1).fit(markers, y).scores_ == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("data", ["distinct times"], indirect=True)  # at ties, R is the oracle
 def test_the_c_indices_and_the_time_dependent_auc(data):
     Z, y, outcome = data
     risk = Z[:, 0].round(1)  # with ties

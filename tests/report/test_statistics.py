@@ -50,25 +50,10 @@ def test_a_patients_rows_count_together():
 def test_cox_with_ties_and_sites():
     found, expected = (
         Cox(TIME, EVENT, SITES).fit(X, ROWS),
-        sm.PHReg(TIME, X, EVENT, strata=SITES).fit(),
+        sm.PHReg(TIME, X, EVENT, strata=SITES, ties="efron").fit(),
     )
     assert found.coefficients == pytest.approx(expected.params, abs=1e-6)
     assert found.errors == pytest.approx(expected.bse, rel=1e-5)
-
-
-def test_schoenfelds_test_is_the_score_test_of_an_effect_that_drifts():
-    """Each risk set is a stratum of its own, in which the drifting term is an ordinary column."""
-    cox, times = Cox(TIME, EVENT, SITES), TIME[EVENT]
-    weights = cox.fit(X, ROWS).coefficients
-    ranks = dict(zip(times, stats.rankdata(times), strict=True))
-    rows = [(row, time) for time in ranks for row in np.flatnonzero(time <= TIME)]
-    row, time = np.array(rows, dtype=int).T
-    design = np.column_stack([X[row], X[row, 0] * [ranks[own] for own in time]])
-    ended = EVENT[row] & (TIME[row] == time)
-    model = sm.PHReg(2.0 - ended, design, ended, strata=3 * time + SITES[row])
-    at = np.append(weights, 0)
-    chi2 = model.score(at) @ np.linalg.solve(-model.hessian(at), model.score(at))
-    assert cox.proportional_hazards_p(X, weights) == pytest.approx(stats.chi2.sf(chi2, 1), rel=1e-4)
 
 
 def test_kaplan_meier_intervals_and_the_log_rank_test_within_sites():
