@@ -33,8 +33,11 @@ class Result(StoredResult):
     performance, stability : Interval
         Each has `value`, `low` and `high`, corrected for the choice of a winner. `metric` names the
         first. For classes it is `auc` too.
+    verdict : str
+        What the study may claim: "signature", "no signal", or with `clinical` "adds nothing" or
+        "untested".
     signal : bool
-        Whether the performance is clearly above chance.
+        Whether the verdict is "signature".
     added_value : Interval or None
         With `clinical`: what the features add to the clinical variables.
     summary, frequencies, trials : DataFrame
@@ -65,8 +68,8 @@ class Result(StoredResult):
         Returns the Validation of the outcome's kind: it has `metric`, `performance`, the same as
         `auc`, `c_index` or `r2`, and that kind's further figures.
         """
-        from raysel.study.external import judged
-        from raysel.study.validation import validate
+        from raysel.report.external_text import warnings
+        from raysel.study.external import external
 
         if is_survival(target):
             outcome: Any = outcome_of_target(target)
@@ -77,8 +80,10 @@ class Result(StoredResult):
                 table, given = _with_column(table, name, given, by_position), None
             if name:
                 reading[role] = given or name
-        cohort = _noted(self.read(table, **reading))
-        return validate(self.frozen_model(), *judged(self, self.frozen_model(), cohort))
+        cohort = external("", self, self.frozen_model(), _noted(self.read(table, **reading)))
+        for sentence in warnings(self, cohort):
+            logging.getLogger("raysel").warning(sentence)
+        return cohort.validation
 
     def read(self, table: Any, sites: Any = None, **reading: Any) -> Cohort:
         """`sites` names their column, or holds them."""
@@ -139,11 +144,12 @@ class Results(Mapping[str, Result]):
                 result.metric: result.performance.value,
                 f"{result.metric}_low": result.performance.low,
                 f"{result.metric}_high": result.performance.high,
-                "signal": result.signal,
+                "verdict": result.verdict.value,
+                "signal": result.has_signature,
                 "stability": result.stability.value,
                 "n_samples": result.n_samples,
                 "positive": result.positive,
-                "features": "; ".join(feature.name for feature in result.signature),
+                "features": "; ".join(own.name for own in result.signature if result.has_signature),
             }
             for name, result in self.items()
         )

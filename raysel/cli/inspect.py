@@ -45,8 +45,13 @@ def run(arguments: argparse.Namespace) -> None:
 def describe(dataset: Dataset, most: int = NAMES_SHOWN) -> None:
     """A few lines on what was read, naming at most `most` columns of each kind."""
     rows, features = dataset.X.shape
-    missing = int(np.isnan(dataset.X).sum())
-    share = f" ({missing / dataset.X.size:.1%})" if missing else ""
+    gaps = {
+        dataset.column_of(name): int(np.isnan(values).sum())
+        for covariates in filter(None, (dataset.clinical, dataset.adjust))
+        for name, values in zip(covariates.names, covariates.values.T, strict=True)
+    }
+    missing = int(np.isnan(dataset.X).sum()) + sum(gaps.values())
+    share = f" ({missing / (dataset.X.size + rows * len(gaps)):.1%})" if missing else ""
     sizes = [
         counted(rows, "row"),
         counted(int(dataset.groups.max()) + 1, "patient"),
@@ -60,6 +65,8 @@ def describe(dataset: Dataset, most: int = NAMES_SHOWN) -> None:
     for title, covariates in (("Clinical", dataset.clinical), ("Adjusted for", dataset.adjust)):
         if covariates:
             say(f"{title}: {some(covariates.names, most)}")
+    if lacking := [f"{name} ({counted(count, 'row')})" for name, count in gaps.items() if count]:
+        say(f"Missing among these: {some(lacking, most)}")
     if dataset.indicators:
         say(f"Indicators made from text: {some(dataset.indicators, most)}")
     unused = {name: why for name, why in dataset.set_aside.items() if why not in COVARIATES}

@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from raysel.api.results import Result
     from raysel.cli.show import show_validation
-    from raysel.report.external_text import NO_SIGNAL
+    from raysel.report.external_text import without_signature
     from raysel.storage.stored import read_result
     from raysel.study.external import external
 
@@ -65,7 +65,7 @@ def run(arguments: argparse.Namespace) -> None:
         if cohort.y is not None:
             name = stem(tables[0].partition("?")[0])
             show_validation(result, [external(name, result, result.frozen_model(), cohort)])
-        elif not result.signal:
-            say(NO_SIGNAL)
+        elif not result.has_signature:
+            say(without_signature(result))
         if out:
             say(f"Wrote a prediction for each row to {out}")

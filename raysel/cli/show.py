@@ -22,7 +22,7 @@ def show_result(result: Result) -> None:
         for step in result.path
     ]
     show_table(("<search path", "inner score (optimistic)", "<features"), steps)
-    if result.signal:
+    if result.has_signature:
         _show_features(result)
         for kind, parts in (("region", result.regions), ("gene", result.genes)):
             rows = [(short(p.name), f"{p.frequency:.0%}", f"{p.adjusted_p:.2g}") for p in parts]
@@ -45,11 +45,11 @@ def show_overview(results: Results) -> None:
             short(result.best or "", LONGEST_NAME),
             f"{metric_name(result)} {interval(result.performance)}",
             number(result.stability.value),
-            "yes" if result.signal else "no",
+            result.verdict.value,
         )
         for name, result in results.items()
     ]
-    show_table(("<study", "<top method", "<performance", "stability", "<signal"), rows)
+    show_table(("<study", "<top method", "<performance", "stability", "<verdict"), rows)
 
 
 def show_validation(result: Result, cohorts: Sequence[External]) -> None:

@@ -103,6 +103,7 @@ def _tracked(
     tracker.attach(study_entry(key, result, answer(result)))
     for cohort in cohorts:
         text = [external_text.headline(result, cohort), *external_text.findings(result, cohort)]
+        text.insert(1, external_text.expectation(result))
         logged = validation_entry(key, result, cohort, text)
         tracker.begin(logged, key, [])
         tracker.finish(logged["key"], out, [name for name in FILES if (out / name).exists()])

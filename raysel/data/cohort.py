@@ -1,7 +1,8 @@
 """New patients, in the columns that a frozen model needs."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from raysel.data.io.cells import Texts, as_labels, as_levels, folded, same_label
 from raysel.data.io.frames import table_from_memory
 from raysel.data.matrix import MatrixColumn, matrix
 from raysel.data.reading import Reading
+from raysel.data.schema import labels
 from raysel.data.schema.missing import value_notes, with_gaps
 from raysel.data.schema.named import Named, Place, Variable, copies, find_named
 from raysel.data.schema.outcome import times_and_events
@@ -38,6 +40,7 @@ class Needs:
     site_column: str | None = None
     missing_codes: Mapping[str, Sequence[float | str]] = field(default_factory=dict)
     units: Mapping[str, str] = field(default_factory=dict)
+    event_column: str | None = None
     event_coding: Mapping[str, bool] = field(default_factory=dict)
 
     def column_of(self, name: str) -> str:
@@ -56,11 +59,12 @@ class Cohort:
     event: Flags | None = None
     sites: tuple[str, ...] | None = None  # "" where a row has none
     notes: tuple[str, ...] = ()
+    refused: Flags | bool = False  # rows with a covariate that the model cannot speak for
 
     @property
     def blank(self) -> Flags:
-        """Rows with none of the features, as a failed extraction leaves them."""
-        return np.asarray(np.isnan(self.X).all(axis=1) & (self.X.shape[1] > 0))
+        """Rows with no prediction: those refused, and those that a failed extraction left empty."""
+        return np.asarray(np.isnan(self.X).all(axis=1) & (self.X.shape[1] > 0) | self.refused)
 
 
 def load_cohort(source: Any, reading: Reading, needs: Needs) -> Cohort:
@@ -111,8 +115,8 @@ def _with_gaps(joined: Joined, reading: Reading, needs: Needs) -> Joined:
         known = {at: tuple(codes[name]) for at, name in names.items() if name in codes}
         return with_gaps(part, reading.missing, names, known)
 
-    labels = joined.labels and read(joined.labels)
-    return replace(joined, parts=list(map(read, joined.parts)), labels=labels)
+    outcomes = joined.labels and read(joined.labels)
+    return replace(joined, parts=list(map(read, joined.parts)), labels=outcomes)
 
 
 def _places(joined: Joined, needs: Needs) -> dict[str, Place]:
@@ -196,22 +200,59 @@ def _outcome(named: Named, reading: Reading, needs: Needs) -> tuple[Any, Flags |
     if target is None:
         return None, None
     if needs.kind == "survival" and event is not None:
-        return times_and_events(target, event, reading.positive, needs.event_coding)[:2]
+        coding = partial(_event_coding, event.name, reading.positive, needs)
+        return times_and_events(target, event, coding)[:2]
+    if reading.positive is not None and needs.kind != "classes":
+        raise InputError(
+            "--positive is for two classes or for an event, and this model has neither."
+        )
     if needs.kind == "continuous":
         return target.numbers(), None
-    return _class_codes(target, needs.classes), None
+    return _class_codes(target, needs.classes, reading.positive), None
 
 
-def _class_codes(target: Variable, classes: Sequence[str]) -> Ints:
-    labels = as_labels(target.texts)
+def _event_coding(
+    column: str, positive: str | None, needs: Needs, values: Set[str]
+) -> dict[str, bool]:
+    """Training's coding holds for its own column, and for words. Other codes must be plain."""
+    known, trained = needs.event_coding, needs.event_column or column
+    if positive is not None:
+        return labels.event_coding(values, column, positive)
+    is_same_column = folded(column) == folded(trained)
+    if values <= known.keys() and (is_same_column or not any(map(labels.is_code, values))):
+        return dict(known)
+    coding = labels.event_coding(values, column, None)
+    was_reversed = any(
+        labels.is_code(mark) and not labels.means_yes(mark) for mark in known if known[mark]
+    )
+    if "2" in values or (is_same_column and was_reversed and all(map(labels.is_code, values))):
+        marks = " or ".join(mark for mark in known if known[mark])
+        raise InputError(
+            f"In training, an event was {marks} in {trained!r}. Here {column!r} holds "
+            f"{some(map(repr, sorted(values)))}. Name the event's value with --positive."
+        )
+    return coding
+
+
+def _class_codes(target: Variable, classes: Sequence[str], positive: str | None) -> Ints:
+    texts = as_labels(target.texts)
     codes = {
         label: next((code for code, name in enumerate(classes) if same_label(label, name)), -1)
-        for label in set(labels)
+        for label in set(texts) - {""}
     }
-    if max(codes.values()) < 0:
+    if positive is not None:
+        named = labels.find_class(positive, codes, target.name)
+        # Of two values the other is the negative one; of more, the model's other class.
+        codes = {label: 0 if code >= 0 or len(codes) == 2 else -1 for label, code in codes.items()}
+        codes[named] = 1
+    # One class and one stranger are most likely another coding, such as 1 and 2 for 0 and 1.
+    has_stranger = -1 in codes.values()
+    if len(set(codes.values()) - {-1}) < (2 if has_stranger and len(classes) == 2 else 1):
         known = f"{', '.join(map(repr, classes[:-1]))} and {classes[-1]!r}"
+        hint = f" Name the value that means {classes[1]!r} with --positive."
         raise InputError(
             f"The model's classes are {known}, but {target.name!r} holds "
-            f"{some(map(repr, sorted(codes)))}."
+            f"{some(map(repr, sorted(codes))) or 'nothing'}."
+            + (hint if len(classes) == len(codes) == 2 else "")
         )
-    return np.array([codes[label] for label in labels], dtype=np.int64)
+    return np.array([codes.get(label, -1) for label in texts], dtype=np.int64)

@@ -53,3 +53,7 @@ class Dataset:
     notes: tuple[str, ...] = ()  # sentences fit for the report: counts, never ids
     private_notes: tuple[str, ...] = ()  # may name patients, so for the terminal alone
     checks: tuple[str, ...] = ()  # what the answer itself asks the user to check
+
+    def column_of(self, variable: str) -> str:
+        """The table's column that a feature or a covariate came from."""
+        return self.indicators[variable][0] if variable in self.indicators else variable

@@ -28,24 +28,37 @@ def rank_sum_p(ranks: Singles, residuals: Floats, groups: Ints) -> Floats:
 
 
 def family_wise_p(
-    scores: Singles, residuals: Floats, groups: Ints, random: np.random.Generator
+    scores: Singles,
+    residuals: Floats,
+    groups: Ints,
+    random: np.random.Generator,
+    variance_left: Floats | None = None,
 ) -> Floats:
     """For each column, how often the best of all columns looks as good when nothing is related.
 
     It is Westfall and Young's correction, on score tests whose patients' signs are flipped
     (Hemerik et al. 2020). Near-copies flip together, so they are charged for as one.
+    Residuals are smaller than errors, by each row's `variance_left`, which the flips make up for.
     """
     signs = random.choice(np.array([-1, 1], np.float32), size=(FLIPS + 1, groups.max() + 1))
     signs[0] = 1
-    observed, best = np.empty(scores.shape[1], np.float32), np.zeros(FLIPS + 1, np.float32)
+    if variance_left is not None:
+        residuals = residuals / np.sqrt(variance_left)[:, None]
+        signs[0] = np.sqrt(np.bincount(groups, variance_left) / np.bincount(groups))
+    sizes = np.bincount(groups).astype(np.float32)[:, None]
+    observed, best = np.zeros(scores.shape[1], np.float32), np.zeros(FLIPS + 1, np.float32)
     for start in range(0, scores.shape[1], BLOCK):
         block = scores[:, start : start + BLOCK]
         strengths = np.zeros((FLIPS + 1, block.shape[1]), np.float32)
+        spreads = np.square(_sums_by(groups, block) / sizes).sum(axis=0)
         for outcome in residuals.T.astype(np.float32):
             parts = _sums_by(groups, outcome[:, None] * block)
-            parts /= np.sqrt(np.einsum("ij,ij->j", parts, parts)) + np.float32(1e-20)
-            strengths += np.square(signs @ parts)
-        observed[start : start + BLOCK] = strengths[0]
+            variances = np.einsum("ij,ij->j", parts, parts) + np.float32(1e-30)
+            squares = np.square(signs @ (parts / np.sqrt(variances)))
+            strengths += squares
+            # A rare value that no case happens to have shows too little variance of its own.
+            usual = np.square(np.bincount(groups, outcome)).mean() * spreads
+            observed[start : start + BLOCK] += squares[0] * variances / np.maximum(variances, usual)
         best = np.maximum(best, strengths.max(axis=1))
     below = np.searchsorted(np.sort(best), observed * np.float32(1 - 1e-5))
     return np.asarray(1 - below / (FLIPS + 1))

@@ -34,7 +34,8 @@ class Averaging:
     def covariance(self, values: Floats) -> Floats:
         """Of the rows' means. More trials shrink one part of it, and more patients the other."""
         centred = np.where(self.weights > 0, values - self.mean(values)[..., None], 0)
-        spread = (centred * self.weights) @ centred.T * self.count / max(self.count - 1, 1)
+        shares = self.weights**2 * self.count  # the weights themselves, if they are equal
+        spread = (centred * shares) @ centred.T * self.count / max(self.count - 1, 1)
         return np.asarray(spread * (1 / self.count + self.test_ratio))
 
     def variance(self, values: Floats) -> float:

@@ -9,10 +9,10 @@ import numpy as np
 from raysel.arrays import Flags, Floats, Ints
 from raysel.metrics.auc import delong
 from raysel.metrics.interval import UNDEFINED, Z95, Interval, share_interval
-from raysel.metrics.regression import fit_logistic
+from raysel.metrics.regression import Estimates, fit_logistic
 
 PATIENTS_A_BIN, FEWEST_BINS, MOST_BINS = 30, 3, 10
-# Past this standard error, a calibration slope's interval could not tell 1 from -1.
+# Past this standard error, a calibration slope's interval says nothing, unless it excludes 1.
 LARGEST_SLOPE_ERROR = 1.0
 LARGEST_LOG_ERROR = 10.0  # of a log ratio; only a fit that runs off to infinity passes it
 
@@ -36,7 +36,9 @@ class Validation:
     performance: Interval
     pooled: Interval | None = None  # if `performance` is within sites: across them too
     clinical_only: Interval | None = None
-    added_value: Interval | None = None  # `performance` less `clinical_only`
+    added_value: Interval | None = None  # the lead over that, or over chance if that is higher
+    adds: bool | None = None  # whether the features clearly add to the clinical variables
+    verdict: str = ""  # what the cohort shows, in a few words
 
     def measures(self) -> list[Measure]:
         """The kind's own further figures."""
@@ -90,11 +92,11 @@ class TwoClassValidation(Validation, Calls, Calibrated):
 
 
 def validation(
-    decisions: Floats, probabilities: Floats, threshold: float, y: Ints, groups: Ints
+    decisions: Floats, probabilities: Floats, threshold: float, y: Ints, groups: Ints, sites: Ints
 ) -> TwoClassValidation:
     bounded = probabilities.clip(1e-9, 1 - 1e-9)
     log_odds, ones = np.log(bounded / (1 - bounded)), np.ones((len(y), 1))
-    slope = fit_logistic(np.column_stack([log_odds - log_odds.mean(), ones]), y, groups)
+    slope = fit_logistic(slope_design(log_odds, sites), y, groups)
     return TwoClassValidation(
         n_samples=len(y),
         metric="auc",
@@ -102,12 +104,23 @@ def validation(
         n_positive=int(y.sum()),
         threshold=threshold,
         brier=float(np.mean((probabilities - y) ** 2)),
-        slope=slope.interval(0, LARGEST_SLOPE_ERROR),
+        slope=calibration_slope(slope),
         intercept=fit_logistic(ones, y, groups, log_odds).interval(0, LARGEST_LOG_ERROR),
         mean_predicted=float(probabilities.mean()),
         mean_observed=float(y.mean()),
         **vars(calls(decisions > 0, y == 1, groups)),
     )
+
+
+def slope_design(predictions: Floats, sites: Ints) -> Floats:
+    """With an intercept for each site, whose levels would otherwise pass for a slope."""
+    return np.column_stack([predictions - predictions.mean(), sites[:, None] == np.unique(sites)])
+
+
+def calibration_slope(estimates: Estimates) -> Interval:
+    slope = estimates.interval(0)
+    is_fault = slope.low > 1 or slope.high < 1
+    return slope if is_fault or estimates.errors[0] < LARGEST_SLOPE_ERROR else UNDEFINED
 
 
 def calls(called: Flags, positive: Flags, groups: Ints) -> Calls:

@@ -2,93 +2,51 @@
 
 import math
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from itertools import pairwise
 
 import numpy as np
 
-from raysel.arrays import Floats
+from raysel.models.equations import (
+    CovariatePart,
+    Equation,
+    FormulaVariable,
+    covariate_part,
+    equations,
+    variables,
+)
 from raysel.models.frozen import Model
-from raysel.models.predictors import Linear, Polynomial
 from raysel.preprocessing.adjustment import Adjustment
-from raysel.preprocessing.clipping import Clipping, Fence
-from raysel.preprocessing.scaling import Scaling
+from raysel.preprocessing.clipping import Fence
 
 Rounding = Callable[[float, float], float]  # of a value, given its standard deviation
+EXACT_DIGITS = 10
 
 
-class FormulaVariable(NamedTuple):
-    """The predictor sees (clip(value, low, high) - centre) / unit, after any correction."""
-
-    name: str
-    centre: float
-    unit: float
-    low: float
-    high: float
-
-
-class Equation(NamedTuple):
-    quantity: str  # such as "log odds of class sick"
-    constant: float
-    weights: Floats  # for one of each variable's own units
-    products: dict[tuple[int, int], float]  # for two variables, each less its centre
-
-
-def variables(model: Model) -> list[FormulaVariable]:
-    """The features, and then the clinical variables."""
-    recipe = model.recipe
-    centre, unit = recipe.scaling.mean, recipe.scaling.deviation
-    low, high = np.full(len(centre), -np.inf), np.full(len(centre), np.inf)
-    for step in recipe.later_steps:
-        if isinstance(step, Clipping):
-            low, high = centre + unit * step.low, centre + unit * step.high
-        if isinstance(step, Clipping | Scaling):
-            centre, unit = centre + unit * step.mean, unit * step.deviation
-    scaling = recipe.covariate_scaling.take(recipe.clinical)
-    features = zip(model.features, centre, unit, low, high, strict=True)
-    clinical = zip(model.clinical, scaling.mean, scaling.deviation, strict=True)
-    return [FormulaVariable(*own) for own in features] + [
-        FormulaVariable(*c, -np.inf, np.inf) for c in clinical
-    ]
-
-
-def equations(model: Model) -> list[Equation]:
-    """One for each column of decisions; none if the model is no formula."""
-    predictor, found = model.predictor, []
-    if not isinstance(predictor, Linear | Polynomial):
-        return []
-    centres, units = np.array([(v.centre, v.unit) for v in variables(model)]).T
-    scales = model.link.scale(model.classes, model.target)
-    for column, (quantity, slope, shift) in enumerate(scales):
-        weights = slope * predictor.coefficients.reshape(len(units), -1)[:, column] / units
-        constant = slope * np.ravel(predictor.intercept)[column] + shift - weights @ centres
-        products = {}
-        if isinstance(predictor, Polynomial):
-            own = predictor.pair_coefficients.reshape(len(predictor.pairs), -1)[:, column]
-            for (a, b), weight in zip(predictor.pairs.tolist(), own, strict=True):
-                products[a, b] = slope * weight / (units[a] * units[b])
-        found.append(Equation(quantity, float(constant), weights, products))
-    return found
-
-
-def formula(model: Model, digits: int = 8) -> str | None:
+def formula(model: Model) -> str | None:
     """With enough digits to give the model's own predictions."""
 
     def exact(value: float, _: float = 1) -> float:
-        return float(f"{value:.{digits}g}")
+        return float(f"{value:.{EXACT_DIGITS}g}")
 
     terms, lines = variables(model), []
     written = [_clipped(model, term, exact) for term in terms]
-    for quantity, constant, weights, products in equations(model):
-        lines.append(f"{quantity} = {exact(constant):.12g}")
-        lines += [f"  {_signed(exact(w))} * {own}" for w, own in zip(weights, written, strict=True)]
-        for pair, weight in products.items():
+    for equation in equations(model):
+        lines.append(f"{equation.quantity} = {exact(equation.constant):.12g}")
+        for weight, term in zip(equation.weights, written, strict=True):
+            lines.append(f"  {_signed(exact(weight))} * {term}")
+        for pair, weight in equation.products.items():
             factors = (f"({written[at]} {_signed(exact(-terms[at].centre))})" for at in pair)
             lines.append(f"  {_signed(exact(weight))} * {' * '.join(factors)}")
-    return "\n".join([*lines, *_corrections(model, exact)]) if lines else None
+        lines += _further_lines(model, equation, exact)
+    return "\n".join([*lines, *_corrections(model, exact, True)]) if lines else None
 
 
 def readable_formula(model: Model) -> str | None:
     """For a paper: a weight for each standard deviation, and three digits."""
+
+    def short(value: float, _: float = 1) -> float:
+        return float(f"{value:.4g}")
+
     terms, lines = variables(model), []
     plain = np.array([term.name in model.indicators for term in terms])
     centres = np.array([rounded(term.centre, term.unit) for term in terms])
@@ -98,19 +56,20 @@ def readable_formula(model: Model) -> str | None:
         f"({own} {_signed(-centre)}) / {unit:.12g}"
         for own, centre, unit in zip(written, centres, units, strict=True)
     ]
-    for quantity, constant, weights, products in equations(model):
+    for equation in equations(model):
+        weights = equation.weights
         shown = np.where(plain, weights, weights * units)
         scale = float(np.abs(shown).max())
-        lines.append(f"{quantity} = {rounded(constant + weights @ (centres * ~plain), scale):.12g}")
+        constant = equation.constant + weights @ (centres * ~plain)
+        lines.append(f"{equation.quantity} = {rounded(constant, scale):.12g}")
         for at, weight in enumerate(shown):
             term = written[at] if plain[at] else standardised[at]
             lines.append(f"  {_signed(rounded(weight, scale))} * {term}")
-        for (a, b), weight in products.items():
+        for (a, b), weight in equation.products.items():
             own = _signed(rounded(weight * units[a] * units[b], scale))
             lines.append(f"  {own} * {standardised[a]} * {standardised[b]}")
-    if not lines:
-        return None
-    return "\n".join([*lines, *_corrections(model, lambda value, _: float(f"{value:.4g}"))])
+        lines += _further_lines(model, equation, short)
+    return "\n".join([*lines, *_corrections(model, short, False)]) if lines else None
 
 
 def rounded(value: float, unit: float) -> float:
@@ -133,11 +92,45 @@ def _clipped(model: Model, variable: FormulaVariable, rounding: Rounding) -> str
     return f"clip({name}, {low:.12g}, {high:.12g})"
 
 
-def _corrections(model: Model, rounding: Rounding) -> Iterator[str]:
+def _further_lines(model: Model, equation: Equation, rounding: Rounding) -> Iterator[str]:
+    yield from (f"  {segment}" for segment in _segments(model, equation.covariates, rounding))
+    yield from _gaps(model, equation.covariates, rounding, "")
+    if len(equation.baselines):
+        yield "plus the site's baseline, which is 0 at a new site and"
+        for site, value in zip(model.sites, equation.baselines, strict=True):
+            yield f"  {rounding(value, 1):+.12g} at {site}"
+
+
+def _segments(model: Model, part: CovariatePart, rounding: Rounding) -> Iterator[str]:
+    """Each curve, as straight pieces that start from 0."""
+    for place, (knots, values) in part.curves.items():
+        name, unit = model.covariates[place], float(np.ptp(knots))
+        ends = [knots[0] + rounding(knot - knots[0], unit) for knot in knots]
+        for (low, high), rise in zip(pairwise(ends), np.diff(values), strict=True):
+            if high > low:
+                piece = f"(clip({name}, {low:.12g}, {high:.12g}) {_signed(-float(low))})"
+                yield f"{_signed(rounding(rise / (high - low), 1))} * {piece}"
+
+
+def _gaps(model: Model, part: CovariatePart, rounding: Rounding, to: str) -> Iterator[str]:
+    fills = model.recipe.covariate_scaling.fill
+    columns = [model.needs.column_of(name) for name in model.covariates]
+    for place, extra in part.if_missing.items():
+        counts = [
+            f"{name} counts as {rounding(fill, 1):.12g}"
+            for name, column, fill in zip(model.covariates, columns, fills, strict=True)
+            if column == columns[place]
+        ]
+        yield (
+            f"if {columns[place]} is missing, {', '.join(counts)}, and "
+            f"{rounding(extra, 1):+.12g} is added{to}"
+        )
+
+
+def _corrections(model: Model, rounding: Rounding, with_curves: bool) -> Iterator[str]:
     if model.harmonizes:
         yield "where each feature is first fenced and harmonised by the estimates in model.json"
     scaling, fenced = model.recipe.scaling, list(model.features)
-    covariates = model.recipe.covariate_scaling
     for step in model.recipe.later_steps:
         if isinstance(step, Fence) and not model.harmonizes:
             ends = np.transpose(np.array([step.low, step.high]) * scaling.deviation + scaling.mean)
@@ -146,11 +139,20 @@ def _corrections(model: Model, rounding: Rounding) -> Iterator[str]:
                 for name, (low, high) in zip(model.features, ends, strict=True)
             ]
         if isinstance(step, Adjustment):
-            slopes = step.slopes * scaling.deviation / covariates.deviation[:, None]
-            for name, value, own in zip(model.features, fenced, slopes.T, strict=True):
-                parts = [
-                    f"{_signed(rounding(-own[at], 1))} * "
-                    f"({model.covariates[at]} {_signed(rounding(-covariates.mean[at], 1))})"
-                    for at in np.flatnonzero(own)
-                ]
-                yield f"where {name} stands for {value} {' '.join(parts)}"
+            parts = [covariate_part(model, -own) for own in (step.slopes * scaling.deviation).T]
+            if parts[0].curves and not with_curves:
+                yield "where each feature is first adjusted by the curves in model.json"
+                return
+            for name, value, part in zip(model.features, fenced, parts, strict=True):
+                yield f"where {name} stands for {value} {' '.join(_sum(model, part, rounding))}"
+                yield from _gaps(model, part, rounding, f" to {name}")
+
+
+def _sum(model: Model, part: CovariatePart, rounding: Rounding) -> Iterator[str]:
+    means = model.recipe.covariate_scaling.mean
+    if part.constant:
+        yield _signed(rounding(part.constant, 1))
+    for place in np.flatnonzero(part.slopes):
+        centred = f"({model.covariates[place]} {_signed(rounding(-means[place], 1))})"
+        yield f"{_signed(rounding(part.slopes[place], 1))} * {centred}"
+    yield from _segments(model, part, rounding)

@@ -11,12 +11,14 @@ import numpy as np
 from raysel.arrays import Floats, Ints
 from raysel.data.dataset import Kind
 from raysel.errors import InputError
+from raysel.models.limits import FAR, FEWEST_FOR_A_MEDIAN, implausible_rows
 from raysel.models.plain import from_plain, to_plain
 from raysel.models.predictors import PREDICTORS, Pickled, Predictor
 from raysel.outcomes import outcome_class
 from raysel.outcomes.base import Link
 from raysel.outcomes.classes import LogOdds
 from raysel.preprocessing.combat import FEWEST_NEW_ROWS, Harmonization
+from raysel.preprocessing.covariates import Terms
 from raysel.preprocessing.recipe import STEPS, Inputs, Recipe
 from raysel.preprocessing.scaling import Scaling, medians
 
@@ -26,9 +28,7 @@ if TYPE_CHECKING:
     from raysel.data.cohort import Cohort, Needs
     from raysel.data.reading import Reading
 
-FORMAT = 2
-FAR = 10  # standard deviations, or times smaller
-FEWEST_FOR_A_MEDIAN = 10
+FORMAT = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,9 +42,11 @@ class Model:
     levels: dict[str, tuple[str, ...]]  # the values that each text column had
     missing_codes: dict[str, tuple[float | str, ...]]
     units: dict[str, str]
+    limits: dict[str, tuple[float, float]]  # of each covariate's plausible values
+    event_column: str | None
     event_coding: dict[str, bool]
     site_column: str | None
-    sites: tuple[str, ...]  # those that ComBat has estimates for
+    sites: tuple[str, ...]  # those that have a baseline, or ComBat's estimates
     recipe: Recipe
     predictor: Predictor
     link: Link
@@ -58,7 +60,13 @@ class Model:
 
     @property
     def clinical(self) -> tuple[str, ...]:
-        return tuple(self.covariates[place] for place in self.recipe.clinical)
+        places = self.recipe.clinical
+        return tuple(self.covariates[place] for place in places[places < len(self.covariates)])
+
+    @property
+    def clinical_terms(self) -> list[int]:
+        """The recipe's terms that follow the clinical variables into the predictor."""
+        return list((self.recipe.clinical[len(self.clinical) :] - len(self.covariates)).tolist())
 
     @property
     def harmonizes(self) -> bool:
@@ -78,6 +86,7 @@ class Model:
             site_column=self.site_column,
             missing_codes=self.missing_codes,
             units=self.units,
+            event_column=self.event_column,
             event_coding=self.event_coding,
         )
 
@@ -91,30 +100,34 @@ class Model:
         from raysel.data.cohort import load_cohort
 
         cohort = load_cohort(source, reading, self.needs)
+        refused, reasons = implausible_rows(self.limits, self.covariates, cohort.covariates)
+        cohort = replace(cohort, refused=refused)
         same = ["These are the rows that the model was trained on, so it does too well on them."]
-        notes = same if self.was_trained_on(cohort) else self._shifts(cohort.X)
-        return replace(cohort, notes=(*cohort.notes, *notes, *self._new_sites(cohort)))
+        notes = same if self.was_trained_on(cohort) else self._moved_features(cohort.X)
+        return replace(cohort, notes=(*cohort.notes, *reasons, *notes, *self._new_sites(cohort)))
 
     def design(self, cohort: "Cohort") -> Floats:
-        """The features after every step, and then the clinical variables. Blank rows stay 0."""
+        """The features after every step, and then the clinical columns. Blank rows stay 0."""
         rows = np.flatnonzero(~cohort.blank)
-        inputs = Inputs(cohort.X, cohort.covariates, self._site_numbers(cohort))
+        inputs = Inputs(cohort.X, cohort.covariates, self.site_numbers(cohort))
         parts = self.recipe.features(inputs, rows), self.recipe.clinical_values(inputs, rows)
-        Z = np.zeros((len(cohort.X), len(self.features) + len(self.clinical)))
+        Z = np.zeros((len(cohort.X), len(self.features) + len(self.recipe.clinical)))
         Z[rows] = np.hstack(parts)
         return Z
 
     def decide(self, cohort: "Cohort") -> Floats:
-        """Rows x the outcome's width."""
-        return self.predictor.decide(self.design(cohort)).reshape(len(cohort.X), -1)
+        """Rows x the outcome's width, with each row's site's baseline."""
+        decisions = self.predictor.decide(self.design(cohort)).reshape(len(cohort.X), -1)
+        return self.link.with_baselines(decisions, self.site_numbers(cohort))
 
     def predictions(self, cohort: "Cohort", times: Sequence[float] = ()) -> "pd.DataFrame":
         import pandas as pd
 
         link = self.link.at_times(times) if len(times) else self.link
+        shown = link.columns(self.decide(cohort), self.site_numbers(cohort), self.classes)
         columns = {
             name: np.where(cohort.blank, np.nan if values.dtype.kind == "f" else "", values)
-            for name, values in link.columns(self.decide(cohort), self.classes).items()
+            for name, values in shown.items()
         }
         return pd.DataFrame({"id": cohort.ids} | columns, index=cohort.index)
 
@@ -136,7 +149,7 @@ class Model:
         median = (scaling.fill - scaling.mean) / scaling.deviation
         return np.allclose([Z.mean(axis=0), Z.std(axis=0) - 1, medians(Z) - median], 0, atol=1e-6)
 
-    def _shifts(self, X: Floats) -> Iterator[str]:
+    def _moved_features(self, X: Floats) -> Iterator[str]:
         """Other units cannot be told from another scanner, so they are named and not refused."""
         typical, known, scaling = medians(X), ~np.isnan(X).all(axis=0), self.recipe.scaling
         for place in np.flatnonzero(known):
@@ -155,24 +168,31 @@ class Model:
         known = {folded(name): name for name in self.sites}
         return [known.get(folded(name), name) for name in cohort.sites or [""] * len(cohort.X)]
 
-    def _site_numbers(self, cohort: "Cohort") -> Ints:
+    def site_numbers(self, cohort: "Cohort") -> Ints:
         """Sites that training did not have are numbered after its own."""
-        if not self.harmonizes:
+        if not self.sites:
             return np.zeros(len(cohort.X), dtype=np.int64)
         numbers = {name: number for number, name in enumerate(self.sites)}
         return np.array([numbers.setdefault(name, len(numbers)) for name in self._sites_of(cohort)])
 
     def _new_sites(self, cohort: "Cohort") -> Iterator[str]:
-        if not self.harmonizes:
+        if not self.sites:
             return
         if cohort.sites is None:
             yield "No site was given (--site, or sites=), so all rows count as one new site."
         names = np.array(self._sites_of(cohort))
         for name, rows in Counter(names[~cohort.blank].tolist()).items():
             site = f"The new site {name}".strip()
-            if name not in self.sites and rows >= FEWEST_NEW_ROWS:
+            if name in self.sites:
+                continue
+            if len(self.link.baselines):
+                yield (
+                    f"{site} has no baseline of its own, and gets that of all the training "
+                    "patients. Its predictions may all be too high or too low."
+                )
+            if self.harmonizes and rows >= FEWEST_NEW_ROWS:
                 yield f"{site} was harmonised from its own {rows:,} rows, without their outcomes."
-            elif name not in self.sites:
+            elif self.harmonizes:
                 yield (
                     f"{site} has too few rows to be harmonised ({rows}, where {FEWEST_NEW_ROWS} "
                     "are needed). Its predictions may be shifted by its scanner."
@@ -183,6 +203,8 @@ class Model:
         fitted = {
             "clinical": list(self.clinical),
             "covariate_scaling": to_plain(recipe.covariate_scaling),
+            "terms": to_plain(recipe.terms),
+            "clinical_terms": self.clinical_terms,
             "steps": [to_plain(step, STEPS) for step in (recipe.scaling, *recipe.later_steps)],
             "predictor": to_plain(self.predictor, PREDICTORS),
             "link": to_plain(self.link),
@@ -196,13 +218,18 @@ class Model:
         check_format(stored, FORMAT, "model")
         if stored["format"] == 1:
             stored = _from_format_1(stored)
+        if stored["format"] <= 2:
+            stored = _from_format_2(stored)
         scaling, *later = stored["steps"]
+        clinical = [stored["covariates"].index(name) for name in stored["clinical"]]
+        clinical += [len(stored["covariates"]) + term for term in stored["clinical_terms"]]
         recipe = Recipe(
             np.arange(len(stored["features"])),
             from_plain(Scaling, scaling),
             tuple(from_plain(STEPS[step["kind"]], step) for step in later),
             from_plain(Scaling, stored["covariate_scaling"]),
-            np.array([stored["covariates"].index(name) for name in stored["clinical"]], np.int64),
+            np.array(clinical, np.int64),
+            from_plain(Terms, stored["terms"]),
         )
         return cls(
             outcome=stored["outcome"],
@@ -214,6 +241,8 @@ class Model:
             levels={name: tuple(values) for name, values in stored["levels"].items()},
             missing_codes={name: tuple(codes) for name, codes in stored["missing_codes"].items()},
             units=stored["units"],
+            limits={name: (low, high) for name, (low, high) in stored["limits"].items()},
+            event_column=stored["event_column"],
             event_coding=stored["event_coding"],
             site_column=stored["site_column"],
             sites=tuple(stored["sites"]),
@@ -221,6 +250,15 @@ class Model:
             predictor=from_plain(PREDICTORS[stored["predictor"]["kind"]], stored["predictor"]),
             link=from_plain(outcome_class(stored["outcome"]).link, stored["link"]),
         )
+
+
+def _from_format_2(stored: dict[str, Any]) -> dict[str, Any]:
+    """Format 2 took covariates as straight lines, and knew only their means and spreads."""
+    scaling = stored["covariate_scaling"]
+    reaches = np.maximum(FAR * np.array(scaling["deviation"]), 1).tolist()  # a rare code is 1 away
+    spans = zip(stored["covariates"], scaling["mean"], reaches, strict=True)
+    limits = {name: (mean - reach, mean + reach) for name, mean, reach in spans}
+    return stored | {"terms": {}, "clinical_terms": [], "limits": limits, "event_column": None}
 
 
 def _from_format_1(stored: dict[str, Any]) -> dict[str, Any]:

@@ -7,8 +7,9 @@ import numpy as np
 
 from raysel.arrays import Floats, Ints, Singles
 from raysel.kernels import linear
+from raysel.models.clinical import clinical_weights
 from raysel.models.learner import Fit, Learner
-from raysel.models.nuisance import clinical_weights, unexplained_outcome
+from raysel.models.nuisance import unexplained_outcome
 from raysel.models.predictors import GaussianSum, gaussian_kernel
 from raysel.models.training import TrainingSet, cached_blocks, drawn_rows, once
 from raysel.preprocessing.clipping import Clipping, fit_clipping

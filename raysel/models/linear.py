@@ -9,8 +9,8 @@ import numpy as np
 from raysel.arrays import Floats, Ints
 from raysel.kernels import linear
 from raysel.kernels.subsets import renumber, unpadded
+from raysel.models.clinical import clinical_penalties
 from raysel.models.learner import Fit, Learner, TestRows
-from raysel.models.nuisance import CLINICAL_SHRINKAGE
 from raysel.models.predictors import Linear
 from raysel.models.training import TrainingSet
 from raysel.models.winners_curse import deflate
@@ -32,8 +32,12 @@ def fit_weights(
     penalty: float,
     robust: bool,
     subsets: Ints | None = None,
+    one_penalty: bool = False,
 ) -> Weights:
-    """`features` has the training set's rows. `subsets` of its columns are padded with -1."""
+    """`features` has the training set's rows. `subsets` of its columns are padded with -1.
+
+    Clinical columns have penalties of their own, unless there is to be `one_penalty`.
+    """
     outcome, clinical = training.outcome, training.rows.clinical
     count, Z = features.shape[1], features
     penalties = np.empty(count + clinical.shape[1])
@@ -41,7 +45,8 @@ def fit_weights(
     padded = np.arange(count)[None] if subsets is None else subsets
     if clinical.shape[1]:
         Z = np.concatenate([features, clinical], axis=1)
-        penalties[count:] = min(penalty, CLINICAL_SHRINKAGE)
+        if not one_penalty:
+            penalties[count:] = clinical_penalties(training.rows)
         padded = np.hstack([np.tile(np.arange(count, Z.shape[1]), (len(padded), 1)), padded])
 
     if count <= MOST_COLUMNS:
@@ -108,4 +113,4 @@ class Ridge(LinearLearner):
         self, training: TrainingSet, columns: Ints, subsets: Ints | None = None
     ) -> tuple[Weights, Clipping | None]:
         features = training.Z.take(columns, axis=1)
-        return fit_weights(training, features, self.alpha, False, subsets), None
+        return fit_weights(training, features, self.alpha, False, subsets, one_penalty=True), None

@@ -7,21 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from raysel.arrays import Floats, Ints
+from raysel.models.clinical import clinical_penalties, clinical_weights
 from raysel.models.training import Rows, TrainingSet, once
 from raysel.outcomes.base import Outcome
 from raysel.preprocessing.adjustment import least_squares
 from raysel.preprocessing.scaling import rescale
-
-CLINICAL_SHRINKAGE = 2.0  # as a number of patients: only enough to keep rare levels finite
-
-
-def clinical_weights(rows: Rows) -> Floats:
-    """Clinical variables x the outcome's width: the model that has them alone."""
-    count = rows.clinical.shape[1]
-    if not count:
-        return np.empty((0, rows.outcome.width))
-    penalties, every = np.full(count, CLINICAL_SHRINKAGE), np.arange(count)[None]
-    return np.asarray(rows.outcome.linear_fits(rows.clinical, penalties, every, 0)[0])
 
 
 def unexplained_outcome(rows: Rows) -> Outcome:
@@ -32,10 +22,14 @@ def unexplained_outcome(rows: Rows) -> Outcome:
 
 
 def unexplained(values: Floats, rows: Rows) -> Floats:
-    """Columns less their site's mean, and less what the clinical variables say of them."""
+    """Columns less their site's mean, and less what the clinical variables say of them.
+
+    A variable that the model shrinks away is left out: it would only add noise.
+    """
     centred = rows.outcome.within_sites(values)
     if rows.clinical.shape[1]:
-        clinical = rows.outcome.within_sites(rows.clinical)
+        kept = clinical_penalties(rows) < rows.outcome.information_rows
+        clinical = rows.outcome.within_sites(rows.clinical[:, kept])
         centred -= clinical @ least_squares(clinical, centred)
     return centred
 

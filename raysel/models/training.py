@@ -1,6 +1,7 @@
 """Training rows as methods and models see them, and what has already been worked out on them."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property, wraps
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
@@ -23,12 +24,14 @@ BLOCK_CELLS = 2**15
 np.empty(30_000_000, dtype=np.uint8)
 
 
-class Rows(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Rows:
     """All that is known of the training rows but their features."""
 
     outcome: Outcome
     groups: Ints
     clinical: Floats  # standardised; no columns if the study has none
+    memo: dict[Any, Any] = field(default_factory=dict, init=False)
 
     def take(self, rows: Ints) -> "Rows":
         return Rows(self.outcome.take(rows), self.groups[rows], self.clinical[rows])
@@ -180,14 +183,17 @@ def drawn_rows(labels: Ints, count: int, seed: int) -> Ints:
     return np.sort(by_label[np.argsort(turns, kind="stable")[:count]])
 
 
+Trained = TypeVar("Trained", bound=TrainingSet | Rows)
+
+
 def once(
-    function: Callable[Concatenate[TrainingSet, Arguments], Value],
-) -> Callable[Concatenate[TrainingSet, Arguments], Value]:
-    """Work a thing out once a training set, whichever method asks first."""
+    function: Callable[Concatenate[Trained, Arguments], Value],
+) -> Callable[Concatenate[Trained, Arguments], Value]:
+    """Work a thing out once for a training set, or for its rows, whichever method asks first."""
 
     @wraps(function)
     def remembered(
-        training: TrainingSet, /, *args: Arguments.args, **kwargs: Arguments.kwargs
+        training: Trained, /, *args: Arguments.args, **kwargs: Arguments.kwargs
     ) -> Value:
         key = (function, args, *kwargs.items())
         if key not in training.memo:

@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from raysel.arrays import Floats
+from raysel.kernels.linear import RidgeSolver
+from raysel.models.clinical import clinical_penalties
 from raysel.models.nuisance import has_nuisance, selection_view, unexplained
 from raysel.models.training import TrainingSet, once
-from raysel.preprocessing.adjustment import least_squares
 
 SURE_Z = 7.0  # no luck reaches this far
 TRUE_Z = np.linspace(0, SURE_Z + 2, 28)
@@ -48,7 +49,8 @@ def deflate(training: TrainingSet, features: Floats, coefficients: Floats) -> No
     weights *= (real * observed / np.maximum(claimed, 1e-300)).clip(1e-3, 3)[:, None]
     if rows.clinical.shape[1]:
         rest = rows.outcome.residuals - features @ weights.T
-        coefficients[:, count:] = least_squares(rows.outcome.within_sites(rows.clinical), rest).T
+        clinical = RidgeSolver(rows.outcome.within_sites(rows.clinical))
+        coefficients[:, count:] = clinical.weights(rest, clinical_penalties(rows)).T
 
 
 @once

@@ -18,14 +18,28 @@ from raysel.kernels.descent import descend_squares
 from raysel.kernels.shrinkage import signed_ridges
 from raysel.metrics.interval import Z95, Interval
 
+FEWEST_PATIENTS, FEWEST_CASES = 30, 8  # among the rows with no gap, to claim anything of them
 OPPOSED_Z = 3.0  # the standard errors by which a weight must oppose its feature's own direction
 
 
+@dataclass(frozen=True)
 class Link(ABC):
-    """From a model's decisions to what `predict` shows. Its fields are plain numbers."""
+    """From a model's decisions to what `predict` shows. Its fields are plain numbers.
+
+    Sites are numbered as in training. A higher number is a new site, which gets the level of all
+    the training patients.
+    """
+
+    # Sites x width: what each site adds to its rows' decisions. Empty for a study without sites.
+    baselines: Floats = field(default_factory=lambda: np.empty(0), kw_only=True)
+
+    def with_baselines(self, decisions: Floats, sites: Ints) -> Floats:
+        """The decisions as the other methods take them."""
+        table = np.append(self.baselines, np.zeros(decisions.shape[1]))
+        return decisions + table.reshape(-1, decisions.shape[1]).take(sites, axis=0, mode="clip")
 
     @abstractmethod
-    def columns(self, decisions: Floats, classes: Sequence[str]) -> dict[str, Any]: ...
+    def columns(self, decisions: Floats, sites: Ints, classes: Sequence[str]) -> dict[str, Any]: ...
 
     @abstractmethod
     def scale(self, classes: Sequence[str], target: str) -> list[tuple[str, float, float]]:
@@ -118,10 +132,26 @@ class Outcome(ABC):
         """How many patients carry the information: those of the rarest label."""
         return min(self.patients_by_label(groups))
 
+    def cases(self, groups: Ints) -> int:
+        """How many patients the whole metric rests on."""
+        return self.events(groups)
+
+    def can_be_tested(self, groups: Ints, table_rows: int) -> bool:
+        """Whether these rows, if they are only part of the table's, are enough for a claim."""
+        if len(self) == table_rows:
+            return True
+        enough = len(np.unique(groups)) >= FEWEST_PATIENTS and self.cases(groups) >= FEWEST_CASES
+        return enough and self.can_train
+
     def patients_by_label(self, groups: Ints) -> list[int]:
         return [len(np.unique(groups[self.labels == label])) for label in np.unique(self.labels)]
 
     # Fitting.
+
+    @property
+    def information_rows(self) -> float:
+        """The penalty that would halve a standardised column's weight."""
+        return len(self)
 
     def within_sites(self, values: Floats) -> Floats:
         """Columns less their site's mean."""
@@ -186,13 +216,21 @@ class Outcome(ABC):
 
     @abstractmethod
     def fit_link(self, decisions: Floats, held_out: "Outcome", held_out_decisions: Floats) -> Link:
-        """Given the final model's decisions for these rows, and all trials' for their test rows."""
+        """Given the final model's decisions for these rows, and all trials' for their test rows.
+
+        With sites, the slope is fitted within them, and each gets its baseline.
+        """
 
     # Scoring.
 
     @abstractmethod
     def scores(self, decisions: Floats) -> tuple[Floats, Floats]:
         """For a stack of decisions: each one's metric, and each row's influence on it."""
+
+    @property
+    @abstractmethod
+    def weight(self) -> float:
+        """How much these rows count in a metric that is taken within sites."""
 
     @abstractmethod
     def details(self, decisions: Floats) -> dict[str, Floats]:

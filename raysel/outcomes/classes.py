@@ -13,6 +13,7 @@ from raysel.metrics.auc import score_interval
 from raysel.metrics.concordance import Pairs
 from raysel.metrics.interval import Z95, Interval
 from raysel.outcomes.base import Link, Outcome
+from raysel.outcomes.baselines import class_intercepts, site_log_shares
 
 LEAST_SLOPE = 1e-3  # so that probabilities never reverse the model's ranking
 
@@ -23,14 +24,18 @@ class LogOdds(Link):
     intercept: float
 
     @classmethod
-    def fit(cls, decisions: Floats, y: Ints, rows: int) -> "LogOdds":
-        """Platt's method, on held-out decisions that cover `rows` rows many times over."""
+    def fit(cls, decisions: Floats, y: Ints, rows: int, beside: Floats | None = None) -> "LogOdds":
+        """Platt's method, on held-out decisions that cover `rows` rows many times over.
+
+        The slope is that for rows which are alike in `beside`.
+        """
         positives = y.mean() * rows
         softened = np.where(y == 1, (positives + 1) / (positives + 2), 1 / (rows - positives + 2))
         # One wild feature value gives a wild decision, which would flatten the slope for everyone.
         decisions = decisions.clip(*np.percentile(decisions, (2, 98)))
         # The penalty is too small to matter, unless the decisions are all alike.
-        slopes, intercept = logistic(decisions[:, None], softened, np.ones(len(y)), 1e-6)
+        design = decisions[:, None] if beside is None else np.column_stack([decisions, beside])
+        slopes, intercept = logistic(design, softened, np.ones(len(y)), 1e-6)
         if slopes[0] > LEAST_SLOPE:
             return cls(float(slopes[0]), intercept)
         return cls(LEAST_SLOPE, float(np.log(softened.mean() / (1 - softened.mean()))))
@@ -38,7 +43,7 @@ class LogOdds(Link):
     def probabilities(self, decisions: Floats) -> Floats:
         return sigmoid(self.slope * decisions + self.intercept)
 
-    def columns(self, decisions: Floats, classes: Sequence[str]) -> dict[str, Any]:
+    def columns(self, decisions: Floats, sites: Ints, classes: Sequence[str]) -> dict[str, Any]:
         return {
             "probability": self.probabilities(decisions[:, 0]),
             "class": np.where(decisions[:, 0] > 0, classes[1], classes[0]),
@@ -79,7 +84,17 @@ class TwoClasses(Outcome):
         return np.asarray(-self._midway @ decisions)
 
     def fit_link(self, decisions: Floats, held_out: Outcome, held_out_decisions: Floats) -> Link:
-        return LogOdds.fit(held_out_decisions[:, 0], held_out.y, len(self))
+        if not self.sites.any():
+            return LogOdds.fit(held_out_decisions[:, 0], held_out.y, len(self))
+        centred = held_out.within_sites(held_out_decisions)[:, 0]
+        site_log_odds = np.diff(site_log_shares(held_out.y, held_out.sites, 2))
+        slope = LogOdds.fit(centred, held_out.y, len(self), site_log_odds).slope
+        overall, by_site = class_intercepts(slope * decisions * [0, 1], self.y, self.sites)
+        return LogOdds(slope, np.diff(overall).item(), baselines=np.diff(by_site) / slope)
+
+    @property
+    def weight(self) -> float:
+        return self.pairs.count
 
     def scores(self, decisions: Floats) -> tuple[Floats, Floats]:
         return self.pairs.concordance(decisions[:, :, 0])

@@ -10,11 +10,12 @@ from raysel.arrays import Floats, Ints
 from raysel.data.dataset import Dataset
 from raysel.metrics.interval import Z95, Interval
 from raysel.outcomes.base import Link, Outcome
+from raysel.outcomes.baselines import pulled
 
 
 @dataclass(frozen=True)
 class Identity(Link):
-    def columns(self, decisions: Floats, classes: Sequence[str]) -> dict[str, Any]:
+    def columns(self, decisions: Floats, sites: Ints, classes: Sequence[str]) -> dict[str, Any]:
         return {"prediction": decisions[:, 0]}
 
     def scale(self, classes: Sequence[str], target: str) -> list[tuple[str, float, float]]:
@@ -71,7 +72,14 @@ class Continuous(Outcome):
         return np.asarray(self.y.mean() - decisions.mean(axis=1))
 
     def fit_link(self, decisions: Floats, held_out: Outcome, held_out_decisions: Floats) -> Link:
-        return Identity()
+        if not self.sites.any():
+            return Identity()
+        errors = pulled(self.y[:, None] - decisions, 0 * decisions, self.sites)
+        return Identity(baselines=errors / np.maximum(np.bincount(self.sites), 1)[:, None])
+
+    @property
+    def weight(self) -> float:
+        return float(np.square(self.within_sites(self.y)).sum())
 
     def scores(self, decisions: Floats) -> tuple[Floats, Floats]:
         errors = self.y - decisions[:, :, 0]

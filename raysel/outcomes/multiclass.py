@@ -14,13 +14,8 @@ from raysel.metrics.auc import auc_variance, score_interval
 from raysel.metrics.concordance import Pairs
 from raysel.metrics.interval import Z95, Interval
 from raysel.outcomes.base import Link, Outcome
+from raysel.outcomes.baselines import class_intercepts, log_shares, site_log_shares
 from raysel.outcomes.classes import LEAST_SLOPE
-
-
-def log_shares(decisions: Floats) -> Floats:
-    """The logarithm of the softmax, along the last axis."""
-    shifted = decisions - decisions.max(axis=-1, keepdims=True)
-    return np.asarray(shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True)))
 
 
 @dataclass(frozen=True)
@@ -29,7 +24,7 @@ class Softmax(Link):
     intercepts: Floats
 
     @classmethod
-    def fit(cls, decisions: Floats, y: Ints, rows: int) -> "Softmax":
+    def fit(cls, decisions: Floats, y: Ints, rows: int, offset: Floats | float = 0) -> "Softmax":
         """Platt's method for several classes: one slope, and an intercept a class."""
         from scipy.optimize import minimize
 
@@ -37,7 +32,7 @@ class Softmax(Link):
         softened = (np.eye(count)[y] * rows / count + 1 / count) / (rows / count + 1)
 
         def loss(values: Floats) -> tuple[float, Floats]:
-            logs = log_shares(values[0] * decisions + values[1:])
+            logs = log_shares(values[0] * decisions + values[1:] + offset)
             errors = (np.exp(logs) - softened) / len(y)
             gradient = np.append(np.vdot(errors, decisions), errors.sum(axis=0))
             return float(-np.vdot(softened, logs) / len(y)), gradient
@@ -49,7 +44,7 @@ class Softmax(Link):
     def probabilities(self, decisions: Floats) -> Floats:
         return np.exp(log_shares(self.slope * decisions + self.intercepts))
 
-    def columns(self, decisions: Floats, classes: Sequence[str]) -> dict[str, Any]:
+    def columns(self, decisions: Floats, sites: Ints, classes: Sequence[str]) -> dict[str, Any]:
         shares = zip(classes, self.probabilities(decisions).T, strict=True)
         called = {"class": np.array(classes)[decisions.argmax(axis=1)]}
         return called | {f"probability_{name}": share for name, share in shares}
@@ -124,7 +119,21 @@ class Multiclass(Outcome):
         return np.asarray(-(own_means + decisions.mean(axis=1)) / 2)
 
     def fit_link(self, decisions: Floats, held_out: Outcome, held_out_decisions: Floats) -> Link:
-        return Softmax.fit(held_out_decisions, held_out.y, len(self))
+        if not self.sites.any():
+            return Softmax.fit(held_out_decisions, held_out.y, len(self))
+        centred = held_out.within_sites(held_out_decisions)
+        offset = site_log_shares(held_out.y, held_out.sites, self.count)
+        slope = Softmax.fit(centred, held_out.y, len(self), offset).slope
+        overall, by_site = class_intercepts(slope * decisions, self.y, self.sites)
+        return Softmax(slope, overall, baselines=by_site / slope)
+
+    def cases(self, groups: Ints) -> int:
+        """All but those of the largest class."""
+        return sum(sorted(self.patients_by_label(groups))[:-1])
+
+    @property
+    def weight(self) -> float:
+        return sum(pairs.count for pairs in self.pairs.values())
 
     def scores(self, decisions: Floats) -> tuple[Floats, Floats]:
         if not self.pairs:

@@ -17,9 +17,12 @@ from raysel.metrics.interval import Z95, Interval
 from raysel.metrics.regression import Cox
 from raysel.metrics.survival import Curve, censoring_survival
 from raysel.outcomes.base import OPPOSED_Z, Descent, Link, Outcome, Penalties
+from raysel.outcomes.baselines import pulled
 from raysel.outcomes.classes import LEAST_SLOPE
 
 UNO_QUANTILE = 0.9  # of the event times; later events have too few patients left to weigh them
+LEVEL_STEPS = 20
+PRIOR_EVENTS = 3  # with this many, a site's own course of hazard counts half
 
 
 @dataclass(frozen=True)
@@ -30,15 +33,21 @@ class Hazard(Link):
     last_follow_up: float
     median_risk: float  # of the development cohort
     times: Floats  # at which survival is predicted
+    site_hazards: Floats = field(default_factory=lambda: np.empty(0))  # sites x event times
 
-    def survival(self, decisions: Floats, times: Floats) -> Floats:
+    def hazards(self, times: Floats) -> Floats:
+        """The cumulative hazard at a risk of 0: a row for each site, and last for a new one."""
+        curves = [*self.site_hazards, self.cumulative_hazard]
+        return np.array([Curve(self.event_times, curve, 0.0).at(times) for curve in curves])
+
+    def survival(self, decisions: Floats, sites: Ints, times: Floats) -> Floats:
         """Rows x times."""
-        baseline = Curve(self.event_times, self.cumulative_hazard, 0.0).at(times)
-        return np.asarray(np.exp(-np.exp(self.slope * decisions[:, :1]) * baseline))
+        baseline = self.hazards(times).take(sites, axis=0, mode="clip")
+        return np.asarray(np.exp(-np.exp((self.slope * decisions[:, :1]).clip(max=200)) * baseline))
 
-    def columns(self, decisions: Floats, classes: Sequence[str]) -> dict[str, Any]:
+    def columns(self, decisions: Floats, sites: Ints, classes: Sequence[str]) -> dict[str, Any]:
         risks = self.slope * decisions[:, 0]
-        shares = zip(self.times, self.survival(decisions, self.times).T, strict=True)
+        shares = zip(self.times, self.survival(decisions, sites, self.times).T, strict=True)
         groups = np.where(risks > self.median_risk, "high", "low")
         survival = {f"survival_{time:.10g}": share for time, share in shares}
         return {"risk": risks, "risk_group": groups} | survival
@@ -200,7 +209,44 @@ class Survival(Outcome):
         risks, times = slope * decisions[:, 0], np.unique(self.y[self.event])
         hazard = Cox(self.y, self.event, 0 * self.sites).hazard_jumps(risks, times).cumsum()
         last, median = float(self.y.max()), float(np.median(risks))
-        return Hazard(slope, times, hazard, last, median, np.array(self.times))
+        link = Hazard(slope, times, hazard, last, median, np.array(self.times))
+        return self._with_site_hazards(link, risks) if self.sites.any() else link
+
+    def _with_site_hazards(self, link: Hazard, risks: Floats) -> Hazard:
+        """A site's level goes into its rows' risk. The course of its hazard is its own too."""
+        everyone, times = Cox(self.y, self.event, 0 * self.sites), link.event_times
+        levels, observed = np.zeros(self.sites.max() + 1), self._martingales_at(risks)
+        wanted = pulled(observed.sum(axis=0)[:, None], observed[0][:, None], self.sites)[:, 0]
+        for _ in range(LEVEL_STEPS):
+            expected = np.bincount(self.sites, self._martingales_at(risks + levels[self.sites])[0])
+            levels += np.log((wanted + 1e-3) / (expected + 1e-3))
+            levels -= levels[self.sites].mean()
+        risks = risks + levels[self.sites]
+        jumps = np.tile(everyone.hazard_jumps(risks, times), (len(levels), 1))
+        for site in np.unique(self.sites[self.event]):
+            rows = self.sites == site
+            time, event = self.y[rows], self.event[rows]
+            own = Cox(time, event, 0 * self.sites[rows]).hazard_jumps(risks[rows], times)
+            # Past the end of its follow-up, a site has only the others' course to go by.
+            trust = (times <= time.max()) * event.sum() / (event.sum() + PRIOR_EVENTS)
+            jumps[site] += trust * (own - jumps[site])
+        return replace(
+            link,
+            median_risk=float(np.median(risks)),
+            site_hazards=jumps.cumsum(axis=1),
+            baselines=levels[:, None] / link.slope,
+        )
+
+    def _martingales_at(self, risks: Floats) -> Floats:
+        return replace(self.pooled(), offset=risks[:, None])._martingales
+
+    @property
+    def information_rows(self) -> float:
+        return int(self.event.sum())
+
+    @property
+    def weight(self) -> float:
+        return self.pairs.count
 
     def scores(self, decisions: Floats) -> tuple[Floats, Floats]:
         return self.pairs.concordance(decisions[:, :, 0])

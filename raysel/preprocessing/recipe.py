@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from raysel.arrays import Floats, Ints
-from raysel.preprocessing.adjustment import Adjustment, fit_adjustment
+from raysel.preprocessing.adjustment import Adjustment, fit_adjustment, fit_clipped_adjustment
 from raysel.preprocessing.clipping import NO_FENCE, Clipping, Fence, fit_fence
 from raysel.preprocessing.combat import Harmonization, fit_harmonization
+from raysel.preprocessing.covariates import Terms, fit_covariate_scaling, fit_terms
 from raysel.preprocessing.moments import Moments
 from raysel.preprocessing.scaling import NO_COLUMNS, Scaling, fit_scaling, rescale
 from raysel.preprocessing.step import Context, FittedStep
@@ -35,6 +36,13 @@ class Inputs(NamedTuple):
     def of(cls, X: Floats) -> "Inputs":
         return cls(X, np.empty((len(X), 0)), np.zeros(len(X), dtype=np.int64))
 
+    def complete_rows(self) -> Ints:
+        """Those with every covariate. Only they can show that a feature is more than its echo.
+
+        Where an age is missing, any feature that echoes age stands in for it and seems to matter.
+        """
+        return np.flatnonzero(~np.isnan(self.covariates).any(axis=1))
+
 
 @dataclass(frozen=True, eq=False)
 class Preparation:
@@ -45,6 +53,7 @@ class Preparation:
     confounders: Ints = field(default_factory=NO_COLUMNS.copy)
     harmonize: bool = False
     fence: bool = True  # before harmonising or adjusting
+    flexible: bool = True  # with the covariates' curves and gaps, and not by plain least squares
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +62,8 @@ class Recipe:
     scaling: Scaling
     later_steps: tuple[FittedStep, ...]
     covariate_scaling: Scaling
-    clinical: Ints  # the covariates that follow the features into the model
+    clinical: Ints  # the columns of the context that follow the features into the model
+    terms: Terms = field(default_factory=Terms)  # which follow the covariates in the context
 
     def take(self, positions: Ints) -> "Recipe":
         return replace(
@@ -77,12 +87,23 @@ class Recipe:
     def context(self, inputs: Inputs, rows: Ints) -> Context:
         every = np.arange(inputs.covariates.shape[1])
         covariates = self.covariate_scaling.gather(inputs.covariates, rows, every)
+        if len(self.terms):
+            covariates = np.hstack([covariates, self.terms.apply(inputs.covariates[rows])])
         return Context(inputs.sites[rows], covariates)
+
+    def terms_of(self, covariates: Ints) -> tuple[Ints, Ints]:
+        """These covariates' marks of gaps, and their curves, as columns of the context."""
+        terms = np.flatnonzero(np.isin(self.terms.covariates, covariates))
+        marks = np.array([self.terms.marks_gaps(term) for term in terms.tolist()], np.bool_)
+        first = len(self.covariate_scaling.fill)
+        return first + terms[marks], first + terms[~marks]
 
     def features(self, inputs: Inputs, rows: Ints) -> Floats:
         Z = self.scaling.gather(inputs.X, rows, self.columns)
-        for step in self.later_steps:
-            Z = step.apply(Z, self.context(inputs, rows))
+        if self.later_steps:
+            context = self.context(inputs, rows)
+            for step in self.later_steps:
+                Z = step.apply(Z, context)
         return Z
 
     def clinical_values(self, inputs: Inputs, rows: Ints) -> Floats:
@@ -98,7 +119,11 @@ class Prepared(NamedTuple):
 def fit_recipe(inputs: Inputs, rows: Ints, labels: Ints, wanted: Preparation) -> Prepared:
     """`labels` only sort the moments: no step sees them."""
     columns, scaling, moments = fit_scaling(inputs.X, rows, labels, wanted.to_fill)
-    recipe = Recipe(columns, scaling, (), _covariate_scaling(inputs, rows), wanted.clinical)
+    covariate_scaling = fit_covariate_scaling(inputs.covariates[rows])
+    terms = (
+        fit_terms(inputs.covariates[rows], covariate_scaling.fill) if wanted.flexible else Terms()
+    )
+    recipe = Recipe(columns, scaling, (), covariate_scaling, wanted.clinical, terms)
     if not (wanted.harmonize or len(wanted.confounders)):
         return Prepared(recipe, partial(recipe.features, inputs, rows), moments)
 
@@ -113,21 +138,14 @@ def fit_recipe(inputs: Inputs, rows: Ints, labels: Ints, wanted: Preparation) ->
         steps.append(fit_harmonization(Z, context, spared))
         Z = steps[-1].apply(Z, context)
     if len(wanted.confounders):
-        steps.append(fit_adjustment(Z, context, wanted.confounders))
-        Z = steps[-1].apply(Z, context)
+        confounders = np.concatenate([wanted.confounders, *recipe.terms_of(wanted.confounders)])
+        if wanted.flexible:
+            adjusting = fit_clipped_adjustment(Z, context, confounders)
+        else:
+            adjusting = [fit_adjustment(Z, context, confounders)]
+        for step in adjusting:
+            steps.append(step)
+            Z = step.apply(Z, context)
     varying, again, moments = rescale(Z, labels)
     values = partial(again.gather, Z, np.arange(len(Z)), varying)
     return Prepared(recipe.then(*steps).take(varying).then(again), values, moments)
-
-
-def _covariate_scaling(inputs: Inputs, rows: Ints) -> Scaling:
-    """One that is constant on these rows keeps its place, and is 0 there."""
-    count = inputs.covariates.shape[1]
-    fill, mean, deviation = np.zeros(count), np.zeros(count), np.ones(count)
-    if count:
-        known = np.nan_to_num(np.fmax.reduce(inputs.covariates[rows]))
-        fill, mean = known, known.copy()
-        varying, fitted, _ = fit_scaling(inputs.covariates, rows, 0 * rows, np.arange(count))
-        fill[varying], mean[varying] = fitted.fill, fitted.mean
-        deviation[varying] = fitted.deviation
-    return Scaling(fill, mean, deviation)

@@ -11,7 +11,7 @@ class Context(NamedTuple):
     """What a step may know of its rows beside their features. Never the outcome."""
 
     sites: Ints
-    covariates: Floats  # standardised, with gaps filled
+    covariates: Floats  # standardised, with gaps filled; and then their terms
 
 
 @dataclass(frozen=True, eq=False)

@@ -42,6 +42,7 @@ class _Correction(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             confounders=np.arange(inputs.covariates.shape[1] * adjust),
             harmonize=site is not None,
             fence=self.fence,
+            flexible=False,
         )
         self._medians = medians(inputs.X)
         self.recipe_ = fit_recipe(inputs, rows, np.zeros_like(rows), wanted).recipe
@@ -136,7 +137,7 @@ class AdjustConfounders(_Correction):
     confounders : sequence of str or int
         Columns of X. They may be text, and are left out of the output.
     fence : bool, default False
-        First hold far-out values within Tukey's outer fences, as a study does.
+        First hold far-out values within Tukey's outer fences.
     """
 
     def __init__(self, confounders: Sequence[Column] = (), fence: bool = False) -> None:

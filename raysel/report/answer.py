@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterator
 
-from raysel.report.wording import class_name, counted, metric_name, short, signed
+from raysel.report.wording import class_name, counted, form_for, metric_name, short, signed
 from raysel.study.confirmation import ERROR_RATE
 from raysel.study.result import StoredResult
 from raysel.study.rules import AS_GOOD
+from raysel.study.verdict import Verdict
 
 NO_SIGNATURE = "No reliable signature was found"
 NAMED = 3
@@ -23,22 +24,24 @@ def answer(result: StoredResult) -> list[str]:
             *([f"The held-out {metric} is {result.performance}."] if known else []),
             "The table of methods gives each one's reason.",
         ]
-    if not result.signal:
+    if result.verdict is Verdict.NO_SIGNAL:
         return [
             f"{NO_SIGNATURE}: these features do not {_task(result, 'tell', 'predict')} clearly "
-            f"better than chance{' within a site' if result.pooled else ''}.",
+            f"better than {baseline(result)}.",
             expected_performance(result),
             f"The top method, {result.best}, has {_stability(result)}, but its features should "
             "not be reported as a signature.",
             *result.checks,
         ]
-    if not has_signature(result):
+    if not result.has_signature:
+        assert result.clinical_only
+        opening = f"The clinical variables {_task(result, 'tell', 'predict')}"
+        if not result.clinical_only.low > result.outcome_type.chance:
+            opening = f"With the clinical variables, a model {_task(result, 'tells', 'predicts')}"
         return [
-            f"The clinical variables {_task(result, 'tell', 'predict')}, but no signature that "
-            "adds to them was found.",
+            f"{opening}, but no signature that adds to them was found.",
             expected_performance(result),
             *added_value(result),
-            *(_confirmed(result) if result.confirmed else ()),
             *result.checks,
         ]
     count = len(result.features)
@@ -58,16 +61,18 @@ def answer(result: StoredResult) -> list[str]:
 def caveats(result: StoredResult) -> Iterator[str]:
     summary, metric = result.summary, metric_name(result)
     steady = (summary["inner_score"].notna() & (summary["stability"] >= STEADY)).any()
-    if steady and not result.signal and result.configuration["classifier"].startswith(LINEAR):
+    is_linear = result.configuration["classifier"].startswith(LINEAR)
+    if steady and is_linear and result.verdict is Verdict.NO_SIGNAL:
         yield (
             "A search keeps finding the same features. They may predict only together, which a "
             "linear classifier cannot see and --classifier quadratic or svm can."
         )
     if result.best is None:
         return
-    if has_signature(result):
+    if result.has_signature:
         yield from _fewer_features(result)
     yield from _alternative(result)
+    yield from _how_it_was_tested(result)
     if result.pooled:
         yield (
             f"Comparing patients of different sites too, the {metric} is {result.pooled}. That "
@@ -76,20 +81,41 @@ def caveats(result: StoredResult) -> Iterator[str]:
     if result.new_site and not math.isnan(result.new_site.value):
         lower = result.new_site.value < result.performance.low
         warning = ", so do not expect the first figure at a new site" if lower else ""
-        yield f"On sites left out in turn, the mean {metric} is {result.new_site}{warning}."
+        yield f"On sites left out in turn, the {metric} is {result.new_site}{warning}."
+        if not math.isnan(offset := typical_offset(result)):
+            yield (
+                "That figure overlooks each site's own level: at a site left out, the mean "
+                f"prediction was typically {offset:{form_for(offset)}} too high or too low."
+            )
 
 
-def has_signature(result: StoredResult) -> bool:
-    return result.signal and not _adds_nothing(result)
+def baseline(result: StoredResult) -> str:
+    """What a study without a signal has failed to beat."""
+    is_echo = result.adjusted_for and result.performance.low > result.outcome_type.chance
+    what = "the adjusting variables alone would" if is_echo else "chance"
+    return f"{what} within a site" if result.pooled else what
+
+
+def typical_offset(result: StoredResult) -> float:
+    offsets = [abs(site.offset) for site in result.sites if not math.isnan(site.offset)]
+    return sum(offsets) / len(offsets) if offsets else math.nan
+
+
+def _how_it_was_tested(result: StoredResult) -> Iterator[str]:
+    if result.tested_rows and result.tested_rows < result.n_samples:
+        yield (
+            f"Models were tested only on the {result.tested_rows:,} rows that have every adjusting "
+            "variable, since the others' features cannot be adjusted."
+        )
+    if result.shuffles > result.configuration.get("permutations", 0):
+        yield (
+            "With so few patients to go by, luck is large, so the figure was also corrected by "
+            f"{result.shuffles} studies of shuffled outcomes."
+        )
 
 
 def signature_heading(result: StoredResult) -> str:
-    return "The signature" if has_signature(result) else "What the top method chose"
-
-
-def _adds_nothing(result: StoredResult) -> bool:
-    chance, alone = result.outcome_type.chance, result.clinical_only
-    return bool(result.added_value and result.added_value.low <= 0 and alone and alone.low > chance)
+    return "The signature" if result.has_signature else "What the top method chose"
 
 
 def _task(result: StoredResult, tell: str, predict: str) -> str:
@@ -114,15 +140,28 @@ def expected_performance(result: StoredResult) -> str:
 
 
 def added_value(result: StoredResult) -> Iterator[str]:
-    if result.added_value and result.clinical_only:
-        gaps = result.complete_rows and result.complete_rows < result.n_samples
-        among = f" in the {result.complete_rows:,} rows with no gap in them" if gaps else ""
-        verdict = "add" if result.added_value.low > 0 else "do not clearly add"
+    if not (result.added_value and result.clinical_only):
+        return
+    if math.isnan(result.added_value.value):
         yield (
-            f"The features {verdict} to the clinical variables, whose {metric_name(result)} alone "
-            f"is {result.clinical_only.value:.3f}: the difference{among} is "
-            f"{signed(result.added_value)}."
+            f"Only {result.complete_rows:,} of {result.n_samples:,} rows have every clinical "
+            "value, which is too few to test the features against them. Fill the gaps, or leave "
+            "out the variable that has most."
         )
+        return
+    gaps = result.complete_rows and result.complete_rows < result.n_samples
+    among = f" in the {result.complete_rows:,} rows with no gap in them" if gaps else ""
+    is_below_chance = result.format > 2 and result.clinical_only.value < result.outcome_type.chance
+    yield (
+        f"The features {'add' if result.has_signature else 'do not clearly add'} to the clinical "
+        f"variables, whose {metric_name(result)} alone is {result.clinical_only.value:z.3f}: the "
+        f"difference{' from chance' if is_below_chance else ''}{among} is "
+        f"{signed(result.added_value)}."
+    )
+    if result.verdict is Verdict.ADDS_NOTHING and result.added_value.low > 0:
+        yield "The adjusting variables may explain that difference."
+    if result.has_signature and result.added_value.low <= 0:
+        yield "That they add is shown by a confirmed feature. How much is uncertain."
 
 
 def _stability(result: StoredResult) -> str:
@@ -139,15 +178,14 @@ def _confirmed(result: StoredResult) -> Iterator[str]:
     count, others = len(result.confirmed), len(result.features) - len(result.confirmed)
     rate = f"with a {ERROR_RATE:.0%} chance of any false confirmation"
     if not count:
-        adds = result.added_value is None or result.added_value.low > 0
-        together = ": the evidence is for them as a set" if adds and others > 1 else ""
+        together = ": the evidence is for them as a set" if others > 1 else ""
         yield f"No single feature is confirmed, {rate}{together}."
     elif not others:
         yield f"{'It is' if count == 1 else 'All are'} confirmed as related to the outcome, {rate}."
     else:
         yield (
             f"{count} of the features {'is' if count == 1 else 'are'} confirmed as related to the "
-            f"outcome, {rate}; {others:,} only help{'s' if others == 1 else ''} the model."
+            f"outcome, {rate}; {others:,} {'is' if others == 1 else 'are'} not confirmed."
         )
 
 

@@ -15,7 +15,7 @@ class Hyperlink(NamedTuple):
         return self.text
 
 
-class Verdict(NamedTuple):
+class Banner(NamedTuple):
     sentences: Sequence[str]
     positive: bool
 
@@ -53,7 +53,7 @@ class Figure(NamedTuple):
     picture: "Picture"
 
 
-Block = Verdict | Text | Formula | References | PageTable | Figure
+Block = Banner | Text | Formula | References | PageTable | Figure
 
 
 class Section(NamedTuple):

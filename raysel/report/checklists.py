@@ -89,4 +89,6 @@ def _facts(result: StoredResult) -> dict[str, str]:
         "and a row with no feature gets no prediction.",
     }
     absent = "No reliable signature was found."
-    return facts | {key: own if result.signal else absent for key, own in of_the_signature.items()}
+    return facts | {
+        key: own if result.has_signature else absent for key, own in of_the_signature.items()
+    }

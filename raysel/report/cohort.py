@@ -21,7 +21,7 @@ def cohort_section(result: StoredResult) -> Iterator[Block]:
     if cohort := result.cohort:
         names = [class_name(result, name) for name in result.classes] or cohort.groups[1:]
         columns = [(name, cohort, place) for place, name in enumerate(["All", *names])]
-        hidden = () if result.signal else result.features
+        hidden = () if result.has_signature else result.features
         yield cohort_table("The cohort", columns, hidden)
     yield Text(sample_size(result))
     rows = [("Columns read, with the outcome", result.columns_read)]
@@ -30,7 +30,7 @@ def cohort_section(result: StoredResult) -> Iterator[Block]:
     if result.best:
         ever = int((result.frequencies["method"] == result.best).sum())
         rows.append((f"Chosen by {result.best} in any trial", ever))
-    if result.signal:
+    if result.has_signature:
         rows += [("In the signature", len(result.features)), ("Confirmed", len(result.confirmed))]
     counts = [(step, f"{count:,}") for step, count in rows]
     yield PageTable("columns", "From columns to signature", ("<Step", "Number"), counts)
@@ -80,7 +80,7 @@ def sample_size(result: StoredResult) -> str:
         "survival": f"An event occurred in {counted(result.events, 'patient')}",
     }.get(result.outcome, f"The smallest class had {counted(result.events, 'patient')}")
     ratios = f"{result.events / result.n_features:.2g} for each feature offered"
-    if result.signal:
+    if result.has_signature:
         ratios += f", and {result.events / len(result.features):.1f} for each feature kept"
     return (
         f"{carriers}: {ratios}. A trial trained on {result.train_rows:,.0f} rows and tested on "

@@ -22,7 +22,7 @@ Row = dict[Any, Any]
 def remark(result: StoredResult, row: Row) -> str:
     remarks = those_that_hold(
         {
-            "winner" if result.signal else "top": row["method"] == result.best,
+            "winner" if result.has_signature else "top": row["method"] == result.best,
             "the paper's pick": row["method"] == result.paper_pick,
         }
     )

@@ -11,7 +11,7 @@ from raysel.arrays import Ints
 from raysel.metrics.interval import Interval
 from raysel.metrics.survival import risk_by
 from raysel.metrics.validation import net_benefit, patients_among, risk_bins, roc_within, wilson
-from raysel.outcomes.multiclass import log_shares
+from raysel.outcomes.baselines import log_shares
 from raysel.outcomes.survival import Survival
 from raysel.report.canvas import (
     BLUE,
@@ -28,7 +28,7 @@ from raysel.report.canvas import (
     title,
 )
 from raysel.report.wording import form_for, interval, number, short
-from raysel.study.predicted import Predicted, held_out
+from raysel.study.predicted import Predicted, held_out, winners_row
 from raysel.study.result import StoredResult
 from raysel.study.validation import class_figures, confusion
 
@@ -54,7 +54,7 @@ ROC_WITHIN_SITES = (
 def curves(result: StoredResult, predicted: Predicted) -> Picture:
     """From the winner's held-out predictions."""
     clinical = held_out(result, result.clinical_method) if result.clinical_method else None
-    return panels(result, predicted, clinical, result.performance, result.row())
+    return panels(result, predicted, clinical, result.performance, winners_row(result, predicted))
 
 
 def panels(

@@ -67,14 +67,16 @@ def decision_graph(result: StoredResult) -> Picture:
     picture = Picture((9.6, 6.2))
     axes = picture.panel(0.8, 0.55, 6.6, 5.2)
     label_axes(axes, "Stability", f"Mean {metric_name(result)} in the trials", 0.52)
-    verdict = f"Winner: {short(result.best or '')}" if result.signal else "No reliable signature"
+    verdict = (
+        f"Winner: {short(result.best or '')}" if result.has_signature else "No reliable signature"
+    )
     axes.set_title(verdict, loc="left", fontweight="bold", y=1.03)
     points = _points(result)
     if not points:
         axes.text(0.5, 0.5, "No method has both a performance and a stability.", ha="center")
         return picture
     picks = [
-        (p, WINNER, "winner" if result.signal else "top method")
+        (p, WINNER, "winner" if result.has_signature else "top method")
         for p in points
         if result.best in p.names
     ]

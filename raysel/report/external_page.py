@@ -12,7 +12,7 @@ from raysel import __version__
 from raysel.errors import InputError
 from raysel.outcomes.survival import Hazard, Survival
 from raysel.report import external_text
-from raysel.report.blocks import Block, Figure, PageTable, Section, Text, Verdict, table_of
+from raysel.report.blocks import Banner, Block, Figure, PageTable, Section, Text, table_of
 from raysel.report.canvas import styled
 from raysel.report.cohort import cohort_table
 from raysel.report.curves import CURVES, RISK_PANELS, ROC_WITHIN_SITES, panels
@@ -23,7 +23,7 @@ from raysel.report.risk_groups import risk_groups
 from raysel.report.signature import model_output
 from raysel.report.wording import class_name, counted, metric_name, number, p_equals
 from raysel.spreadsheet import write_csv
-from raysel.study.external import LARGE_SHIFT, External
+from raysel.study.external import LARGE_SHIFT, External, ExternalVerdict
 from raysel.study.result import StoredResult
 from raysel.study.validation import MulticlassValidation, SurvivalValidation
 
@@ -62,9 +62,9 @@ def write_validation(result: StoredResult, cohorts: Sequence[External], folder: 
     for name in ("figures", "tables"):
         shutil.rmtree(folder / name, ignore_errors=True)
     sentences = [external_text.headline(result, cohort) for cohort in cohorts]
-    positive = result.signal and all(external_text.holds(result, own) for own in cohorts)
+    positive = result.has_signature and all(c.verdict is ExternalVerdict.BETTER for c in cohorts)
     with styled():
-        verdict = Verdict([*sentences, external_text.expectation(result)], positive)
+        verdict = Banner([*sentences, external_text.expectation(result)], positive)
         sections = [
             Section("The answer", [verdict]),
             Section("Performance", [_performance(result, cohorts)]),
@@ -107,11 +107,12 @@ def _performance(result: StoredResult, cohorts: Sequence[External]) -> PageTable
 def _cohort(result: StoredResult, cohort: External, place: int) -> Iterator[Block]:
     found, predicted = cohort.validation, cohort.predicted
     yield Text(" ".join(external_text.findings(result, cohort)))
-    picture = panels(result, predicted, cohort.clinical, found.performance, vars(found))
-    note = RISK_PANELS if result.outcome in ("classes", "survival") else ""
-    if found.pooled and result.outcome != "continuous":
-        note = f"{ROC_WITHIN_SITES} {note}".strip()
-    yield Figure(f"curves_{place}", f"{CURVES[result.outcome]}: {cohort.name}", note, picture)
+    if not cohort.time_ratio:
+        picture = panels(result, predicted, cohort.clinical, found.performance, vars(found))
+        note = RISK_PANELS if result.outcome in ("classes", "survival") else ""
+        if found.pooled and result.outcome != "continuous":
+            note = f"{ROC_WITHIN_SITES} {note}".strip()
+        yield Figure(f"curves_{place}", f"{CURVES[result.outcome]}: {cohort.name}", note, picture)
     if isinstance(found, MulticlassValidation):
         yield classes_table(f"classes_{place}", f"Each class in {cohort.name}", found.classes)
     link = result.model and result.model.link
@@ -166,17 +167,19 @@ def _methods(result: StoredResult, cohorts: Sequence[External]) -> Iterator[str]
         f"The model of {counted(len(result.features), 'feature')}, developed on "
         f"{counted(result.n_patients, 'patient')}, was frozen and applied to "
         f"{counted(len(cohorts), 'cohort')}{apart}. No coefficient, threshold or "
-        "calibration was refitted. Missing values took the training median, and rows with no "
+        "calibration was refitted. Missing values were filled as in training, and rows with no "
         "outcome or no feature were left out."
     )
     if result.model.harmonizes:
         yield "A new site of ten or more rows was harmonised from its own rows, without outcomes."
     yield f"Performance was measured by the {metric_name(result)}. {INTERVALS[result.outcome]}"
     if any(cohort.validation.pooled for cohort in cohorts):
-        yield "Within sites, the interval is a score interval."
+        yield "Within sites, the interval is a score interval. A slope was fitted within sites too."
     if any(cohort.clinical for cohort in cohorts):
         yield (
             "The added value is the paired difference from a model of the clinical variables "
-            "alone, which was frozen with the main one."
+            "alone, which was frozen with the main one, in the rows with every clinical value. "
+            "The features were said to add if it was clearly positive, and the model's score was "
+            "also associated with the outcome given the cohort's own clinical variables."
         )
     yield f"Analyses used raysel {__version__}."

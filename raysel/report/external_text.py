@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
+from raysel.data.wording import some
 from raysel.metrics.interval import UNDEFINED, Interval
 from raysel.metrics.validation import Calibrated, Measure, TwoClassValidation
 from raysel.report.wording import (
@@ -18,16 +19,18 @@ from raysel.report.wording import (
     signed,
     those_that_hold,
 )
-from raysel.study.external import LARGE_SHIFT, External
+from raysel.study.external import EMPTY, LARGE_SHIFT, External, ExternalVerdict
 from raysel.study.result import StoredResult
 from raysel.study.validation import ContinuousValidation, SurvivalValidation
+from raysel.study.verdict import Verdict
 
-NO_SIGNAL = "This run found no reliable signature, so do not rely on its predictions."
 NAMED, FEWEST_PATIENTS = 3, 20
 
 
-def holds(result: StoredResult, cohort: External) -> bool:
-    return cohort.validation.performance.low > result.outcome_type.chance
+def without_signature(result: StoredResult) -> str:
+    if result.verdict is Verdict.NO_SIGNAL:
+        return "This run found no reliable signature, so do not rely on its predictions."
+    return "This run found no signature that adds to the clinical variables, which predict here."
 
 
 def headline(result: StoredResult, cohort: External) -> str:
@@ -41,37 +44,76 @@ def headline(result: StoredResult, cohort: External) -> str:
     if math.isnan(found.performance.value):
         return f"{cohort.name} ({who}) has no {metric}: its patients do not differ in outcome."
     within = " within sites" if found.pooled else ""
-    if cohort.is_training:
-        verdict = "These are the rows that the model was trained on, so it is too good."
-    elif holds(result, cohort):
-        verdict = "That is better than chance."
-    else:
-        verdict = "That is not clearly better than chance."
-    kind = "Training" if cohort.is_training else "External"
-    return f"{cohort.name} ({who}): {kind} {metric}{within} {found.performance}. {verdict}"
+    kind = "Training" if cohort.verdict is ExternalVerdict.TRAINING else "External"
+    sentences = [f"{kind} {metric}{within} {found.performance}.", _verdict(result, cohort)]
+    sentences += [*_left_out(cohort), *_time_unit(result, cohort)]
+    return f"{cohort.name} ({who}): {' '.join(sentences)}"
+
+
+def _verdict(result: StoredResult, cohort: External) -> str:
+    if cohort.verdict is ExternalVerdict.TRAINING:
+        return "These are rows that the model was trained on, so it is too good."
+    if cohort.verdict is ExternalVerdict.INCOMPLETE:
+        share = sum(cohort.gaps.values()) / len(cohort.gaps)
+        return (
+            f"That is no test of the model: {share:.0%} of its features' values are missing here."
+        )
+    if cohort.verdict is not ExternalVerdict.WORSE:
+        return f"That is {cohort.verdict}."
+    if not result.outcome_type.chance:
+        return f"That is worse than guessing the cohort's mean. Check the units of {result.target}."
+    way = "--positive names the value that is positive, or the event"
+    return (
+        "That is worse than chance, as if the outcome were coded the other way round. Check it"
+        f"{': ' + way if result.positive or result.event else ''}."
+    )
+
+
+def _left_out(cohort: External) -> Iterator[str]:
+    if cohort.training_rows:
+        yield f"It is without {counted(cohort.training_rows, 'row')} that the model was trained on."
 
 
 def expectation(result: StoredResult) -> str:
-    if not result.signal:
+    figure = f"{metric_name(result)} to expect was {result.performance}"
+    if result.verdict is Verdict.NO_SIGNAL:
         return (
-            f"The study itself found no reliable signature: its {metric_name(result)} was "
-            f"{result.performance}. So read a good result here as a lead that needs confirming, "
-            "and do not rely on the model's predictions."
+            f"The study itself found no reliable signature: its {figure}. So read a good result "
+            "here as a lead that needs confirming, and do not rely on the model's predictions."
         )
-    return f"The study's own {metric_name(result)} to expect was {result.performance}."
+    if not result.has_signature:
+        return (
+            "The study itself found no signature that adds to the clinical variables, so a good "
+            f"result here may be theirs alone. Its {figure}."
+        )
+    return f"The study's own {figure}."
+
+
+def warnings(result: StoredResult, cohort: External) -> Iterator[str]:
+    """What a caller who gets only the figures must know."""
+    doubtful = (ExternalVerdict.TRAINING, ExternalVerdict.INCOMPLETE, ExternalVerdict.WORSE)
+    if cohort.verdict in doubtful:
+        yield f"The {metric_name(result)} is {cohort.validation.performance}."
+        yield _verdict(result, cohort)
+    yield from _left_out(cohort)
+    yield from _time_unit(result, cohort)
+    if not result.has_signature:
+        yield without_signature(result)
 
 
 def findings(result: StoredResult, cohort: External) -> Iterator[str]:
     found = cohort.validation
     if cohort.predicted.n_patients < FEWEST_PATIENTS:
         yield f"Under {FEWEST_PATIENTS} patients are too few for these figures to mean much."
-    if found.added_value and not math.isnan(found.added_value.value):
-        verdict = "add" if found.added_value.low > 0 else "do not clearly add"
+    if empty := [short(name) for name, share in cohort.gaps.items() if share >= EMPTY]:
         yield (
-            f"The features {verdict} to the clinical variables here: the difference is "
-            f"{signed(found.added_value)}."
+            f"Empty here, or nearly, are {len(empty)} of the model's "
+            f"{counted(len(cohort.gaps), 'feature')}: {some(empty, NAMED)}. Their gaps took the "
+            "training median."
         )
-    if isinstance(found, Calibrated):
+    yield from _added_value(result, cohort)
+    is_comparable = cohort.verdict is not ExternalVerdict.INCOMPLETE and not cohort.time_ratio
+    if isinstance(found, Calibrated) and is_comparable:
         yield from _calibration(cohort, found.slope)
     moved = sorted(
         (own for own in cohort.shifts if abs(own.shift) > LARGE_SHIFT), key=lambda s: -abs(s.shift)
@@ -84,15 +126,48 @@ def findings(result: StoredResult, cohort: External) -> Iterator[str]:
             f"{listed(names)}."
         )
     else:
-        yield f"No variable shifted by more than {LARGE_SHIFT:g} standard deviations."
+        other = " other" if empty else ""
+        yield f"No{other} variable shifted by more than {LARGE_SHIFT:g} standard deviations."
+
+
+def _added_value(result: StoredResult, cohort: External) -> Iterator[str]:
+    found = cohort.validation
+    if not (found.added_value and found.clinical_only) or math.isnan(found.performance.value):
+        return
+    if math.isnan(found.added_value.value):
+        yield "Too few rows have every clinical value to test the features against them."
+        return
+    rows, complete = found.n_samples, cohort.complete_rows
+    among = f" in the {complete:,} rows with no gap in them" if complete < rows else ""
+    is_below_chance = found.clinical_only.value < result.outcome_type.chance
+    difference = "lead over chance" if is_below_chance else "difference"
+    yield (
+        f"The features {'add' if found.adds else 'do not clearly add'} to the clinical variables "
+        f"here: the {difference}{among} is {signed(found.added_value)}."
+    )
+    if found.added_value.low > 0 and not found.adds and cohort.verdict is ExternalVerdict.BETTER:
+        yield "A clinical model fitted to this cohort might do as well."
+
+
+def _time_unit(result: StoredResult, cohort: External) -> Iterator[str]:
+    if ratio := cohort.time_ratio:
+        ratio, way = (ratio, "long") if ratio > 1 else (1 / ratio, "short")
+        yield (
+            f"Is the time in another unit than the study's {result.target}? Follow-up here is "
+            f"{ratio:,.0f} times as {way}, and so are the times of events. Convert it, and "
+            "validate again: the figures at the horizon are withheld until then."
+        )
 
 
 def measures_table(cohorts: Sequence[External]) -> tuple[list[str], list[list[str]]]:
     """A header, and a row for each figure with a column for each cohort."""
     cells: dict[str, list[str]] = {}
-    for place, cohort in enumerate(cohorts):
+    labels: dict[str, str] = {}
+    # A cohort of several sites has the most figures, and the fullest names for them.
+    for place, cohort in sorted(enumerate(cohorts), key=lambda pair: not pair[1].validation.pooled):
         for measure in cohort.measures():
-            cells.setdefault(measure.label, [NOTHING] * len(cohorts))[place] = _cell(measure)
+            label = labels.setdefault(measure.key, measure.label)
+            cells.setdefault(label, [NOTHING] * len(cohorts))[place] = _cell(measure)
     header = ["<", *(cohort.name for cohort in cohorts)]
     return header, [[label, *own] for label, own in cells.items()]
 

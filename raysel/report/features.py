@@ -38,7 +38,7 @@ def signature(result: StoredResult) -> Picture:
     bars = picture.panel(left, 0.55, 2.3, height)
     thick: dict[str, Any] = {"linewidth": 12, "capstyle": "butt"}
     bars.hlines(rows, 0, [f.joint_frequency for f in features], PALE, **thick)
-    colours = [BLUE if feature.name in result.confirmed else GREY for feature in features]
+    colours = [BLUE if result.is_confirmed(feature.name) else GREY for feature in features]
     bars.hlines(rows, 0, [feature.frequency for feature in features], colours, **thick)
     bars.set(xlim=(0, 1), xticks=[0, 0.5, 1])
     label_axes(bars, "Share of trials that chose it")

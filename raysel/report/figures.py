@@ -30,7 +30,7 @@ class Figures:
             nomogram: has_nomogram(result),
             sites: result.sites,
             search_path: result.path,
-            tree: single_tree(result),
+            tree: result.has_signature and single_tree(result),
             region_gene_map: result.regions,
         }
         self.available = {figure.__name__: figure for figure, present in needs.items() if present}

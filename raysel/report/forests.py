@@ -28,7 +28,7 @@ MOST_ROWS, ROW = 50, 0.23  # inches
 def sites(result: StoredResult) -> Picture:
     """The winner on each site when fitted without it, largest site first."""
     shown = sorted(result.sites, key=lambda site: -site.n_samples)[:MOST_ROWS]
-    names = [f"{short(site.site, 30)} ({site.n_samples:,})" for site in shown] + ["Mean over sites"]
+    names = [f"{short(site.site, 30)} ({site.n_samples:,})" for site in shown] + ["All sites"]
     estimates = [site.performance for site in shown] + [result.new_site or UNDEFINED]
     left, height, rows = room_for(names), ROW * len(names) + 0.1, np.arange(len(names))
     picture = Picture((left + 6.2, height + 0.7))

@@ -7,7 +7,7 @@ from functools import cached_property
 from raysel.metrics.stability import NEAR_COPY
 from raysel.models.catalogue import AUTOMATIC, SUMMARIES
 from raysel.models.predictors import GaussianSum, Polynomial
-from raysel.report.answer import has_signature
+from raysel.report.answer import baseline
 from raysel.report.sources import SOURCES
 from raysel.report.wording import counted, listed, metric_name, p_equals, those_that_hold
 from raysel.selectors import METHODS, method_class
@@ -16,6 +16,7 @@ from raysel.study.confirmation import ERROR_RATE
 from raysel.study.result import StoredResult
 from raysel.study.rules import LEAD, RULES
 from raysel.study.syntax import named
+from raysel.study.verdict import Verdict
 
 CLIPPED = "features clipped at their training 2.5th and 97.5th percentiles"
 LINEAR_MODELS = {
@@ -30,7 +31,7 @@ LINKS = {
     "multiclass": "Probabilities came from a softmax calibrated on the held-out scores.",
     "continuous": "",
     "survival": "Its risk score was rescaled on the held-out scores, and survival was predicted "
-    "from a baseline hazard with Efron's rule for ties.",
+    "from the baseline hazard of a Cox model.",
 }
 
 
@@ -144,7 +145,12 @@ class MethodsText:
         if not gaps:
             return
         counts = listed([f"{name} ({count:,})" for name, count in gaps.items()])
-        yield f"Missing values of {counts} were replaced by the training median."
+        if result.format < 3:
+            yield f"Missing values of {counts} were replaced by the training median."
+        else:
+            yield f"Rows that lacked {counts} formed a group of their own in every model."
+        if result.tested_rows and result.tested_rows < rows:
+            yield f"Models were tested on the {result.tested_rows:,} rows that could be adjusted."
         if result.complete_rows and result.complete_rows < rows:
             yield (
                 "The added value and the confirmation of features used only the "
@@ -155,6 +161,8 @@ class MethodsText:
         result = self.result
         if result.sites:
             yield "Features were selected, and models fitted and scored, within sites."
+        if result.model and len(result.model.link.baselines):
+            yield "The final model had a baseline for each site, shrunk towards that of all sites."
         if self.settings.get("harmonize"):
             yield (
                 f"Sites were harmonised by ComBat {self._cite('johnson')}, fitted to each training "
@@ -162,11 +170,19 @@ class MethodsText:
             )
         if result.adjusted_for:
             names = _columns(result.adjusted_for)
-            yield f"In each training set, we regressed {names} out of the features."
+            curves = ", allowing for curved effects" if result.format > 2 else ""
+            yield f"In each training set, we regressed {names} out of the features{curves}."
         if result.clinical:
             yield (
                 f"Every model held the clinical variables ({_columns(result.clinical)}), and "
                 "features were selected for what they added to these."
+            )
+        if result.clinical and result.format > 2:
+            yield (
+                "A clinical variable's effect was allowed to curve where the training patients "
+                "clearly showed that, and was shrunk according to its evidence. The features were "
+                "said to add if the interval of their gain was above 0, or if the gain was "
+                "positive and one of them was confirmed given the clinical variables."
             )
 
     def _selection(self) -> Iterator[str]:
@@ -285,41 +301,51 @@ class MethodsText:
                 f"choosing the method and its size {self._cite('tsamardinos')}."
             )
         yield f"Intervals and tests allowed for the overlap between splits {self._cite('nadeau')}."
-        if result.permutation_p is not None:
+        if result.model and result.format > 1:
             yield (
-                f"The study was repeated on {self.settings['permutations']:,} permutations of the "
-                f"outcome ({p_equals(result.permutation_p)})."
+                f"The upper end of the {metric}'s interval was raised by the gain expected from "
+                "training on all patients rather than on a split; the estimate and the lower end "
+                "were not."
             )
+        if result.shuffles:
+            p = "" if result.permutation_p is None else f" ({p_equals(result.permutation_p)})"
+            yield f"The study was repeated on {result.shuffles:,} permutations of the outcome{p}."
+        if result.shuffles > self.settings.get("permutations", 0):
+            yield f"As events were few, the {metric} was corrected by the optimism found in these."
         if result.sites:
             yield "The chosen method was also tested on each site after being fitted without it."
 
     def _final(self) -> Iterator[str]:
         result = self.result
-        if not (result.signal and result.best):
-            within = " within sites" if result.sites else ""
+        if result.verdict is Verdict.NO_SIGNAL or not result.best:
             yield (
-                f"No method predicted the outcome clearly better than chance{within}, so no "
+                f"No method predicted the outcome clearly better than {baseline(result)}, so no "
                 "signature is reported."
             )
             return
         [title] = self._titles([result.best])
         features = counted(len(result.features), "feature")
-        if not has_signature(result):
-            yield (
-                "No features clearly added to the clinical variables, so no signature is reported. "
-                f"The final model also held {features}, selected by {title} on all patients."
-            )
-        else:
-            yield (
-                f"The final signature, of {features}, was selected by {title} on all patients, and "
-                "the model was refitted to it."
-            )
+        if not result.has_signature:
+            reason = "No features clearly added to the clinical variables"
+            if result.verdict is Verdict.UNTESTED:
+                reason = "Too few patients had every clinical value to test the features"
+            yield f"{reason}, so no signature is reported."
+            return
+        yield (
+            f"The final signature, of {features}, was selected by {title} on all patients, and "
+            "the model was refitted to it."
+        )
         yield LINKS[result.outcome]
         yield (
             "A feature counted as confirmed if it, or one with an absolute Spearman correlation of "
             f"at least {NEAR_COPY:g} to it, was associated with the outcome at a family-wise error "
             f"rate of {ERROR_RATE:.0%} over all candidates {self._cite('westfall')}."
         )
+        if (result.clinical or result.adjusted_for) and result.format > 2:
+            yield (
+                "For that test, both the feature and the outcome were regressed on smooth "
+                f"functions of the covariates' ranks {self._cite('shah')}."
+            )
         if result.event and result.effects:
             yield (
                 "Proportional hazards were checked on the Schoenfeld residuals "

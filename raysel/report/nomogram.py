@@ -1,6 +1,7 @@
 """The formula as rulers: each variable gives points, and their total gives the prediction."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +9,8 @@ from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator
 
 from raysel.arrays import Floats
-from raysel.metrics.survival import Curve
-from raysel.models.formula import FormulaVariable, equations, variables
+from raysel.models.equations import Equation, FormulaVariable, equations, variables
+from raysel.models.formula import rounded
 from raysel.models.frozen import Model
 from raysel.outcomes.classes import LogOdds
 from raysel.outcomes.survival import Hazard
@@ -18,6 +19,7 @@ from raysel.report.wording import class_name, short
 from raysel.study.result import StoredResult
 
 MOST_VARIABLES = 30
+MOST_SITES = 25  # with more, only a new site has a scale
 WIDTH, ROW = 6.4, 0.36  # inches
 SHARES = np.array([0.5, 0.1, 0.9, 0.3, 0.7, 0.2, 0.8, 0.05, 0.95, 0.4, 0.6, 0.01, 0.99])
 
@@ -27,10 +29,20 @@ class Ruler(NamedTuple):
     length: float  # this and the places are shares of the figure's width
     places: Floats
     labels: list[str]  # those that matter most first, since only some may fit
+    is_scale: bool = False  # of points or predictions, and not of a variable
+
+
+class Stretch(NamedTuple):
+    """Values of a variable between which its share of the formula only rises, or only falls."""
+
+    name: str
+    values: Floats
+    added: Floats
+    is_curve: bool = False
 
 
 def has_nomogram(result: StoredResult) -> bool:
-    if not (result.signal and result.model):
+    if not (result.has_signature and result.model):
         return False
     found = equations(result.model)
     additive = len(found) == 1 and not found[0].products
@@ -46,8 +58,7 @@ def nomogram(result: StoredResult) -> Picture:
     inches, lines = picture.dpi_scale_trans, []
     for row, (ruler, name) in enumerate(zip(rulers, names, strict=True)):
         y = up - ROW * (row + 1)
-        is_scale = row == 0 or row > len(variables(result.model))  # type: ignore[arg-type]
-        colour = BLUE if is_scale else "black"
+        colour = BLUE if ruler.is_scale else "black"
         picture.text(0.1 / across, y / up, name, va="center", color=colour)
         lines.append([(left, y), (left + WIDTH * ruler.length, y)])
         taken: list[tuple[float, float]] = []
@@ -69,31 +80,62 @@ def rulers_of(result: StoredResult) -> Iterator[Ruler]:
     model = result.model
     assert model
     [equation], terms = equations(model), variables(model)
-    ranges = np.array([_range(result, term) for term in terms])
-    added = ranges * equation.weights[:, None]
-    least, spans = added.min(axis=1), np.ptp(added, axis=1)
+    stretches = [
+        list(_stretches(result, equation, term, weight))
+        for term, weight in zip(terms, equation.weights, strict=True)
+    ]
+    added = [np.concatenate([stretch.added for stretch in own]) for own in stretches]
+    least, spans = np.array([(own.min(), np.ptp(own)) for own in added]).T
     point = spans.max() / 100
-    yield Ruler("Points", 1, np.linspace(0, 1, 11), [str(own) for own in range(0, 101, 10)])
-    for term, weight, ends, start, span in zip(
-        terms, equation.weights, ranges, least, spans, strict=True
-    ):
-        length = span / spans.max()
-        values = ends
-        if not _codes(result, term):
-            values = _round_values(ends[0], ends[1], 2 + 5 * length)
-        values = values[np.argsort(values * weight)]
-        labels = [f"{value:z.6g}" for value in values]
-        if term.name in model.indicators:
-            labels = ["yes" if value else "no" for value in values]
-        yield Ruler(term.name, length, (values * weight - start) / spans.max(), labels)
+    yield Ruler("Points", 1, np.linspace(0, 1, 11), [str(own) for own in range(0, 101, 10)], True)
+    for term, weight, own, start in zip(terms, equation.weights, stretches, least, strict=True):
+        for name, values, shares, is_curve in own:
+            length = (shares.max() - start) / spans.max()
+            if not (is_curve or _codes(result, term)):
+                values = _round_values(values[0], values[1], 2 + 5 * length)
+                shares = values * weight
+            order = np.argsort(shares)
+            labels = [f"{value:z.6g}" for value in values[order]]
+            if term.name in model.indicators:
+                labels = ["yes" if value else "no" for value in values[order]]
+            yield Ruler(name, length, (shares[order] - start) / spans.max(), labels)
 
     lowest, most = equation.constant + least.sum(), spans.sum() / point
     totals = _round_values(0, most, 10)
-    yield Ruler("Total points", 1, totals / most, [f"{total:g}" for total in totals])
-    for name, scores, labels in _outcomes(result, model, lowest, lowest + spans.sum()):
-        places = (scores - lowest) / spans.sum()
-        inside = np.flatnonzero((places >= 0) & (places <= 1))
-        yield Ruler(name, 1, places[inside], [labels[at] for at in inside])
+    yield Ruler("Total points", 1, totals / most, [f"{total:g}" for total in totals], True)
+    for site, where, baseline in _sites(model, equation):
+        low = lowest + baseline
+        for name, scores, labels in _outcomes(result, model, site, low, low + spans.sum()):
+            places = (scores - low) / spans.sum()
+            inside = np.flatnonzero((places >= 0) & (places <= 1))
+            yield Ruler(name + where, 1, places[inside], [labels[at] for at in inside], True)
+
+
+def _stretches(
+    result: StoredResult, equation: Equation, term: FormulaVariable, weight: float
+) -> Iterator[Stretch]:
+    """One for a straight line. A curve that turns has a ruler for each way."""
+    assert result.model
+    curves = {result.model.covariates[at]: own for at, own in equation.covariates.curves.items()}
+    if term.name not in curves:
+        ends = np.array(_range(result, term), dtype=np.float64)
+        yield Stretch(term.name, ends, ends * weight)
+        return
+    knots, curve = curves[term.name]
+    values = np.unique([rounded(knot, np.diff(np.unique(knots)).min() * 10) for knot in knots])
+    added = weight * values + np.interp(values, knots, curve)
+    turns = 1 + np.flatnonzero(np.diff(np.diff(added) > 0))
+    for first, last in pairwise([0, *turns, len(values) - 1]):
+        span = f", {values[first]:z.6g} to {values[last]:z.6g}" if len(turns) else ""
+        yield Stretch(term.name + span, values[first : last + 1], added[first : last + 1], True)
+
+
+def _sites(model: Model, equation: Equation) -> Iterator[tuple[int, str, float]]:
+    """Each site that has scales: its number, the words for it, and its baseline."""
+    count = len(equation.baselines)
+    for site in range(count if count <= MOST_SITES else 0):
+        yield site, f", {short(model.sites[site], 20)}", equation.baselines[site]
+    yield -1, ", a new site" if count else "", 0.0
 
 
 def _codes(result: StoredResult, term: FormulaVariable) -> list[int]:
@@ -123,7 +165,7 @@ def _round_values(low: float, high: float, count: float) -> Floats:
 
 
 def _outcomes(
-    result: StoredResult, model: Model, low: float, high: float
+    result: StoredResult, model: Model, site: int, low: float, high: float
 ) -> Iterator[tuple[str, Floats, list[str]]]:
     """Each scale's name, and the formula's values at its labels."""
     link, percents = model.link, [f"{share:.0%}" for share in SHARES]
@@ -131,8 +173,8 @@ def _outcomes(
         name = f"Probability of {class_name(result, model.classes[1])}"
         yield name, np.log(SHARES / (1 - SHARES)), percents
     elif isinstance(link, Hazard):
-        baseline = Curve(link.event_times, link.cumulative_hazard, 0.0).at(link.times)
-        for time, hazard in zip(link.times, baseline, strict=True):
+        times = np.array([result.horizon]) if len(link.baselines) else link.times
+        for time, hazard in zip(times, link.hazards(times)[site], strict=True):
             if hazard > 0:
                 yield f"Survival at {time:g}", np.log(-np.log(SHARES) / hazard), percents
     else:

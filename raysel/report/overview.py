@@ -9,8 +9,14 @@ from raysel.report.comparison import remark, size_of
 from raysel.report.page import PAGE, write_page
 from raysel.report.wording import capitalised, interval, metric_name, number
 from raysel.study.result import StoredResult
+from raysel.study.verdict import Verdict
 
 BACK = Hyperlink("All studies", f"../{PAGE}")
+NO_SIGNATURE = {
+    Verdict.NO_SIGNAL: "none that is reliable",
+    Verdict.ADDS_NOTHING: "none that adds to the clinical variables",
+    Verdict.UNTESTED: "none: too many gaps in the clinical variables",
+}
 
 
 def write_overview(name: str, studies: Mapping[Path, StoredResult], folder: Path) -> None:
@@ -53,12 +59,12 @@ def write_overview(name: str, studies: Mapping[Path, StoredResult], folder: Path
         },
         "These means are not corrected for the choice of a winner, so quote the first table.",
     )
-    found = sum(result.signal for result in results)
-    opening = Text(f"{found} of {len(results)} studies found a signature that beats chance.")
+    found = sum(result.has_signature for result in results)
+    opening = Text(f"{found} of {len(results)} studies found a signature.")
     write_page(name, [Section("Studies", [opening, table, methods._replace(folded=True)])], folder)
 
 
 def _signature(result: StoredResult) -> str:
-    if not result.signal:
-        return "none that is reliable"
+    if not result.has_signature:
+        return NO_SIGNATURE[result.verdict]
     return f"{len(result.features):,} kept, {len(result.confirmed):,} confirmed"

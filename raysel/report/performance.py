@@ -16,26 +16,26 @@ from raysel.report.wording import (
     number,
     p_equals,
 )
-from raysel.study.predicted import Predicted
+from raysel.study.predicted import Predicted, winners_row
 from raysel.study.result import StoredResult
 from raysel.study.validation import ClassFigures, class_figures
 
 ESTIMATE = "Estimate (95% interval)"
 ACROSS_SITES = (
-    "Sensitivity, specificity and predictive values count all sites together, so differences "
-    "between the sites move them."
+    "Sensitivity, specificity and predictive values count all sites together, so the sites' own "
+    "levels move them."
 )
 
 
 def performance_tables(result: StoredResult, predicted: Predicted) -> Iterator[Block]:
-    metric, row = metric_name(result), result.row()
+    metric, row = metric_name(result), winners_row(result, predicted)
     within = " within sites" if result.pooled else ""
     rows = [(capitalised(metric) + within, interval(result.performance))]
     if result.pooled:
         rows.append((f"{capitalised(metric)}, across sites too", interval(result.pooled)))
     note = f"The {metric} is the answer's. The other figures are from the trials' test patients"
     if result.outcome == "classes":
-        found = calls(predicted.decisions[:, 0] > 0, predicted.outcome.y == 1, predicted.groups)
+        found = calls(predicted.shifted[:, 0] > 0, predicted.outcome.y == 1, predicted.groups)
         # The means over trials, as in the table of methods.
         means = {name: row.get(name, math.nan) for name in ("recall", "specificity", "precision")}
         rows += [
@@ -118,12 +118,26 @@ def site_blocks(result: StoredResult) -> Iterator[Block]:
         ],
     }
     note = "A site whose patients do not differ in outcome has no figure."
-    yield table_of("sites", "Each site, left out in turn", columns, note)._replace(folded=True)
+    if errors := [site.error for site in sites if not math.isnan(site.error)]:
+        form = form_for(sum(errors) / len(errors))
+        columns["Mean absolute error"] = [number(site.error, form) for site in sites]
+        columns["Offset"] = [number(site.offset, f"+{form}") for site in sites]
+        note += (
+            " The error and the offset, which is predicted less observed, are in the outcome's own "
+            "units. R² overlooks the offset, and is low wherever a site's patients hardly differ."
+        )
+    yield table_of("sites", "Each site, left out in turn", columns, note)
     marks = result.site_marks
     if marks and not math.isnan(marks.before):
         after = "They were not harmonised; --harmonize combat does that."
         if not math.isnan(marks.after):
             after = f"After ComBat it is {marks.after:.3f}."
+        if marks.after > marks.before:
+            after += (
+                " It can rise when the sites' patients differ, as in tumour size. ComBat takes "
+                "that for the scanner and moves each feature alone, so their combinations mark the "
+                "site. Giving such variables with --clinical or --adjust lessens that."
+            )
         yield Text(
             "How well the features give the site away: a model of all of them tells the sites "
             "apart "

@@ -7,7 +7,8 @@ import numpy as np
 
 from raysel.metrics.interval import Interval
 from raysel.metrics.stability import NEAR_COPY
-from raysel.models.formula import equations, readable_formula, rounded
+from raysel.models.equations import equations
+from raysel.models.formula import readable_formula, rounded
 from raysel.outcomes.survival import Hazard
 from raysel.report.blocks import Block, Formula, PageTable, Text, table_of
 from raysel.report.wording import class_name, form_for, interval, listed, p_value, those_that_hold
@@ -19,9 +20,9 @@ MOST_COPIES, MOST_PARTS = 2, 15
 
 
 def role(result: StoredResult, feature: SignatureFeature) -> str:
-    if not result.signal or result.format < 2:
+    if not result.has_signature or result.format < 2:
         return ""
-    return "confirmed" if feature.name in result.confirmed else "helps the model"
+    return "confirmed" if feature.name in result.confirmed else "not confirmed"
 
 
 def features_table(result: StoredResult) -> PageTable:
@@ -41,10 +42,10 @@ def features_table(result: StoredResult) -> PageTable:
         f"took the feature. Near-copies have an absolute Spearman correlation of {NEAR_COPY:g} or "
         "more with it, and can stand in for it; result.json lists them all."
     )
-    if result.signal:
+    if result.has_signature:
         note = (
             "A confirmed feature is related to the outcome beyond the luck of being the best of "
-            f"many. One that only helps the model should not be reported as a marker. {note}"
+            f"many. One that is not confirmed should not be reported as a marker. {note}"
         )
     if len(features) < len(result.features):
         note = f"The first {len(features)} of {len(result.features):,} features. {note}"
@@ -69,7 +70,10 @@ def effects_table(result: StoredResult) -> PageTable:
         "For a rise of": [_rise(result, effect) for effect in effects],
         "Alone (95% interval)": [shown(effect.alone) for effect in effects],
         "With the others (95% interval)": [shown(effect.joint) for effect in effects],
-        "In the formula": [shown(Interval(weight, math.nan, math.nan)) for weight in weights],
+        "In the formula": [
+            "a curve" if effect.curved else shown(Interval(weight, math.nan, math.nan))
+            for effect, weight in zip(effects, weights, strict=True)
+        ],
         "Proportional hazards p": [p_value(own.proportional_hazards_p) for own in effects],
     }
     title = {
@@ -114,6 +118,10 @@ def _effects_note(result: StoredResult, is_additive: bool) -> Iterator[str]:
     if any(math.isnan(own.alone.value) for own in result.effects):
         flat = ", or that does not vary within any site" if result.sites else ""
         yield f"A dash marks a variable whose estimate runs off to infinity{flat}."
+    if result.complete_rows and result.complete_rows < result.n_samples and result.format > 2:
+        yield "Rows that lack a clinical value form a group of their own in each regression."
+    if any(own.curved for own in result.effects):
+        yield "For a variable whose effect is a curve, the figure is only its average trend."
     if is_additive:
         yield "The formula's weights share the effect between the features, and are what predicts."
 
@@ -132,9 +140,25 @@ def model_blocks(result: StoredResult) -> Iterator[Block]:
         yield Text(f"The formula takes each variable in its own units.{clipping}")
         yield Formula(formula)
     yield Text(model_output(result))
+    link = result.model.link
+    if isinstance(link, Hazard) and len(link.baselines):
+        shares = np.exp(-link.hazards(link.times))
+        columns = {"<Site": [*result.model.sites, "A new site"]}
+        for time, own in zip(link.times, shares.T, strict=True):
+            columns[f"S at {time:g}"] = [f"{share:.3f}" for share in own]
+        yield table_of("baseline_survival", "S at each site", columns)
 
 
 def model_output(result: StoredResult) -> str:
+    assert result.model
+    sites = (
+        " Each site of the study has its own baseline. A new site gets that of all the study's "
+        "patients, so its predictions may all be too high or too low."
+    )
+    return _output(result) + (sites if len(result.model.link.baselines) else "")
+
+
+def _output(result: StoredResult) -> str:
     assert result.model
     link = result.model.link
     if result.outcome == "classes":
@@ -143,12 +167,13 @@ def model_output(result: StoredResult) -> str:
             f"above {result.model.threshold:.3f}, the threshold that weighs both classes equally."
         )
     if isinstance(link, Hazard):
-        [baseline] = link.survival(np.zeros((1, 1)), link.times)
+        baseline = np.exp(-link.hazards(link.times)[-1])
         values = [
             f"{share:.3f} at {time:g}" for share, time in zip(baseline, link.times, strict=True)
         ]
+        where = " at a new site" if len(link.baselines) else ""
         return (
-            "Survival is S to the power exp(log relative hazard), where S is "
+            f"Survival is S to the power exp(log relative hazard), where S{where} is "
             f"{listed(values)}. High risk is a log relative hazard above {link.median_risk:z.3f}, "
             "the training cohort's median."
         )

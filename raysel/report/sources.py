@@ -12,6 +12,8 @@ SOURCES = {
     "52:239-281.",
     "nogueira": "Nogueira S, Sechidis K, Brown G (2018). On the stability of feature selection "
     "algorithms. Journal of Machine Learning Research 18(174).",
+    "shah": "Shah RD, Peters J (2020). The hardness of conditional independence testing and the "
+    "generalised covariance measure. Annals of Statistics 48:1514-1538.",
     "shrout": "Shrout PE, Fleiss JL (1979). Intraclass correlations: uses in assessing rater "
     "reliability. Psychological Bulletin 86:420-428.",
     "tsamardinos": "Tsamardinos I, Greasidou E, Borboudakis G (2018). Bootstrapping the "

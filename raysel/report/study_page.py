@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from raysel.report import comparison, performance, signature
-from raysel.report.answer import added_value, answer, caveats, has_signature, signature_heading
-from raysel.report.blocks import Block, Figure, Hyperlink, References, Section, Text, Verdict
+from raysel.report.answer import added_value, answer, caveats, signature_heading
+from raysel.report.blocks import Banner, Block, Figure, Hyperlink, References, Section, Text
 from raysel.report.canvas import Picture, styled
 from raysel.report.checklists import checklists
 from raysel.report.cohort import cohort_section
@@ -20,7 +20,7 @@ from raysel.study.result import StoredResult
 def write_study(result: StoredResult, folder: Path, back: Hyperlink | None) -> None:
     with styled():
         page, text = StudyPage(result), MethodsText(result)
-        verdict = Verdict(answer(result), has_signature(result))
+        verdict = Banner(answer(result), result.has_signature)
         sections: dict[str, Iterable[Block]] = {
             "The answer": [verdict, *map(Text, caveats(result))],
             signature_heading(result): page.signature(),
@@ -57,7 +57,7 @@ class StudyPage:
         result = self.result
         if not result.model:
             return
-        if not result.signal:
+        if not result.has_signature:
             yield Text("These features are no reliable signature, so no formula is given.")
         yield signature.features_table(result)
         yield from self.figure(
@@ -66,7 +66,7 @@ class StudyPage:
             "Boxes show the quartiles and the median, and whiskers the 5th and 95th percentiles. "
             "An arrow marks a whisker that was cut. Values are as they were read.",
         )
-        if result.signal:
+        if result.has_signature:
             yield from signature.model_blocks(result)
             yield from self._model_figures()
         yield from self.figure(
@@ -92,7 +92,8 @@ class StudyPage:
             "Nomogram",
             "Read each variable's points on the top ruler, add them, and read the prediction below "
             "the total."
-            + (" Features must first be corrected as the formula says." if corrected else ""),
+            + (" Features must first be corrected as the formula says." if corrected else "")
+            + (" Take the scale of the patient's site." if self.result.sites else ""),
         )
         yield from self.figure(
             "tree",
@@ -114,7 +115,7 @@ class StudyPage:
             "95% intervals, and ticks mark censoring. The trials share patients, so a log-rank "
             "test of these groups would be too hopeful: the evidence is the C index.",
         )
-        if result.signal:
+        if result.has_signature:
             yield from performance.proportional_hazards(result)
 
     def _curves_note(self) -> Iterator[str]:
@@ -145,8 +146,8 @@ class StudyPage:
                 "sites",
                 "Leaving one site out",
                 f"{self.result.best} chose its features and was fitted without each site in turn. "
-                "Brackets give a site's rows, and lines 95% intervals. The mean weighs sites by "
-                "their rows, and its interval follows their number and spread.",
+                "Brackets give a site's rows, and lines 95% intervals. The figure for all sites "
+                "weighs them as the answer does, and its interval follows their number and spread.",
             )
             yield from performance.site_blocks(self.result)
 

@@ -1,6 +1,6 @@
 """A frozen decision tree, with its thresholds in the features' own units."""
 
-from raysel.models.formula import variables
+from raysel.models.equations import term_variables, variables
 from raysel.models.predictors import Trees
 from raysel.report.canvas import GREY, Picture, room_for
 from raysel.report.wording import short
@@ -28,7 +28,7 @@ def tree(result: StoredResult) -> Picture:
             colour = "#f7dca3" if positive else "#b5d5ea"
             lines.append((depth, parent, branch + text + ", splits further" * (not leaf), colour))
             return
-        variable = variables(model)[feature]
+        variable = [*variables(model), *term_variables(model)][feature]
         cut = nodes.threshold[node] * variable.unit + variable.centre
         lines.append((depth, parent, f"{branch}{short(variable.name)} ≤ {cut:.5g}?", "white"))
         add(nodes.left[node], depth + 1, line, "yes: ")

@@ -30,6 +30,7 @@ class Splitter:
     folds: int = 5
     given: tuple[tuple[Ints, Ints], ...] = ()  # a user's own training and test rows
     shuffle: int = 0  # which shuffle of the outcome this is; 0 for the real one
+    untested: Ints | None = None  # rows that may train a model, but never judge one
 
     @cached_property
     def patients(self) -> Patients:
@@ -47,7 +48,10 @@ class Splitter:
         else:
             times = self._times_trained_on(number, random)
             train, test = np.repeat(np.arange(len(times)), times), np.flatnonzero(times == 0)
-        return Split(train, test, int(random.integers(2**31)))
+        return Split(train, self.testable(test), int(random.integers(2**31)))
+
+    def testable(self, rows: Ints) -> Ints:
+        return rows if self.untested is None else rows[~np.isin(rows, self.untested)]
 
     def _times_trained_on(self, number: int, random: np.random.Generator) -> Ints:
         if self.resampling == "kfold":
@@ -68,7 +72,7 @@ class Splitter:
     def without(self, tested: Flags) -> Split:
         """Train on the patients who have no row among those `tested`."""
         train = np.flatnonzero(~np.isin(self.groups, self.groups[tested]))
-        return Split(train, np.flatnonzero(tested), self.seed % 2**31)
+        return Split(train, self.testable(np.flatnonzero(tested)), self.seed % 2**31)
 
     def shuffled(self, number: int) -> "Splitter":
         """The same rows, with outcomes exchanged between whole patients of a site."""

@@ -3,7 +3,9 @@
 import json
 import shutil
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow.parquet as pq
@@ -13,9 +15,11 @@ from raysel.models.frozen import Model, check_format
 from raysel.spreadsheet import read_csv, write_csv
 from raysel.storage.folder import CLAIM, JOURNAL, RESULT, STAGING, replace_text
 from raysel.storage.migration import migrated
+from raysel.study.fingerprints import Fingerprints
 from raysel.study.result import FORMAT, StoredResult
 
 MODEL, CLINICAL_MODEL = "model.json", "clinical_model.json"
+FINGERPRINTS = "fingerprints.json"
 
 
 def write_result(
@@ -30,6 +34,8 @@ def write_result(
     for name, parts in (("regions", result.regions), ("genes", result.genes)):
         if parts:
             write_csv(pd.DataFrame(map(dict, parts)), staging / f"{name}.csv")
+    if result.fingerprints:
+        (staging / FINGERPRINTS).write_text(json.dumps(result.fingerprints._asdict()))
     for name, model in ((MODEL, result.model), (CLINICAL_MODEL, result.clinical_model)):
         if model:
             (staging / name).write_text(model.to_json(), encoding="utf-8")
@@ -61,8 +67,11 @@ def read_result(folder: Path, trust: bool = False) -> StoredResult:
             summary=read_csv(folder / "summary.csv", text),
             frequencies=read_csv(folder / "features.csv", ("method", "feature")),
             records=pq.read_table(folder / "trials.parquet"),
-            model=_read_model(folder / MODEL, trust) if stored["best"] else None,
-            clinical_model=_read_model(folder / CLINICAL_MODEL, trust) if has_clinical else None,
+            model=_read_model(folder / MODEL, stored, trust) if stored["best"] else None,
+            clinical_model=_read_model(folder / CLINICAL_MODEL, stored, trust)
+            if has_clinical
+            else None,
+            fingerprints=_read_fingerprints(folder / FINGERPRINTS),
             **migrated(stored),
         )
     except InputError:
@@ -71,6 +80,11 @@ def read_result(folder: Path, trust: bool = False) -> StoredResult:
         raise InputError(f"The run in {folder} is damaged: {error}") from None
 
 
-def _read_model(path: Path, trust: bool) -> Model:
+def _read_fingerprints(path: Path) -> Fingerprints | None:
+    return Fingerprints(**json.loads(path.read_bytes())) if path.exists() else None
+
+
+def _read_model(path: Path, result: dict[str, Any], trust: bool) -> Model:
     model = Model.from_json(path.read_text(encoding="utf-8"))
+    model = replace(model, event_column=result.get("event"))  # which a model of format 2 lacks
     return model.trusted() if trust else model

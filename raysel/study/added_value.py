@@ -1,5 +1,6 @@
 """Whether the features add anything to the clinical variables."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -28,25 +29,30 @@ def about_added_value(runner: Runner, records: Records, best: Track, luck: float
         features_only = trials.interval(trials.values(decisions))
     final = Unit("final", method=clinical.method, choice=clinical.choice)
     [[refitted]] = runner.backend.map(Worker, runner.shared, [[final]])
-    fitted, rows = refitted.status == "ok", runner.plan.problem.complete_rows()
+    fitted, rows = refitted.status == "ok", runner.plan.problem.inputs.complete_rows()
     return {
         "clinical_model": frozen(refitted.value, clinical, runner.plan) if fitted else None,
         "clinical_only": trials.interval(clinical.values),
         "features_only": features_only,
         "clinical_method": clinical.name,
         "added_value": _lead(best, clinical, trials, rows, luck),
-        "complete_rows": len(rows),
     }
 
 
 def _lead(best: Track, clinical: Track, trials: Trials, rows: Ints, luck: float) -> Interval:
-    """On these of the test rows."""
-    differences = best.values - clinical.values
-    for trial in trials.averaging.scored if len(rows) < len(trials.splitter.groups) else ():
-        known = np.flatnonzero(np.isin(trials.test_rows[trial], rows))
-        both = np.array(
-            [own.results[trial].decisions[own.choice, known] for own in (best, clinical)]
+    """On these of the test rows. A clinical model that does worse than chance counts as chance."""
+    splitter, both, alone = trials.splitter, best.values, clinical.values
+    if not splitter.outcome.take(rows).can_be_tested(splitter.groups[rows], len(splitter.groups)):
+        return UNDEFINED
+    if len(rows) < len(splitter.groups):
+        kept = [np.isin(tested, rows) for tested in trials.test_rows]
+        others = np.setdiff1d(np.arange(len(splitter.groups)), rows)
+        trials = Trials(replace(splitter, untested=others), len(trials))
+        both, alone = (
+            trials.values([own[known] for own, known in zip(track.decisions, kept, strict=True)])
+            for track in (best, clinical)
         )
-        values = trials.outcomes[trial].take(known).scores(both)[0] if len(known) > 1 else [0, 0]
-        differences[trial] = np.nan_to_num(values[0] - values[1])
-    return trials.difference(differences, luck)
+    if trials.averaging.count < 2:
+        return UNDEFINED
+    shortfall = max(splitter.outcome.chance - float(trials.averaging.mean(alone)), 0)
+    return trials.difference(both - alone, luck + shortfall)

@@ -1,39 +1,61 @@
 """Which features are related to the outcome beyond the luck of being the best of thousands."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from raysel.arrays import Floats
+from raysel.arrays import Floats, Singles
 from raysel.metrics.significance import family_wise_p
+from raysel.models.nuisance import unexplained_outcome
+from raysel.outcomes.base import Outcome
+from raysel.preprocessing.conditioning import Conditioning
 from raysel.preprocessing.ranks import normal_scores, standardised_ranks
+from raysel.preprocessing.scaling import NO_COLUMNS
 from raysel.resampling.patients import Patients
 from raysel.resampling.splits import CONFIRMATION, Split
 from raysel.study.fold import Fold
 from raysel.study.problem import Problem
 
 ERROR_RATE = 0.05  # the chance that any unrelated feature is confirmed
+NOTHING_LEFT = 1e-4  # of a feature's variance: it is a function of the covariates
 
 
 def feature_p_values(problem: Problem) -> Floats:
-    """For each of the table's features: within sites, and given the clinical variables.
+    """For each of the table's features: within sites, and given every covariate.
 
     Every feature offered is tested, so it does not matter how one came to be chosen.
     """
-    splitter = problem.splitter
-    rows = problem.complete_rows()
-    if not splitter.outcome.take(rows).can_train:
-        rows = np.arange(len(splitter.groups))
-    fold = Fold(problem, splitter.outcome, Split(rows, rows[:0], 0))
-    view, columns = fold.view
-    scores = standardised_ranks(view.Z, normal_scores(len(view.Z)))
-    residuals = view.outcome.residuals
-    if view is not fold.training:
-        scores = view.outcome.within_sites(scores.astype(np.float64)).astype(np.float32)
-    if view.outcome.precise:  # so that one extreme measurement decides nothing
-        ranked = standardised_ranks(residuals, normal_scores(len(residuals)))
-        residuals = view.outcome.within_sites(ranked.astype(np.float64))
-    bundles = Patients(view.outcome.labels, view.groups).bundles()
-    p = np.ones(problem.inputs.X.shape[1])
-    if len(columns):
-        random = splitter.random(CONFIRMATION)
-        p[fold.recipe.columns[columns]] = family_wise_p(scores, residuals, bundles, random)
+    splitter, inputs, rows = problem.splitter, problem.inputs, problem.inputs.complete_rows()
+    p = np.ones(inputs.X.shape[1])
+    if not splitter.outcome.take(rows).can_be_tested(splitter.groups[rows], len(inputs.X)):
+        return p
+    # Adjusting variables are allowed for as clinical ones are.
+    every = np.arange(inputs.covariates.shape[1])
+    preparation = replace(problem.preparation, clinical=every, confounders=NO_COLUMNS)
+    fold = Fold(
+        replace(problem, preparation=preparation), splitter.outcome, Split(rows, rows[:0], 0)
+    )
+    training = fold.training
+    outcome, Z = unexplained_outcome(training.rows), training.Z
+    given = Conditioning(training.rows.clinical[:, every], outcome.sites, training.groups)
+    scores = given.residuals(ranked_scores(outcome.within_sites(Z) if outcome.sites.any() else Z))
+    left = np.flatnonzero(np.einsum("ij,ij->j", scores, scores) > NOTHING_LEFT * len(scores))
+    p[fold.recipe.columns[left]] = family_wise_p(
+        scores if len(left) == scores.shape[1] else scores[:, left],
+        outcome_residuals(outcome, given),
+        Patients(outcome.labels, training.groups).bundles(),
+        splitter.random(CONFIRMATION),
+        given.variance_left(),
+    )
     return p
+
+
+def ranked_scores(values: Floats) -> Singles:
+    return standardised_ranks(values, normal_scores(len(values)))
+
+
+def outcome_residuals(outcome: Outcome, given: Conditioning) -> Floats:
+    residuals = outcome.residuals
+    if outcome.precise:  # so that one extreme measurement decides nothing
+        residuals = ranked_scores(residuals).astype(np.float64)
+    return given.residuals(residuals)

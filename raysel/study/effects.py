@@ -8,10 +8,11 @@ from raysel.arrays import Floats, Ints
 from raysel.metrics.interval import UNDEFINED, Interval
 from raysel.metrics.regression import Cox, Estimates, fit_least_squares, fit_logistic
 from raysel.metrics.validation import LARGEST_LOG_ERROR
-from raysel.models.formula import variables
+from raysel.models.equations import variables
 from raysel.models.frozen import Model
 from raysel.outcomes.base import Outcome
 from raysel.outcomes.survival import Survival
+from raysel.preprocessing.scaling import NO_COLUMNS
 from raysel.study.description import codes_in
 from raysel.study.fold import FinalFit
 from raysel.study.plan import Plan
@@ -30,24 +31,29 @@ def about_effects(plan: Plan, final: FinalFit, model: Model) -> dict[str, Any]:
     rows, recipe = np.arange(len(outcome)), final.recipe
     Z = np.hstack([recipe.features(inputs, rows), recipe.clinical_values(inputs, rows)])
     terms = variables(model)
-    raw = np.hstack([inputs.X[:, recipe.columns], inputs.covariates[:, recipe.clinical]])
+    plain = recipe.clinical[: len(model.clinical)]
+    raw = np.hstack([inputs.X[:, recipe.columns], inputs.covariates[:, plain]])
     codes = zip(terms, map(codes_in, raw.T), strict=True)
     steps = [own[1] - own[0] if own else term.unit for term, own in codes]
-    Z *= [term.unit / step for term, step in zip(terms, steps, strict=True)]
-    fitter, clinical = Fitter(outcome, plan.dataset.groups), range(count, len(terms))
+    Z[:, : len(terms)] *= [term.unit / step for term, step in zip(terms, steps, strict=True)]
+    fitter, clinical = Fitter(outcome, plan.dataset.groups), range(count, Z.shape[1])
     enough = outcome.events(plan.dataset.groups) >= EVENTS_A_VARIABLE * len(terms)
     joint = fitter.fit(Z) if enough and count > 1 else None
     effects = []
     for place, term in enumerate(terms):
-        design = Z[:, [place, *(other for other in clinical if other != place)]]
-        alone = fitter.fit(design)
+        # Beside its own curves, a variable's straight line would mean nothing.
+        covariate = recipe.clinical[[place - count]] if place >= count else NO_COLUMNS
+        curves = count + np.flatnonzero(np.isin(recipe.clinical, recipe.terms_of(covariate)[1]))
+        design = Z[:, [place, *(other for other in clinical if other not in (place, *curves))]]
+        alone, curved = fitter.fit(design), len(curves) > 0
         effects.append(
             Effect(
                 name=term.name,
                 step=steps[place],
                 alone=fitter.interval(alone, 0),
-                joint=fitter.interval(joint, place) if joint else UNDEFINED,
+                joint=fitter.interval(joint, place) if joint and not curved else UNDEFINED,
                 proportional_hazards_p=fitter.proportional_hazards_p(design, alone),
+                curved=curved,
             )
         )
     score = final.decisions / (final.decisions.std() or 1)

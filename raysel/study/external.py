@@ -1,23 +1,39 @@
 """One external cohort: how the frozen model does on it, and how it differs from training."""
 
+import math
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
 
-from raysel.arrays import Floats
+from raysel.arrays import Floats, Ints
 from raysel.data.cohort import Cohort
 from raysel.metrics.validation import Measure, Validation
-from raysel.models.formula import variables
+from raysel.models.equations import variables
 from raysel.models.frozen import Model
 from raysel.models.predictors import TrustedPickle
 from raysel.study.description import codes_in, describe
 from raysel.study.predicted import Predicted, on_cohort, with_outcome
 from raysel.study.result import Description, StoredResult
 from raysel.study.signature import MOST_DESCRIBED
-from raysel.study.validation import validate
+from raysel.study.validation import SurvivalValidation, validate
 
 LARGE_SHIFT = 0.5  # standard deviations
+EMPTY = 0.8  # the share of gaps from which a feature counts as empty
+MORE_GAPS = 0.25  # of the features' values, beyond training's share: then it is another model
+MOSTLY_TRAINING = 0.9  # of the rows; the rest were probably only rounded differently
+
+
+class ExternalVerdict(StrEnum):
+    """What a cohort shows. It is decided here, and every output reads it."""
+
+    TRAINING = "training rows"
+    UNDEFINED = "no figure"
+    INCOMPLETE = "features missing"
+    WORSE = "worse than chance"
+    UNCLEAR = "not clearly better than chance"
+    BETTER = "better than chance"
 
 
 class Shift(NamedTuple):
@@ -34,8 +50,20 @@ class External:
     clinical: Predicted | None  # by the clinical variables alone
     description: Description
     shifts: list[Shift]
-    is_training: bool  # these are the rows that the model was fitted to
+    training_rows: int  # that were recognised, and left out
+    complete_rows: int  # with every covariate
+    gaps: dict[str, float]  # each feature's share of missing values
     notes: tuple[str, ...]  # they may name patients, so they are for the terminal alone
+
+    @property
+    def verdict(self) -> ExternalVerdict:
+        return ExternalVerdict(self.validation.verdict)
+
+    @property
+    def time_ratio(self) -> float | None:
+        """Of its times to training's, if they seem to be in another unit."""
+        found = self.validation
+        return found.time_ratio if isinstance(found, SurvivalValidation) else None
 
     def measures(self) -> list[Measure]:
         found, name = self.validation, self.predicted.outcome.metric_name
@@ -54,41 +82,61 @@ class External:
         ]
 
 
-def judged(
-    result: StoredResult, model: Model, cohort: Cohort
-) -> tuple[Predicted, Predicted | None]:
-    """The predictions of the model, and of the clinical one, for the rows that have an outcome."""
-    rows, clinical = with_outcome(model, cohort), result.clinical_model
-    if clinical is None:
-        return on_cohort(model, cohort, rows), None
-    if isinstance(model.predictor, TrustedPickle):  # they came from one folder
-        clinical = clinical.trusted()
-    without_features = replace(cohort, X=cohort.X[:, :0])
-    return on_cohort(model, cohort, rows), on_cohort(clinical, without_features, rows)
-
-
 def external(name: str, result: StoredResult, model: Model, cohort: Cohort) -> External:
-    rows, (predicted, clinical) = with_outcome(model, cohort), judged(result, model, cohort)
+    rows = with_outcome(model, cohort)
+    trained = np.full(len(rows), model.was_trained_on(cohort))
+    if result.fingerprints:
+        trained |= result.fingerprints.matches(cohort.X[rows], cohort.groups[rows])
+    is_training = trained.mean() >= MOSTLY_TRAINING
+    rows = rows if is_training else rows[~trained]
+    predicted, clinical = on_cohort(model, cohort, rows), _clinical(result, model, cohort, rows)
+    found = validate(model, predicted, clinical, cohort.covariates[rows])
+    gaps = dict(zip(model.features, np.isnan(cohort.X[rows]).mean(axis=0).tolist(), strict=True))
+    verdict = ExternalVerdict.TRAINING if is_training else _verdict(result, found, gaps)
+    adds = found.adds and verdict is ExternalVerdict.BETTER
     columns = dict(zip(model.covariates, cohort.covariates[rows].T, strict=True))
     columns |= zip(model.features[:MOST_DESCRIBED], cohort.X[rows].T, strict=False)
     outcome, groups = predicted.outcome, predicted.groups
     codes = result.cohort.codes if result.cohort else {}
     return External(
         name=name,
-        validation=validate(model, predicted, clinical),
+        validation=replace(found, verdict=verdict.value, adds=adds),
         predicted=predicted,
         clinical=clinical,
         description=describe(outcome, groups, model.classes, result.target, columns, codes),
         shifts=_shifts(model, columns),
-        is_training=model.was_trained_on(cohort),
+        training_rows=len(trained) - len(rows),
+        complete_rows=int((~np.isnan(cohort.covariates[rows]).any(axis=1)).sum()),
+        gaps=gaps,
         notes=cohort.notes,
     )
+
+
+def _clinical(result: StoredResult, model: Model, cohort: Cohort, rows: Ints) -> Predicted | None:
+    if (clinical := result.clinical_model) is None:
+        return None
+    if isinstance(model.predictor, TrustedPickle):  # they came from one folder
+        clinical = clinical.trusted()
+    return on_cohort(clinical, replace(cohort, X=cohort.X[:, :0]), rows)
+
+
+def _verdict(result: StoredResult, found: Validation, gaps: dict[str, float]) -> ExternalVerdict:
+    if math.isnan(found.performance.value):
+        return ExternalVerdict.UNDEFINED
+    described = result.cohort.characteristics if result.cohort else ()
+    in_training = [1 - own.known[0] / result.n_samples for own in described if own.name in gaps]
+    if np.mean(list(gaps.values())) >= np.mean(in_training or [0]) + MORE_GAPS:
+        return ExternalVerdict.INCOMPLETE
+    if found.performance.high < result.outcome_type.chance:
+        return ExternalVerdict.WORSE
+    is_better = found.performance.low > result.outcome_type.chance
+    return ExternalVerdict.BETTER if is_better else ExternalVerdict.UNCLEAR
 
 
 def _shifts(model: Model, columns: dict[str, Floats]) -> list[Shift]:
     """Of the values as they were read, before any harmonising."""
     recipe = model.recipe
-    scalings = recipe.scaling, recipe.covariate_scaling.take(recipe.clinical)
+    scalings = recipe.scaling, recipe.covariate_scaling.take(recipe.clinical[: len(model.clinical)])
     medians = np.concatenate([scaling.fill for scaling in scalings])
     means = np.concatenate([scaling.mean for scaling in scalings])
     shifts = []

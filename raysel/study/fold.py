@@ -10,6 +10,7 @@ from raysel.arrays import Floats, Ints
 from raysel.backends.base import Backend
 from raysel.errors import InputError
 from raysel.kernels.subsets import padded
+from raysel.models.clinical import helpful_curves
 from raysel.models.learner import Learner, TestRows
 from raysel.models.linear import Shrunk
 from raysel.models.nuisance import has_nuisance, selection_view
@@ -55,8 +56,10 @@ class Fold:
         )
         if not len(self.recipe.columns):
             raise InputError("no feature varies on the training rows")
-        clinical = self.recipe.clinical_values(self.inputs, split.train)
-        rows = Rows(trained_on, problem.splitter.groups[split.train], clinical)
+        groups = problem.splitter.groups[split.train]
+        context = self.recipe.context(self.inputs, split.train).covariates
+        self.recipe = _with_clinical_terms(self.recipe, context, trained_on, groups)
+        rows = Rows(trained_on, groups, context.take(self.recipe.clinical, axis=1))
         source = Source(np.array(problem.names, object)[self.recipe.columns], *self.recipe.units())
         self.training = TrainingSet(values, moments, rows, split.seed, backend, source)
         self.view = selection_view(self.training, has_nuisance(rows))
@@ -134,6 +137,16 @@ class Fold:
                 pool = Pool(training.take(kept), places[np.concatenate([kept, [-1]])])
             self.pools[key] = pool
         return self.pools[key]
+
+
+def _with_clinical_terms(recipe: Recipe, context: Floats, outcome: Outcome, groups: Ints) -> Recipe:
+    """The model also takes the clinical variables' marks of gaps, and the curves that help."""
+    if not len(recipe.clinical):
+        return recipe
+    marks, curves = recipe.terms_of(recipe.clinical)
+    plain = np.concatenate([recipe.clinical, marks])
+    helpful = helpful_curves(Rows(outcome, groups, context[:, plain]), context[:, curves])
+    return replace(recipe, clinical=np.concatenate([plain, curves[helpful]]))
 
 
 def _selection(stage: Stage, training: TrainingSet) -> Selection:

@@ -23,7 +23,7 @@ class Headline(NamedTuple):
     stability: Interval
 
 
-def headline(records: Records, best: Track, final: FinalFit | None) -> Headline:
+def headline(records: Records, best: Track, final: FinalFit | None, least_luck: float) -> Headline:
     tracks, rule = records.contenders, RULES[records.plan.problem.rule]
     field, random = records.board.field(tracks), records.trials.splitter.random(HEADLINE)
     means = np.array([track.mean for track in tracks])
@@ -36,7 +36,7 @@ def headline(records: Records, best: Track, final: FinalFit | None) -> Headline:
         return rule.choose(field, np.broadcast_to(means, draws.shape), draws)
 
     influences = np.array([track.influences for track in tracks])
-    luck = performance_luck(means, influences, by_performance, random)
+    luck = max(performance_luck(means, influences, by_performance, random), least_luck)
     errors = np.array([standard_error(track.stability) for track in tracks])
     steady, inflation = best.stability, stability_luck(stabilities, errors, by_stability, random)
     if not math.isnan(steady.value):

@@ -12,6 +12,7 @@ from raysel.arrays import Floats, Ints
 from raysel.data.dataset import Dataset
 from raysel.errors import InputError
 from raysel.outcomes import outcome_class
+from raysel.outcomes.base import FEWEST_CASES, FEWEST_PATIENTS, Outcome
 from raysel.preprocessing.recipe import Inputs, Preparation
 from raysel.preprocessing.scaling import columns_with_gaps
 from raysel.resampling.given import splits_of
@@ -116,6 +117,7 @@ def plan_study(name: str, dataset: Dataset, settings: Settings) -> Plan:
         ()
         if isinstance(settings.cv, int | None)
         else splits_of(settings.cv, dataset.X, outcome, dataset.groups),
+        untested=_unadjustable_rows(dataset, outcome),
     )
     _check_sites(dataset, settings, splitter)
     names, covariates = _covariates(dataset)
@@ -131,6 +133,23 @@ def plan_study(name: str, dataset: Dataset, settings: Settings) -> Plan:
     trials = Trials(splitter, _trial_count(settings, splitter))
     _check_trials(trials, settings)
     return Plan(name, dataset, settings, problem, trials, names, tuple(site_names.tolist()))
+
+
+def _unadjustable_rows(dataset: Dataset, outcome: Outcome) -> Ints | None:
+    """A row's features keep the age that it lacks, and a test on it would credit them with that."""
+    if dataset.adjust is None:
+        return None
+    gaps = np.isnan(dataset.adjust.values)
+    known = np.flatnonzero(~gaps.any(axis=1))
+    if not outcome.take(known).can_be_tested(dataset.groups[known], len(outcome)):
+        worst = dataset.adjust.names[gaps.sum(axis=0).argmax()]
+        raise InputError(
+            f"Only {len(known):,} of {len(outcome):,} rows have every --adjust value, and only "
+            f"those can test a model. That needs {FEWEST_PATIENTS} patients, and {FEWEST_CASES} of "
+            f"them with an event or in the smaller class. {dataset.column_of(worst)!r} has the "
+            "most gaps: fill them in, or leave it out."
+        )
+    return np.flatnonzero(gaps.any(axis=1)) if gaps.any() else None
 
 
 def _trial_count(settings: Settings, splitter: Splitter) -> int:
@@ -186,6 +205,9 @@ def _check_trials(trials: Trials, settings: Settings) -> None:
             f"Only {trials.averaging.count} of the {len(trials)} trials can be scored: a test part "
             "needs patients of one site whose outcomes differ. Use larger test parts."
         )
-    tested = Patients(trials.outcomes[0].labels, trials.splitter.groups[trials.test_rows[0]])
+    first = trials.averaging.scored[0]
+    tested = Patients(
+        trials.outcomes[first].labels, trials.splitter.groups[trials.test_rows[first]]
+    )
     if settings.test_sets > 1 and tested.in_smallest_class() < settings.test_sets:
         raise InputError(f"Too few patients of one class to fill {settings.test_sets} test sets.")

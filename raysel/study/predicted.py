@@ -12,8 +12,10 @@ from raysel.data.dataset import Dataset
 from raysel.errors import InputError
 from raysel.metrics.survival import status_at
 from raysel.models.frozen import Model
+from raysel.models.limits import implausible_rows
 from raysel.outcomes import outcome_class
 from raysel.outcomes.base import Link, Outcome
+from raysel.outcomes.baselines import sums_by
 from raysel.outcomes.classes import LogOdds
 from raysel.outcomes.multiclass import Softmax
 from raysel.outcomes.survival import Hazard, Survival
@@ -28,7 +30,8 @@ class Predicted:
     """Held-out rows stand once for each trial that tested them."""
 
     outcome: Outcome
-    decisions: Floats
+    decisions: Floats  # by which rows are ranked
+    shifted: Floats  # with the sites' baselines: those by which rows are called
     # A value; or the probability of the positive class, of each class, or of an event in time.
     expected: Floats
     rows: Ints  # each row's position in its table
@@ -69,7 +72,10 @@ def with_outcome(model: Model, cohort: Cohort) -> Ints:
         raise InputError("Validation needs the outcome column.")
     known = (cohort.y >= 0) if model.classes else ~np.isnan(cohort.y)
     if not (known & ~cohort.blank).any():
-        raise InputError("No row has both an outcome and any of the model's features.")
+        _, reasons = implausible_rows(model.limits, model.covariates, cohort.covariates)
+        raise InputError(
+            " ".join(reasons) or "No row has both an outcome and any of the model's features."
+        )
     return np.flatnonzero(known & ~cohort.blank)
 
 
@@ -80,8 +86,9 @@ def on_cohort(model: Model, cohort: Cohort, rows: Ints) -> Predicted:
         sites = np.unique(np.array(cohort.sites)[rows], return_inverse=True)[1]
     event = None if cohort.event is None else cohort.event[rows]
     outcome, decisions = _outcome(model, cohort.y[rows], event, sites), model.decide(cohort)[rows]
-    expected = _expected(model.link, decisions, outcome)
-    return Predicted(outcome, decisions, expected, rows, cohort.groups[rows], np.zeros_like(rows))
+    expected = _expected(model.link, decisions, model.site_numbers(cohort)[rows], outcome)
+    groups = cohort.groups[rows]
+    return Predicted(outcome, decisions, decisions, expected, rows, groups, np.zeros_like(rows))
 
 
 def held_out(result: StoredResult, method: str | None = None) -> Predicted:
@@ -104,23 +111,40 @@ def held_out(result: StoredResult, method: str | None = None) -> Predicted:
     decisions = stacked("scores").reshape(len(y), -1).astype(np.float64)
     lengths = records["test_patients"].combine_chunks().value_lengths().to_numpy()
     trials = np.repeat(np.arange(len(lengths)), lengths)
-    if isinstance(result.model.link, LogOdds | Hazard):
-        expected = cross_calibrated(outcome.pooled(), decisions, groups)
+    link = result.model.link
+    if len(link.baselines):
+        shifted, expected = cross_calibrated(outcome, decisions, groups)
+    elif isinstance(link, LogOdds | Hazard):
+        shifted, expected = cross_calibrated(outcome.pooled(), decisions, groups)
     else:
-        expected = _expected(result.model.link, decisions, outcome)
-    return Predicted(outcome, decisions, expected, stacked("rows"), groups, trials)
+        shifted, expected = decisions, _expected(link, decisions, sites, outcome)
+    return Predicted(outcome, decisions, shifted, expected, stacked("rows"), groups, trials)
 
 
-def cross_calibrated(outcome: Outcome, decisions: Floats, groups: Ints) -> Floats:
-    """Probabilities from a calibration that was fitted on other patients."""
-    folds = Patients(outcome.labels, groups).dealt(FOLDS, np.random.default_rng(0))
-    probabilities = np.empty(len(outcome))
+def winners_row(result: StoredResult, predicted: Predicted) -> dict[str, Any]:
+    """Its row of the summary, with the sites' baselines in the figures that they move."""
+    assert result.model
+    if not len(result.model.link.baselines) or isinstance(predicted.outcome, Survival):
+        return result.row()
+    details = predicted.outcome.details(predicted.shifted[None])
+    return result.row() | {name: float(value) for name, [value] in details.items()}
+
+
+def cross_calibrated(outcome: Outcome, decisions: Floats, groups: Ints) -> tuple[Floats, Floats]:
+    """Decisions with baselines, and predictions, from a link that was fitted on other patients."""
+    folds = Patients(outcome.labels, groups, outcome.sites).dealt(FOLDS, np.random.default_rng(0))
+    means = sums_by(decisions, groups) / np.maximum(np.bincount(groups), 1)[:, None]
+    shifted, expected = [], []
     for fold in np.unique(folds):
-        others = np.flatnonzero(folds != fold)
+        own, others = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
         once = others[np.unique(groups[others], return_index=True)[1]]
-        link = outcome.take(once).fit_link(decisions[once], outcome.take(others), decisions[others])
-        probabilities[folds == fold] = _expected(link, decisions[folds == fold], outcome)
-    return probabilities
+        link = outcome.take(once).fit_link(
+            means[groups[once]], outcome.take(others), decisions[others]
+        )
+        shifted.append(link.with_baselines(decisions[own], outcome.sites[own]))
+        expected.append(_expected(link, shifted[-1], outcome.sites[own], outcome))
+    places = np.argsort(np.argsort(folds, kind="stable"))
+    return np.concatenate(shifted)[places], np.concatenate(expected)[places]
 
 
 def _outcome(model: Model, y: Any, event: Any, sites: Ints) -> Outcome:
@@ -130,9 +154,9 @@ def _outcome(model: Model, y: Any, event: Any, sites: Ints) -> Outcome:
     return outcome_class(model.outcome).of(data, sites)
 
 
-def _expected(link: Link, decisions: Floats, outcome: Outcome) -> Floats:
+def _expected(link: Link, decisions: Floats, sites: Ints, outcome: Outcome) -> Floats:
     if isinstance(link, Hazard) and isinstance(outcome, Survival):
-        return 1 - link.survival(decisions, np.array([outcome.horizon]))[:, 0]
+        return 1 - link.survival(decisions, sites, np.array([outcome.horizon]))[:, 0]
     if isinstance(link, Softmax):
         return link.probabilities(decisions)
     return link.probabilities(decisions[:, 0]) if isinstance(link, LogOdds) else decisions[:, 0]

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-import numpy as np
-
 from raysel.arrays import Floats, Ints
 from raysel.models.learner import Learner
 from raysel.preprocessing.recipe import Inputs, Preparation
@@ -51,16 +49,6 @@ class Problem:
     splitter: Splitter
     candidates: tuple[Candidate, ...]
     rule: str
-
-    def complete_rows(self) -> Ints:
-        """The rows with every covariate, or all if those are under half.
-
-        Where an age is missing, any feature that echoes age stands in for it and seems to matter.
-        """
-        complete = np.flatnonzero(~np.isnan(self.inputs.covariates).any(axis=1))
-        return (
-            complete if 2 * len(complete) >= len(self.inputs.X) else np.arange(len(self.inputs.X))
-        )
 
 
 UnitKind = Literal[

@@ -14,8 +14,10 @@ from raysel.metrics.interval import Interval
 from raysel.models.frozen import Model
 from raysel.outcomes import outcome_class
 from raysel.outcomes.base import Outcome
+from raysel.study.fingerprints import Fingerprints
+from raysel.study.verdict import Verdict
 
-FORMAT = 2
+FORMAT = 3
 
 
 def _restored(value: Any) -> Any:
@@ -54,6 +56,7 @@ class Effect(Record):
     alone: Estimate  # within sites, and given the clinical variables
     joint: Estimate  # given the other features too; undefined if the events are too few
     proportional_hazards_p: Number
+    curved: bool = False  # the model has a curve of it, so `alone` is only its average trend
 
 
 class Characteristic(Record):
@@ -106,6 +109,8 @@ class SiteResult(Record):
     n_samples: int
     n_positive: int  # patients of the positive class, or with an event
     performance: Estimate
+    error: Number = math.nan  # for a continuous outcome: the mean absolute error
+    offset: Number = math.nan  # and the mean of predicted less observed
 
     @property
     def auc(self) -> Interval:
@@ -154,10 +159,12 @@ class StoredResult(Record):
     features: list[str] = []
     confirmed: list[str] = []
     performance: Estimate
-    signal: bool
+    verdict: Verdict
+    signal: bool  # the verdict is a signature; before format 3, the performance beats chance
     stability: Estimate
     shuffled_stability: Number = math.nan
     permutation_p: float | None = None
+    shuffles: int = 0  # of the outcome: those asked for, or those that few events called for
     signature: list[SignatureFeature] = []
     signature_groups: list[str] = []
     effects: list[Effect] = []  # the features, and then the clinical variables
@@ -169,11 +176,12 @@ class StoredResult(Record):
     adjusted_for: list[str] = []
     clinical_only: Estimate | None = None
     clinical_method: str | None = None  # its row of the summary
-    complete_rows: int | None = None  # with every covariate: those of the added value
+    complete_rows: int | None = None  # with every covariate: for the added value and confirmation
+    tested_rows: int | None = None  # with every adjusting variable: those that trials test on
     features_only: Estimate | None = None
     added_value: Estimate | None = None
     pooled: Estimate | None = None  # with sites: comparing patients of different sites too
-    new_site: Estimate | None = None  # the mean over the sites left out in turn
+    new_site: Estimate | None = None  # the sites left out in turn, weighed as in `performance`
     site_marks: SiteMarks | None = None
     path: list[PathStep] = []
     sites: list[SiteResult] = []
@@ -197,6 +205,15 @@ class StoredResult(Record):
     records: Any = Field(exclude=True)  # an Arrow table
     model: InstanceOf[Model] | None = Field(None, exclude=True)
     clinical_model: InstanceOf[Model] | None = Field(None, exclude=True)
+    fingerprints: InstanceOf[Fingerprints] | None = Field(None, exclude=True)
+
+    @property
+    def has_signature(self) -> bool:
+        return self.verdict is Verdict.SIGNATURE
+
+    def is_confirmed(self, feature: str) -> bool:
+        """A folder of format 2 may list confirmed features though they add nothing."""
+        return self.has_signature and feature in self.confirmed
 
     @property
     def auc(self) -> Interval:

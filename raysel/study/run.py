@@ -15,11 +15,14 @@ from raysel.metrics.stability import stability
 from raysel.preprocessing.scaling import NO_COLUMNS
 from raysel.study import signature
 from raysel.study.added_value import about_added_value
+from raysel.study.beyond_covariates import predicts_beyond_covariates
 from raysel.study.comparisons import comparisons, sizes
 from raysel.study.confirmation import ERROR_RATE, feature_p_values
 from raysel.study.effects import about_effects
+from raysel.study.fingerprints import Fingerprints
 from raysel.study.fold import FinalFit
-from raysel.study.headline import headline
+from raysel.study.headline import Headline, headline
+from raysel.study.permutation import ALL_SHUFFLES, FIRST_SHUFFLES, Shuffles, has_few_events, shuffle
 from raysel.study.plan import Plan
 from raysel.study.problem import Unit
 from raysel.study.ranks import Ranks
@@ -30,10 +33,9 @@ from raysel.study.runner import Runner
 from raysel.study.scoreboard import Track, selection_matrix
 from raysel.study.sites import about_sites, site_bound_checks, suspected_site_checks
 from raysel.study.summary import frequencies, summarize
+from raysel.study.verdict import Findings, Verdict, verdict_of
 
 SHUFFLES, TRIALS_A_SHUFFLE = 5, 6
-PERMUTATION_TRIALS = 20  # for the real outcome too, so the test stays exact
-FEWEST_TO_REFUTE = 19  # fewer permutations cannot reach 0.05, and say nothing either way
 
 
 def run_study(runner: Runner) -> StoredResult:
@@ -42,20 +44,30 @@ def run_study(runner: Runner) -> StoredResult:
     families = [[Unit("trial", 0, trial, method) for method in methods] for trial in trials]
     records = Records(plan, runner.run("trials", families))
     best, final = _refit_winner(runner, records)
-    ranks, permutation_p = Ranks(plan), _permutation_p(runner, records)
+    ranks = Ranks(plan)
     found: dict[str, Any] = {"best": None, "performance": UNDEFINED, "stability": UNDEFINED}
-    found |= {"signal": False, "permutation_p": permutation_p}
+    verdict = Verdict.NO_SIGNAL
     if best:
-        performance, luck, steadiness = headline(records, best, final)
+        (performance, luck, steadiness), shuffles = _tested_headline(runner, records, best, final)
         found["performance"] = performance
+        if shuffles:
+            found["shuffles"] = len(shuffles.shuffled)
+            if plan.settings.permutations or len(shuffles.shuffled) >= ALL_SHUFFLES:
+                found["permutation_p"] = shuffles.p
     if best and final:
-        refuted = plan.settings.permutations >= FEWEST_TO_REFUTE and (permutation_p or 0) > 0.05
-        signal = performance.low > plan.problem.splitter.outcome.chance and not refuted
-        found |= {"signal": signal, "stability": steadiness}
-        found |= _about_winner(runner, records, ranks, best, final, signal)
         found |= about_sites(runner, best, luck) | about_added_value(runner, records, best, luck)
+        beats_chance = performance.low > plan.problem.splitter.outcome.chance
+        refuted = shuffles is not None and shuffles.refutes
+        found |= {"stability": steadiness} | _about_winner(runner, records, ranks, best, final)
+        passed = [own.name for own in found["signature"] if own.adjusted_p <= ERROR_RATE]
+        beyond = not plan.dataset.adjust or predicts_beyond_covariates(plan, best)
+        gain = found.get("added_value")
+        verdict = verdict_of(Findings(beats_chance and not refuted, gain, bool(passed), beyond))
+        found["confirmed"] = passed if verdict is Verdict.SIGNATURE else []
     columns = final.recipe.columns if final else NO_COLUMNS
     return StoredResult(
+        verdict=verdict,
+        signal=verdict is Verdict.SIGNATURE,
         cohort=signature.cohort_description(plan, columns),
         summary=summarize(records, ranks, best if final else None),
         frequencies=frequencies(records),
@@ -80,22 +92,23 @@ def _refit_winner(runner: Runner, records: Records) -> tuple[Track | None, Final
     return None, None
 
 
-def _permutation_p(runner: Runner, records: Records) -> float | None:
-    """The share of short studies on shuffled outcomes whose winner does at least as well."""
-    count = runner.plan.settings.permutations
-    if not count or not records.contenders:
-        return None
-    methods = tuple(dict.fromkeys(track.method for track in records.contenders))
-    trials = min(len(records.trials), PERMUTATION_TRIALS)
-    units = [Unit("permutation", shuffle, trials, among=methods) for shuffle in range(count + 1)]
-    done = runner.succeeded("permutations", units, tries=False)
-    real, *shuffled = (done.get(unit, math.nan) for unit in units)
-    as_good = sum(not value < real - 1e-12 for value in shuffled)  # a failure counts against us
-    return float((1 + as_good) / (1 + count))
+def _tested_headline(
+    runner: Runner, records: Records, best: Track, final: FinalFit | None
+) -> tuple[Headline, Shuffles | None]:
+    """With the shuffles that were asked for, or that few events call for."""
+    count, chance = runner.plan.settings.permutations, records.trials.splitter.outcome.chance
+    if not has_few_events(records):
+        return headline(records, best, final, 0), shuffle(runner, records, count) if count else None
+    shuffles = shuffle(runner, records, max(count, FIRST_SHUFFLES))
+    found = headline(records, best, final, shuffles.luck(best.mean, chance))
+    if found.performance.low > chance and count < ALL_SHUFFLES:
+        shuffles = shuffle(runner, records, ALL_SHUFFLES, shuffles)
+        found = headline(records, best, final, shuffles.luck(best.mean, chance))
+    return found, shuffles
 
 
 def _about_winner(
-    runner: Runner, records: Records, ranks: Ranks, best: Track, final: FinalFit, signal: bool
+    runner: Runner, records: Records, ranks: Ranks, best: Track, final: FinalFit
 ) -> dict[str, Any]:
     plan = runner.plan
     names, model = plan.dataset.features, signature.frozen(final, best, plan)
@@ -106,8 +119,10 @@ def _about_winner(
         "best": best.name,
         "paper_pick": papers.name if papers.mean >= plan.problem.splitter.outcome.chance else None,
         "features": list(model.features),
-        "confirmed": [own.name for own in described if signal and own.adjusted_p <= ERROR_RATE],
         "model": model,
+        "fingerprints": Fingerprints.of(
+            plan.dataset.X[:, final.recipe.columns], plan.dataset.groups
+        ),
         "shuffled_stability": _shuffled_stability(runner, best),
         "signature": described,
         "signature_groups": signature.outcome_groups(plan)[1],
@@ -143,7 +158,7 @@ def _shuffled_stability(runner: Runner, best: Track) -> float:
 
 def _about_input(plan: Plan) -> dict[str, Any]:
     data, splitter = plan.dataset, plan.problem.splitter
-    outcome = splitter.outcome
+    outcome, inputs = splitter.outcome, plan.problem.inputs
     counts = np.bincount(outcome.labels, minlength=len(data.classes)).tolist()
     return {
         "name": plan.name,
@@ -160,6 +175,8 @@ def _about_input(plan: Plan) -> dict[str, Any]:
         "horizon": getattr(outcome, "horizon", None),
         "clinical": list(data.clinical.names if data.clinical else ()),
         "adjusted_for": list(data.adjust.names if data.adjust else ()),
+        "complete_rows": len(inputs.complete_rows()) if inputs.covariates.shape[1] else None,
+        "tested_rows": len(plan.trials.tested[1]),
         "columns_read": data.columns_read,
         "columns": dict(data.schema),
         "set_aside": dict(data.set_aside),

@@ -10,6 +10,7 @@ from raysel.arrays import Flags, Floats, Ints
 from raysel.metrics.interval import UNDEFINED, Interval
 from raysel.metrics.stability import NEAR_COPY, stability
 from raysel.metrics.trials import Averaging
+from raysel.outcomes.base import Outcome
 from raysel.preprocessing.ranks import standardised_ranks
 from raysel.preprocessing.scaling import filled
 from raysel.resampling.splits import Splitter
@@ -35,38 +36,46 @@ class Trials:
             trained += len(split.train)
         sizes = np.array([len(rows) for rows in self.test_rows], dtype=np.float64)
         self.mean_train, self.mean_test = trained / count, float(sizes.mean())
-        # Sites differ much in size, and other test parts hardly at all.
-        weights = self._can_score() * (sizes if splitter.resampling == "site" else 1.0)
-        test_ratio = self.mean_test / (len(splitter.groups) - self.mean_test)
-        self.averaging = Averaging(weights / max(weights.sum(), 1), test_ratio)
+        self.tested = _outcome_and_patients(splitter)
+        weights = 1.0 * self._can_score()
+        if splitter.resampling == "site":  # sites differ much, and other test parts hardly at all
+            weights[weights > 0] = [self.outcomes[at].weight for at in np.flatnonzero(weights)]
+        test_ratio = self.mean_test / max(len(self.tested[1]) - self.mean_test, 1)
+        self.averaging = Averaging(weights / (weights.sum() or 1), test_ratio)
 
     def __len__(self) -> int:
         return len(self.test_rows)
 
     def _can_score(self) -> Flags:
-        blank = [np.zeros((1, len(outcome), outcome.width)) for outcome in self.outcomes]
-        pairs = zip(self.outcomes, blank, strict=True)
-        return np.array([len(own) > 1 and np.isfinite(own.scores(d)[0][0]) for own, d in pairs])
+        blank = [np.zeros((len(outcome), outcome.width)) for outcome in self.outcomes]
+        return np.asarray(np.isfinite(self.values(blank)))
 
     def values(self, decisions: Sequence[Floats], pooled: bool = False) -> Floats:
         """Each trial's metric for one method."""
         outcomes = [own.pooled() for own in self.outcomes] if pooled else self.outcomes
         pairs = zip(outcomes, decisions, strict=True)
-        return np.array([outcome.scores(own[None])[0][0] for outcome, own in pairs])
+        return np.array([own.scores(d[None])[0][0] if len(own) > 1 else np.nan for own, d in pairs])
 
     def interval(self, values: Floats, less: float = 0, pooled: bool = False) -> Interval:
         """The mean of the trials' `values`, `less` its luck."""
-        outcome = self.splitter.outcome.pooled() if pooled else self.splitter.outcome
+        outcome, groups = self.tested
+        outcome = outcome.pooled() if pooled else outcome
         mean, variance = float(self.averaging.mean(values)), self.averaging.variance(values)
-        return outcome.interval(
-            mean - less, variance, self.splitter.groups, self.averaging.quantile
-        )
+        return outcome.interval(mean - less, variance, groups, self.averaging.quantile)
 
     def difference(self, differences: Floats, less: float = 0) -> Interval:
         """The same for paired differences."""
         mean = float(self.averaging.mean(differences)) - less
         margin = self.averaging.quantile * self.averaging.variance(differences) ** 0.5
         return Interval(mean, mean - margin, mean + margin)
+
+
+def _outcome_and_patients(splitter: Splitter) -> tuple[Outcome, Ints]:
+    """Of the rows that trials may test on."""
+    if splitter.untested is None:
+        return splitter.outcome, splitter.groups
+    rows = splitter.testable(np.arange(len(splitter.groups)))
+    return splitter.outcome.take(rows), splitter.groups[rows]
 
 
 @dataclass(eq=False)

@@ -10,6 +10,7 @@ from raysel.arrays import Floats, Ints
 from raysel.data.dataset import Dataset
 from raysel.data.imaging.pairs import split_pair
 from raysel.models.frozen import Model
+from raysel.models.limits import limits_of
 from raysel.preprocessing.clipping import fit_clipping
 from raysel.study.description import describe, percentiles
 from raysel.study.fold import FinalFit
@@ -24,10 +25,14 @@ MOST_DESCRIBED = 50  # features; a longer list is no signature
 def frozen(final: FinalFit, track: Track, plan: Plan) -> Model:
     data, outcome, recipe = plan.dataset, plan.problem.splitter.outcome, final.recipe
     features = tuple(data.features[column] for column in recipe.columns)
+    covariates = plan.problem.inputs.covariates
     names = (*features, *plan.covariate_names)
     indicators = {name: data.indicators[name] for name in names if name in data.indicators}
     columns = {*names, *(column for column, _ in indicators.values()), data.target}
-    held_out = outcome.take(np.concatenate(plan.trials.test_rows)).pooled()
+    held_out, decisions = outcome.take(np.concatenate(plan.trials.test_rows)), track.decisions
+    if outcome.sites.any():  # each trial's features carry other shifts of the scanners
+        trials = zip(plan.trials.outcomes, decisions, strict=True)
+        decisions = [tested.within_sites(own) for tested, own in trials]
     return Model(
         outcome=outcome.kind,
         target=data.target,
@@ -38,12 +43,14 @@ def frozen(final: FinalFit, track: Track, plan: Plan) -> Model:
         levels={column: data.levels[column] for column, _ in indicators.values()},
         missing_codes={name: own for name, own in data.missing_codes.items() if name in columns},
         units={name: unit for name, unit in data.units.items() if name in columns},
+        limits=dict(zip(plan.covariate_names, map(limits_of, covariates.T), strict=True)),
+        event_column=data.event_column,
         event_coding=dict(data.event_coding),
         site_column=data.site_column,
-        sites=plan.site_names if plan.problem.preparation.harmonize else (),
+        sites=plan.site_names if data.sites else (),
         recipe=replace(recipe, columns=np.arange(len(features))),
         predictor=final.predictor,
-        link=outcome.fit_link(final.decisions, held_out, np.concatenate(track.decisions)),
+        link=outcome.fit_link(final.decisions, held_out, np.concatenate(decisions)),
     )
 
 

@@ -27,34 +27,35 @@ def about_sites(runner: Runner, best: Track, luck: float) -> dict[str, Any]:
 
 
 def _left_out(runner: Runner, best: Track) -> tuple[list[SiteResult], Interval]:
-    """The winner on each site when fitted without it, and the mean over sites."""
+    """The winner on each site when fitted without it, and on all, weighed as in a trial."""
     splitter, names = runner.plan.problem.splitter, runner.plan.site_names
     units = [Unit("site", 0, number, best.method, best.choice) for number in range(len(names))]
     done = runner.succeeded("sites", units)
-    results = []
+    results, weights = [], np.zeros(len(names))
     for unit, name in zip(units, names, strict=True):
         split = splitter.without(splitter.outcome.sites == unit.number)
         outcome, groups = splitter.outcome.take(split.test), splitter.groups[split.test]
-        performance = UNDEFINED
-        if unit in done:
-            performance = outcome.measured(done[unit].decisions[0], groups)
+        figures: dict[str, Any] = {"performance": UNDEFINED}
+        if unit in done and len(outcome):
+            [decisions] = done[unit].decisions
+            figures["performance"] = outcome.measured(decisions, groups)
+            if not np.isnan(figures["performance"].value):
+                weights[unit.number] = outcome.weight
+            if outcome.precise:
+                errors = decisions[:, 0] - outcome.y
+                figures |= {"error": np.abs(errors).mean(), "offset": errors.mean()}
+        positive = len(np.unique(groups[outcome.labels == 1])) if outcome.width == 1 else 0
         results.append(
-            SiteResult(
-                site=name,
-                n_samples=len(outcome),
-                n_positive=len(np.unique(groups[outcome.labels == 1])) if outcome.width == 1 else 0,
-                performance=performance,
-            )
+            SiteResult(site=name, n_samples=len(outcome), n_positive=positive, **figures)
         )
-    values = np.array([result.performance.value for result in results])
-    weights = np.isfinite(values) * [result.n_samples for result in results]
     if not weights.any():
         return results, UNDEFINED
     # Sites are few, so the interval follows their number and their spread.
     averaging = Averaging(weights / weights.sum(), 0)
+    values = np.array([result.performance.value for result in results])
     mean, variance = float(averaging.mean(values)), averaging.variance(values)
-    by_sites = splitter.outcome.interval(mean, variance, splitter.groups, averaging.quantile)
-    return results, by_sites
+    outcome, groups = runner.plan.trials.tested
+    return results, outcome.interval(mean, variance, groups, averaging.quantile)
 
 
 def _marks(runner: Runner) -> SiteMarks:
@@ -74,8 +75,7 @@ def site_bound_checks(plan: Plan) -> Iterator[str]:
     """For a clinical or adjusting column that only the site decides."""
     if plan.dataset.sites is None:
         return
-    inputs, indicators = plan.problem.inputs, plan.dataset.indicators
-    columns = [indicators[name][0] if name in indicators else name for name in plan.covariate_names]
+    inputs, columns = plan.problem.inputs, list(map(plan.dataset.column_of, plan.covariate_names))
     varies = set()
     for site in range(len(plan.site_names)):
         own = inputs.covariates[inputs.sites == site]

@@ -10,24 +10,28 @@ import numpy as np
 from raysel.arrays import Floats, Ints
 from raysel.metrics.auc import score_interval
 from raysel.metrics.concordance import Pairs
-from raysel.metrics.interval import UNDEFINED, Z95, Interval
+from raysel.metrics.interval import UNDEFINED, Interval
 from raysel.metrics.regression import Cox, fit_least_squares
 from raysel.metrics.survival import log_rank_p, risk_by
 from raysel.metrics.validation import (
     LARGEST_LOG_ERROR,
-    LARGEST_SLOPE_ERROR,
     Calibrated,
     Calls,
     Measure,
     Validation,
+    calibration_slope,
     calls,
     point,
+    slope_design,
     validation,
 )
 from raysel.models.frozen import Model
-from raysel.outcomes.multiclass import log_shares
+from raysel.outcomes.baselines import log_shares
 from raysel.outcomes.survival import Hazard, Survival
+from raysel.study.external_value import added_value
 from raysel.study.predicted import Predicted
+
+OTHER_UNIT = 3  # a factor between times; the least between units is 4.3, of weeks and months
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,6 +91,7 @@ class SurvivalValidation(Validation, Calibrated):
     observed: Interval
     hazard_ratio: Interval  # of the high-risk group against the low-risk one
     log_rank_p: float
+    time_ratio: float | None  # of this cohort's times to training's, if that suggests another unit
 
     @property
     def c_index(self) -> Interval:
@@ -106,7 +111,9 @@ class SurvivalValidation(Validation, Calibrated):
         ]
 
 
-def validate(model: Model, predicted: Predicted, clinical: Predicted | None = None) -> Validation:
+def validate(
+    model: Model, predicted: Predicted, clinical: Predicted | None, covariates: Floats
+) -> Validation:
     """`clinical` holds the predictions of the clinical variables alone, for the same rows."""
     outcome, groups = predicted.outcome, predicted.groups
     found = BY_KIND[model.outcome](model, predicted)
@@ -115,11 +122,9 @@ def validate(model: Model, predicted: Predicted, clinical: Predicted | None = No
         found = replace(found, performance=_measured(predicted), pooled=pooled)
     if clinical:
         alone = BY_KIND[model.outcome](model, clinical).performance
-        found = replace(
-            found,
-            clinical_only=_measured(clinical) if outcome.sites.any() else alone,
-            added_value=_paired_difference(predicted, clinical),
-        )
+        alone = _measured(clinical) if outcome.sites.any() else alone
+        lead, adds = added_value(predicted, clinical, covariates)
+        found = replace(found, clinical_only=alone, added_value=lead, adds=adds)
     return found
 
 
@@ -133,20 +138,20 @@ def class_figures(predicted: Predicted, names: Sequence[str]) -> dict[str, Class
         if not math.isnan(value):
             patients = [len(np.unique(groups[own])) for own in (member, ~member)]
             auc = score_interval(float(value), patients, _variance(influences, groups))
-        called = predicted.decisions.argmax(axis=1) == place
+        called = predicted.shifted.argmax(axis=1) == place
         figures[name] = ClassFigures(auc=auc, **vars(calls(called, member, groups)))
     return figures
 
 
 def confusion(predicted: Predicted) -> Ints:
     count = predicted.outcome.width
-    cells = predicted.outcome.y * count + predicted.decisions.argmax(axis=1)
+    cells = predicted.outcome.y * count + predicted.shifted.argmax(axis=1)
     return np.bincount(cells, minlength=count**2).reshape(count, count)
 
 
 def _two_classes(model: Model, predicted: Predicted) -> Validation:
-    decisions, y = predicted.decisions[:, 0], predicted.outcome.y
-    return validation(decisions, predicted.expected, model.threshold, y, predicted.groups)
+    decisions, y, sites = predicted.decisions[:, 0], predicted.outcome.y, predicted.outcome.sites
+    return validation(decisions, predicted.expected, model.threshold, y, predicted.groups, sites)
 
 
 def _several_classes(model: Model, predicted: Predicted) -> Validation:
@@ -163,8 +168,8 @@ def _continuous(model: Model, predicted: Predicted) -> Validation:
     y, expected, groups = predicted.outcome.y, predicted.expected, predicted.groups
     ones, slope, intercept = np.ones((len(y), 1)), UNDEFINED, UNDEFINED
     if predicted.n_patients > 2 and (unit := y.std()):
-        design = np.column_stack([(expected - expected.mean()) / unit, ones])
-        slope = fit_least_squares(design, y / unit, groups).interval(0, LARGEST_SLOPE_ERROR)
+        design = slope_design(expected / unit, predicted.outcome.sites)
+        slope = calibration_slope(fit_least_squares(design, y / unit, groups))
         intercept = fit_least_squares(ones, y - expected, groups).interval(0)
     return ContinuousValidation(slope=slope, intercept=intercept, **_shared(predicted))
 
@@ -181,7 +186,7 @@ def _survival(model: Model, predicted: Predicted) -> Validation:
     first = outcome.take(once)
     case, weights = predicted.status
     brier = float(np.mean(weights * (case - predicted.expected) ** 2))
-    return SurvivalValidation(
+    found = SurvivalValidation(
         n_events=outcome.events(groups),
         horizon=outcome.horizon,
         brier=brier if (outcome.y > outcome.horizon).any() else math.nan,
@@ -193,9 +198,25 @@ def _survival(model: Model, predicted: Predicted) -> Validation:
             if first.event.any()
             else math.nan
         ),
-        slope=cox.fit(risks, groups).interval(0, LARGEST_SLOPE_ERROR),
+        slope=calibration_slope(cox.fit(risks, groups)),
+        time_ratio=_other_time_unit(link, outcome),
         **shared,
     )
+    if found.time_ratio:  # the horizon is then another time than the model's
+        return replace(found, brier=math.nan, time_auc=math.nan, observed=UNDEFINED)
+    return found
+
+
+def _other_time_unit(link: Hazard, outcome: Survival) -> float | None:
+    """Sicker patients move the events, and a shorter follow-up its end. A unit moves both."""
+    ends = float(outcome.y.max()) / link.last_follow_up
+    if not outcome.event.any():
+        return ends if ends > OTHER_UNIT else None
+    middles = float(np.median(outcome.y[outcome.event]) / max(np.median(link.event_times), 1e-300))
+    hazard = np.interp(outcome.y, [0, *link.event_times], [0, *link.cumulative_hazard])
+    is_longer = min(ends, middles) > OTHER_UNIT
+    is_shorter = max(ends, middles) < 1 / OTHER_UNIT and outcome.event.sum() > 2 * hazard.sum()
+    return ends if is_longer or is_shorter else None
 
 
 BY_KIND: dict[str, Callable[[Model, Predicted], Validation]] = {
@@ -225,16 +246,6 @@ def _shared(predicted: Predicted) -> dict[str, Any]:
 
 def _measured(predicted: Predicted) -> Interval:
     return predicted.outcome.measured(predicted.decisions, predicted.groups)
-
-
-def _paired_difference(first: Predicted, second: Predicted) -> Interval:
-    """For an AUC, the interval is that of DeLong's paired test."""
-    values, influences = first.outcome.scores(np.array([first.decisions, second.decisions]))
-    if np.isnan(values).any():
-        return UNDEFINED
-    difference = float(values[0] - values[1])
-    margin = Z95 * math.sqrt(_variance(influences[0] - influences[1], first.groups))
-    return Interval(difference, difference - margin, difference + margin)
 
 
 def _variance(influences: Floats, groups: Ints) -> float:

@@ -10,6 +10,7 @@ from raysel.backends.faults import raise_if_machine_fault
 from raysel.models.kernel_ridge import KernelRidge
 from raysel.outcomes.multiclass import Multiclass
 from raysel.preprocessing.scaling import NO_COLUMNS
+from raysel.resampling.splits import Splitter
 from raysel.study.fold import Fold
 from raysel.study.problem import Problem, TrialResult, Unit
 from raysel.study.scoreboard import Scoreboard, Trials
@@ -72,7 +73,7 @@ class Worker:
         """The macro AUC with which a model of all features tells the sites apart."""
         problem, sites = self.problem, self.problem.inputs.sites
         by_site = Multiclass(sites, np.zeros_like(sites), count=sites.max() + 1)
-        splitter = replace(problem.splitter, outcome=by_site, resampling="split", given=())
+        splitter = Splitter(by_site, problem.splitter.groups, problem.splitter.seed)
         split, harmonize = splitter.trial(unit.number), unit.kind == "site marks left"
         preparation = replace(problem.preparation, clinical=NO_COLUMNS, harmonize=harmonize)
         fold = Fold(replace(problem, preparation=preparation), by_site, split)

@@ -47,7 +47,8 @@ def study_entry(key: str, result: "StoredResult", answer: Sequence[str]) -> dict
         name: value for name, value in result.configuration.items() if value not in (None, [])
     }
     params |= {name: getattr(result, name) for name in DESCRIBED}
-    params |= {"signature": result.features, "features_offered": result.n_features}
+    params |= {"features_offered": result.n_features}
+    params |= {"signature": result.features} if result.has_signature else {"confirmed": []}
     if result.path:
         params["path"] = [[step.stage, step.features] for step in result.path]
     metrics = _with_ends(result.metric, result.performance) | {
@@ -57,9 +58,8 @@ def study_entry(key: str, result: "StoredResult", answer: Sequence[str]) -> dict
         "n_features": len(result.features) or None,
         "permutation_p": result.permutation_p,
     }
-    logged = entry(
-        key, result.name, params, metrics, answer, signal=result.signal, study=result.name
-    )
+    tags = {"verdict": result.verdict, "signal": result.has_signature, "study": result.name}
+    logged = entry(key, result.name, params, metrics, answer, **tags)
     logged["metrics"] += [("path_inner_score", s.inner_score, n) for n, s in enumerate(result.path)]
     logged["description"] += f"\n\n{_best_methods(result)}"[: LONGEST_DESCRIPTION // 2]
     return logged | {
@@ -78,7 +78,7 @@ def method_entries(key: str, result: "StoredResult") -> list[dict[str, Any]]:
         if name in by_method:
             often = by_method[name]["feature"].head(round(row["n_features"]))
             params["frequent_features"] = often.tolist()
-        if name == result.best:
+        if name == result.best and result.has_signature:
             params["signature"] = result.features
         tags = {tag: row[tag] for tag in ("status", "reason", "twin_of", "label") if row[tag]}
         metrics = {metric: row[metric] for metric in shown if metric in row}
@@ -101,7 +101,8 @@ def validation_entry(
     params = {"cohort": cohort.name, "n_samples": cohort.validation.n_samples}
     own_key = hashlib.sha256(json.dumps([key, params, metrics]).encode()).hexdigest()
     name = f"{result.name} on {cohort.name}"
-    return entry(own_key, name, params, metrics, sentences, study=result.name)
+    tags = {"verdict": cohort.verdict, "study_verdict": result.verdict, "study": result.name}
+    return entry(own_key, name, params, metrics, sentences, **tags)
 
 
 def _with_ends(name: str, estimate: "Interval") -> dict[str, Any]:

@@ -21,7 +21,7 @@ def studies_view() -> str:
     """Only a study has a hash of its data."""
     metrics = [*METRICS, "stability", "n_features"]
     # In order of starting, MLflow would fold a job's studies away under it.
-    return _view("params.data_hash != ''", "tags.`mlflow.runName`", metrics, ["best"], ["signal"])
+    return _view("params.data_hash != ''", "tags.`mlflow.runName`", metrics, ["best"], ["verdict"])
 
 
 def methods_view(run_id: str, metric: str) -> str:

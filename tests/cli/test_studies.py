@@ -21,7 +21,7 @@ def table(tmp_path, monkeypatch):
 def test_compare_load_and_predict(tmp_path, capsys):
     assert main(["compare", "table.csv", *QUICK, "--out", "run"]) == 0
     stored, shown = json.loads((tmp_path / "run/result.json").read_text()), capsys.readouterr().out
-    assert (stored["format"], stored["n_samples"], stored["n_features"]) == (2, 80, 24)
+    assert (stored["format"], stored["n_samples"], stored["n_features"]) == (3, 80, 24)
     assert (stored["classes"], stored["positive"]) == ({"healthy": 48, "sick": 32}, "sick")
     assert stored["name"] == "run" and "fisher_score" not in shown and "more methods" in shown
     assert all(word in shown for word in [stored["best"], *stored["features"], "Run folder: run"])

@@ -79,6 +79,6 @@ def test_wilson_and_net_benefit():
 def test_calibration_slope_sees_overconfidence():
     log_odds = RANDOM.normal(size=4000)
     y = (RANDOM.logistic(size=4000) < log_odds).astype(np.int64)
-    found = validation(log_odds, 1 / (1 + np.exp(-2 * log_odds)), 0.5, y, np.arange(4000))
+    found = validation(log_odds, 1 / (1 + np.exp(-2 * log_odds)), 0.5, y, np.arange(4000), 0 * y)
     assert found.calibration_slope == pytest.approx(0.5, abs=0.06)
     assert found.sensitivity.value == (log_odds[y == 1] > 0).mean()

@@ -70,16 +70,15 @@ def test_the_adjustment_is_least_squares_on_training_rows():
     assert found == pytest.approx(expected.to_numpy())
 
 
-def test_a_trial_with_an_adjustment_equals_the_pipeline():
+def test_a_trials_adjustment_is_fitted_on_its_training_rows_alone():
     table = scanned().drop(columns="site")
-    settings = {"methods": "t_score", "n_features": 3, "classifier": "ridge", "backend": "serial"}
-    result = raysel.compare(table, "outcome", adjust="age,sex", trials=3, **settings)
-    X, y = table.drop(columns="outcome"), table["outcome"] == "sick"
-    for trial in result.trials.itertuples():
-        steps = AdjustConfounders(["age", "sex"], fence=True), TScore(3), StandardScaler(), Ridge()
-        pipeline = make_pipeline(*steps).fit(X.drop(trial.test_rows), y.drop(trial.test_rows))
-        gaps = trial.test_scores - 2 * pipeline.predict(X.loc[trial.test_rows])
-        assert np.ptp(gaps) < 1e-9  # they differ in their intercept alone
+    settings = {"methods": "t_score", "n_features": 3, "trials": 2, "backend": "serial"}
+    first = raysel.compare(table, "outcome", adjust="age,sex", **settings).trials.iloc[0]
+    changed = first["test_rows"][1:]
+    table.loc[changed, [*FEATURES, "age"]] *= 1.5
+    second = raysel.compare(table, "outcome", adjust="age,sex", **settings).trials.iloc[0]
+    assert second["test_scores"][0] == first["test_scores"][0]
+    assert (second["test_scores"][1:] != first["test_scores"][1:]).any()
 
 
 def test_a_trial_with_combat_equals_the_pipeline_within_sites():

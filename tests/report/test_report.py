@@ -71,7 +71,9 @@ def test_no_row_of_a_patient_calibrates_the_others():
     scores = y + random.normal(size=200)
     moved = scores + 3 * (np.arange(200) == 0)
     outcome = TwoClasses(y, 0 * y)
-    before, after = (cross_calibrated(outcome, own[:, None], patients) for own in (scores, moved))
+    before, after = (
+        cross_calibrated(outcome, own[:, None], patients)[1] for own in (scores, moved)
+    )
     assert (before[1:4] == after[1:4]).all() and (before[4:] != after[4:]).any()
 
 
@@ -121,5 +123,6 @@ def test_the_methods_text_owns_up_to_clinical_gaps_and_to_features_that_add_noth
     table["age"] = 60 + 15 * (table["outcome"] == "sick") + np.arange(120) * 7 % 23.0
     table.loc[:6, "age"] = np.nan
     page = report(table, "--methods", "lasso", "--clinical", "age")
-    assert "Missing values of age (7) were replaced" in page and "only the 113 rows" in page
+    assert "Rows that lacked age (7) formed a group" in page and "only the 113 rows" in page
     assert "no signature is reported" in page and "final signature" not in page
+    assert "The upper end of the AUC&#39;s interval was raised" in page

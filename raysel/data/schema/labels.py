@@ -52,6 +52,15 @@ def name_an_event(classes: Collection[str]) -> bool:
     return any(map(_names_event, classes))
 
 
+def is_code(value: str) -> bool:
+    """Such as 1 or yes, whose meaning depends on its column."""
+    return label_number(value) is not None or folded(value) in YES_OR_NO
+
+
+def means_yes(value: str) -> bool:
+    return YES_OR_NO.get(folded(value), True)
+
+
 def event_coding(values: Collection[str], column: str, positive: str | None) -> dict[str, bool]:
     """Whether each value of an event column is an event."""
     if positive is not None:

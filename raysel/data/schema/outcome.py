@@ -1,7 +1,7 @@
 """The kind of outcome, and the problems that it poses."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence, Set
 from itertools import combinations
 
 import numpy as np
@@ -38,7 +38,9 @@ def find_outcomes(
         y = target.numbers()
         rows = np.flatnonzero(~np.isnan(y))
         return [OutcomeColumns("continuous", target.name, rows, y[rows])]
-    times, events, coding = times_and_events(target, event, reading.positive, {})
+    times, events, coding = times_and_events(
+        target, event, lambda values: labels.event_coding(values, event.name, reading.positive)
+    )
     rows = np.flatnonzero(~np.isnan(times))
     checks = []
     if coding == {"1": False, "2": True} and reading.positive is None:
@@ -61,9 +63,9 @@ def find_outcomes(
 
 
 def times_and_events(
-    target: Variable, event: Variable, positive: str | None, known: Mapping[str, bool]
+    target: Variable, event: Variable, coding_of: Callable[[Set[str]], dict[str, bool]]
 ) -> tuple[Floats, Flags, dict[str, bool]]:
-    """A time is NaN where it or its event is missing. `known` is the coding in training."""
+    """A time is NaN where it or its event is missing. `coding_of` says which values are events."""
     if set(target.places) & set(event.places):
         raise InputError(f"--target and --event both name {target.name!r}. --target is the time.")
     if are_dates(target.texts):
@@ -82,10 +84,7 @@ def times_and_events(
             f"{np.nanmin(times):g}. A time to an event cannot be: correct these, or name a "
             "code for a missing time with --missing."
         )
-    if positive is None and known and values <= known.keys():
-        coding = dict(known)
-    else:
-        coding = labels.event_coding(values, event.name, positive)
+    coding = coding_of(values)
     events = np.array([coding.get(mark, False) for mark in marks], dtype=bool)
     return np.where(marks == "", np.nan, times), events, coding
 

@@ -1,0 +1,66 @@
+"""What is left of scores and outcomes, given the sites and covariates of the same rows.
+
+If both are regressed on the covariates flexibly, a test of their residuals' product holds its level
+whatever the shape of the covariates' effects (Shah and Peters 2020). It is for tests alone: no
+model is fitted to these residuals.
+"""
+
+from collections.abc import Iterator
+from itertools import combinations, islice
+from typing import TypeVar
+
+import numpy as np
+
+from raysel.arrays import Floats, Ints, Singles
+from raysel.preprocessing.covariates import rank_curves
+
+PATIENTS_A_COLUMN = 5  # at least; further curves and products are left out
+PLAIN_CURVES = 2  # of each variable, which come before any product
+MOST_COLUMNS = 200
+
+Values = TypeVar("Values", Floats, Singles)
+
+
+class Conditioning:
+    """`covariates` have no gaps."""
+
+    def __init__(self, covariates: Floats, sites: Ints, groups: Ints) -> None:
+        self.groups = np.unique(groups, return_inverse=True)[1]
+        members = (sites[:, None] == np.unique(sites)).astype(np.float64)
+        patients = self.groups.max() + 1
+        room = min(patients // PATIENTS_A_COLUMN - covariates.shape[1], MOST_COLUMNS)
+        flexible = _flexible(covariates, members, round(patients ** (1 / 3)))
+        columns = np.column_stack([covariates, *islice(flexible, max(room, 0))])
+        members /= np.sqrt(members.sum(axis=0))
+        columns /= np.maximum(columns.std(axis=0), 1e-9 * np.abs(columns).max(axis=0) + 1e-300)
+        columns -= members @ (members.T @ columns)
+        directions, spreads, _ = np.linalg.svd(columns, full_matrices=False)
+        self.basis = np.hstack([members, directions[:, spreads > 1e-5 * len(sites) ** 0.5]])
+
+    def residuals(self, values: Values) -> Values:
+        basis = self.basis.astype(values.dtype)
+        return values - basis @ (basis.T @ values)
+
+    def variance_left(self) -> Floats:
+        """For each row: the share of its patient's variance that the residuals keep."""
+        sums = np.array([np.bincount(self.groups, direction) for direction in self.basis.T])
+        leverages = np.square(sums).sum(axis=0) / np.bincount(self.groups)
+        return np.asarray(np.maximum(1 - leverages, 0.1)[self.groups])
+
+
+def _flexible(covariates: Floats, members: Floats, count: int) -> Iterator[Floats]:
+    """Curves and products, the likeliest to matter first."""
+    curves = [
+        rank_curves(values, np.sort(values), max(min(count, len(np.unique(values)) - 1), 1))
+        for values in covariates.T
+    ]
+    scores = [own[:, 0] for own in curves]
+    curves = [own for own in curves if own.shape[1] > 1]
+
+    def of_orders(orders: range) -> Iterator[Floats]:
+        return (own[:, order] for order in orders for own in curves if order < own.shape[1])
+
+    yield from of_orders(range(PLAIN_CURVES))
+    yield from (product for a, b in combinations(scores, 2) if np.ptp(product := a * b))
+    yield from of_orders(range(PLAIN_CURVES, count))
+    yield from (score * member for score in scores for member in members.T[1:])

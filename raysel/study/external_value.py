@@ -1,0 +1,44 @@
+"""Whether the features add to the clinical variables in an external cohort."""
+
+import math
+
+import numpy as np
+
+from raysel.arrays import Floats
+from raysel.metrics.interval import UNDEFINED, Z95, Interval
+from raysel.outcomes.base import Outcome
+from raysel.preprocessing.conditioning import Conditioning
+from raysel.study.confirmation import outcome_residuals, ranked_scores
+from raysel.study.predicted import Predicted
+
+
+def added_value(both: Predicted, clinical: Predicted, covariates: Floats) -> tuple[Interval, bool]:
+    """The lead over the frozen clinical model in the rows with no gap, and whether features add.
+
+    A lead is not enough. The frozen clinical model may suit this cohort badly, and a feature that
+    echoes age would make up for that. So the scores must also predict given the cohort's own
+    clinical variables.
+    """
+    rows = np.flatnonzero(~np.isnan(covariates).any(axis=1))
+    outcome, groups = both.outcome.take(rows), both.groups[rows]
+    if not outcome.can_be_tested(groups, len(covariates)):
+        return UNDEFINED, False
+    values, influences = outcome.scores(np.array([both.decisions, clinical.decisions])[:, rows])
+    if np.isnan(values).any():
+        return UNDEFINED, False
+    if values[1] < outcome.chance:  # guessing is then the model to beat
+        values[1], influences[1] = outcome.chance, 0
+    # For an AUC, this is DeLong's paired test.
+    by_patient, patients = np.bincount(groups, influences[0] - influences[1]), len(set(groups))
+    margin = Z95 * math.sqrt(by_patient @ by_patient * patients / max(patients - 1, 1))
+    lead = float(values[0] - values[1])
+    given = Conditioning(covariates[rows], outcome.sites, groups)
+    adds = lead > margin and _conditional_z(outcome, both.decisions[rows], given) > Z95
+    return Interval(lead, lead - margin, lead + margin), adds
+
+
+def _conditional_z(outcome: Outcome, decisions: Floats, given: Conditioning) -> float:
+    scores = given.residuals(ranked_scores(outcome.within_sites(decisions)).astype(np.float64))
+    products = (scores * outcome_residuals(outcome, given)).sum(axis=1)
+    by_patient = np.bincount(given.groups, products / np.sqrt(given.variance_left()))
+    return float(products.sum() / math.sqrt(by_patient @ by_patient + 1e-12))
