@@ -1,7 +1,10 @@
-"""Is the answer honest? Whole studies on shuffled real tables, and on simulations of a known truth.
+"""Is the answer honest? Whole studies on cohorts of a known truth, for every kind of outcome.
 
-python jobs/benchmarks/calibration.py shuffled FOLDER --kind survival
-python jobs/benchmarks/calibration.py coverage planted sites clinical --runs 100
+python jobs/benchmarks/calibration.py claims power models --real RADIOMICS.csv
+python jobs/benchmarks/calibration.py shuffled --tables FOLDER --kinds survival
+python jobs/benchmarks/calibration.py coverage log_volume --runs 100 --real RADIOMICS.csv
+
+The radiomics table needs 500 rows, PyRadiomics' volume, and a column `site`.
 """
 
 from dataclasses import replace
@@ -9,9 +12,13 @@ from functools import cache, partial
 from pathlib import Path
 
 import cohorts
+import hard_cases
 import numpy as np
+import pandas as pd
+from hard_cases import ROWS, covariates
+from scipy.stats import zscore
 
-from raysel.data.dataset import Covariates
+from raysel.report.curves import observed_risk
 from raysel.resampling.splits import Splitter
 
 real = cache(cohorts.real)
@@ -23,36 +30,54 @@ def blocks(random, rows):
     return 0.7**0.5 * hidden.repeat(10, axis=1) + 0.3**0.5 * random.normal(size=(rows, 200)), hidden
 
 
-def verdict(result):
+def split(data, rows):
+    return (cohorts.rows_of(data, own) for own in np.split(np.arange(len(data.y)), [rows]))
+
+
+def false_claims(case, arguments, kind, random, study):
+    """A confirmation counts even where the verdict would keep it from being made."""
+    old, new = split(
+        *case(kind, hard_cases.drawn(arguments.real, random, arguments.columns), random)
+    )
+    result = study(old)
+    found = {
+        "adds" if old.clinical else "signal": result.signal,
+        "confirmed": any(f.adjusted_p <= 0.05 for f in result.signature),
+    }
+    if old.clinical:
+        found["adds externally"] = cohorts.validated(result, new).validation.adds
+        found["gain is clear"] = result.added_value.low > 0
+    else:
+        found["headline"] = result.performance.value
+    if kind == "survival":
+        found["hazards"] = result.proportional_hazards_p < 0.05
+    return found
+
+
+def shuffled(arguments, kind, random, study):
+    paths = cohorts.files(arguments.tables)
+    data = real(paths[random.integers(len(paths))], kind)
+    splitter = Splitter(cohorts.outcome_of(data), data.groups, random.integers(2**31))
+    outcome = splitter.shuffled(1).outcome
+    result = study(replace(data, y=outcome.y, event=getattr(outcome, "event", None)))
     return {
         "headline": result.performance.value,
         "signal": result.signal,
-        "confirms": bool(result.confirmed),
+        "confirmed": bool(result.confirmed),
+        "best of any method": result.summary[result.metric].max(),
     }
 
 
-def shuffled(arguments, random, study):
-    paths = cohorts.files(arguments.tables)
-    data = real(paths[random.integers(len(paths))], arguments.kind)
-    outcome = (
-        Splitter(cohorts.outcome_of(data), data.groups, random.integers(2**31)).shuffled(1).outcome
-    )
-    result = study(replace(data, y=outcome.y, event=getattr(outcome, "event", None)))
-    return verdict(result) | {"best of any method": result.summary[result.metric].max()}
-
-
-def coverage(arguments, random, study):
+def coverage(arguments, kind, random, study):
     """The truth is the frozen model's performance on 10,000 fresh patients."""
     rows, strength, offset = map(
         random.choice, ([60, 100, 200, 300], [0.4, 0.8, 1.5, 3], [0, -0.7])
     )
     X, hidden = blocks(random, rows + 10_000)
     risk = strength * hidden[:, :4] @ [1, 0.8, 0.6, 0.4] + offset
-    everyone = cohorts.simulated(arguments.kind, X, risk, random)
-    result = study(cohorts.rows_of(everyone, np.arange(rows)))
-    fresh = cohorts.rows_of(everyone, np.arange(rows, len(X)))
-    [truth], _ = cohorts.outcome_of(fresh).scores(cohorts.decisions(result, fresh)[None])
-    found = result.performance
+    old, new = split(cohorts.simulated(kind, X, risk, random), rows)
+    result = study(old)
+    found, truth = result.performance, performance_on(result, new)
     return {
         "headline minus truth": found.value - truth,
         "covers": found.low <= truth <= found.high,
@@ -61,10 +86,14 @@ def coverage(arguments, random, study):
     }
 
 
-def planted(arguments, random, study):
+def performance_on(result, data):
+    return cohorts.outcome_of(data).scores(cohorts.decisions(result, data)[None])[0][0]
+
+
+def planted(arguments, kind, random, study):
     """Three of 1,000 features have log odds of 1.5 a standard deviation, in 200 patients."""
     X, columns = random.normal(size=(200, 1000)), random.choice(1000, 3, replace=False)
-    result = study(cohorts.simulated(arguments.kind, X, 1.5 * X[:, columns].sum(axis=1), random))
+    result = study(cohorts.simulated(kind, X, 1.5 * X[:, columns].sum(axis=1), random))
     true = {f"x{column}" for column in columns}
     return {
         "confirmed": len(true & {*result.confirmed}) / 3,
@@ -72,60 +101,127 @@ def planted(arguments, random, study):
     }
 
 
-def sites(arguments, random, study):
-    """Five sites shift the outcome and every feature. The real effect is one block's, at 1."""
-    X, hidden = blocks(random, 200)
-    site = random.integers(5, size=200)
+def _with_marker(kind, X, confounder, rows, random, study, **given):
+    """The marker is as strong as the confounder, at log odds of 1.25."""
+    X[:, 100] = random.normal(size=len(X))
+    risk = 1.25 * (confounder + X[:, 100])
+    old, new = split(cohorts.simulated(kind, X, risk, random, **given), rows)
+    result = study(old)
+    found = {
+        "adds" if old.clinical else "signal": result.signal,
+        "confirmed": "x100" in result.confirmed,
+        "any false": bool({*result.confirmed} - {"x100"}),
+    }
+    if old.clinical:
+        found["adds externally"] = cohorts.validated(result, new).validation.adds
+        found["gain is clear"] = result.added_value.low > 0
+    return found
+
+
+def marker(arguments, kind, random, study, gaps=0, role="clinical"):
+    """In 170 patients, 20 of 200 features echo age."""
+    X, age = blocks(random, 470)[0], random.normal(size=470)
+    X[:, :20] = X[:, :20] / 2 + age[:, None]
+    given = {role: covariates(age=hard_cases.with_gaps(age, gaps, random))}
+    return _with_marker(kind, X, age, 170, random, study, **given)
+
+
+def marker_and_volume(arguments, kind, random, study):
+    X, volume, _ = hard_cases.drawn(arguments.real, random, arguments.columns)
+    given = covariates(volume=volume)
+    return _with_marker(kind, X, zscore(np.log(volume)), ROWS, random, study, clinical=given)
+
+
+def useless_clinical(arguments, kind, random, study):
+    """What four useless clinical variables cost a study of 100 to 300, on 3,000 fresh patients."""
+    rows, strength = random.choice([100, 200, 300]), random.choice([0.5, 1, 1.5])
+    X, hidden = blocks(random, rows + 3000)
+    data = cohorts.simulated(kind, X, strength * hidden[:, :3] @ [1, 0.8, 0.6], random)
+    useless = covariates(
+        age=random.normal(60, 10, len(X)),
+        sex=random.integers(2, size=len(X)),
+        stage=random.integers(1, 5, len(X)),
+        creatinine=hard_cases.with_gaps(random.lognormal(4.4, 0.3, len(X)), 0.1, random),
+    )
+    without, beside = (
+        performance_on(study(old), new)
+        for old, new in (split(data, rows), split(replace(data, clinical=useless), rows))
+    )
+    return {"cost": without - beside}
+
+
+def site_levels(arguments, kind, random, study):
+    """Five sites of 60 shift the outcome and every feature. One block has a real effect.
+
+    The gap is that between predicted and observed at the worst site: in risk, or in the outcome's
+    standard deviations. On fresh patients, the luck of the study's own 60 is in it too.
+    """
+    (X, hidden), site = blocks(random, 5300), np.arange(5300) % 5
     X = X * random.uniform(0.7, 1.4, (5, 200))[site] + random.normal(size=(5, 200))[site]
-    names, found = tuple(f"site {number}" for number in site), {}
-    for world, effect in (("site alone", 0), ("real effect", 1)):
-        risk = 0.75 * (site - 2) + effect * hidden[:, 0]
-        data = cohorts.simulated(arguments.kind, X, risk, random, sites=names)
-        for harmonize in (None, "combat"):
-            result = study(data, harmonize=harmonize)
-            found[f"{world}, {harmonize}: signal"] = result.signal
-            found[f"{world}, {harmonize}: headline"] = result.performance.value
-    return found
+    given = {"sites": tuple(f"site {number}" for number in site), "site_column": "site"}
+    data = cohorts.simulated(kind, X, 0.75 * (site - 2) + hidden[:, 0], random, **given)
+    old, new = split(data, 300)
+    result = study(old, harmonize=random.choice([None, "combat"]))
+    own, fresh = (_site_gaps(cohorts.validated(result, rows).predicted) for rows in (old, new))
+    return {"signal": result.signal, "worst gap": own.max(), "mean fresh gap": fresh.mean()}
 
 
-def clinical(arguments, random, study):
-    """In 170 patients, 20 of 200 features echo age. The marker is as strong as age, at 1.25."""
-    X, _ = blocks(random, 170)
-    age, marker = random.normal(size=(2, 170))
-    X[:, :20], X[:, 100] = X[:, :20] / 2 + age[:, None], marker
-    found, covariates = {}, Covariates(age[:, None], ("age",))
-    for world, effect in (("echo", 0), ("marker", 1.25)):
-        risk = 1.25 * age + effect * marker
-        added = study(
-            cohorts.simulated(arguments.kind, X, risk, random, clinical=covariates)
-        ).added_value
-        found |= {f"{world}: adds value": added.low > 0, f"{world}: difference": added.value}
-    return found
+def _site_gaps(predicted):
+    outcome, gaps = predicted.outcome, []
+    for site in np.unique(outcome.sites):
+        rows = np.flatnonzero(outcome.sites == site)
+        if outcome.kind == "survival":
+            observed = observed_risk(predicted, rows).value
+        elif outcome.kind == "multiclass":
+            observed = np.bincount(outcome.y[rows], minlength=outcome.width) / len(rows)
+        else:
+            observed = outcome.y[rows].mean()
+        gaps.append(np.abs(predicted.expected[rows].mean(axis=0) - observed).max())
+    return np.array(gaps) / (outcome.y.std() if outcome.precise else 1)
 
 
-PARTS = {part.__name__: part for part in (shuffled, coverage, planted, sites, clinical)}
+GROUPS = {
+    "claims": {name: partial(false_claims, case) for name, case in hard_cases.CASES.items()},
+    "power": {
+        "planted": planted,
+        "marker": marker,
+        "marker_and_volume": marker_and_volume,
+        "marker_with_gaps": partial(marker, gaps=0.3),
+        "adjusted_with_marker": partial(marker, gaps=0.3, role="adjust"),
+    },
+    "models": {"useless_clinical": useless_clinical, "site_levels": site_levels},
+}
+PARTS = {"shuffled": shuffled, "coverage": coverage}
+PARTS |= {name: part for group in GROUPS.values() for name, part in group.items()}
 
 
-def one_run(part, arguments, seed):
+def one_run(name, arguments, kind, seed):
     study = partial(cohorts.study, seed=seed, **cohorts.study_settings(arguments))
-    return part(arguments, np.random.default_rng(seed), study)
+    random = np.random.default_rng([seed, list(PARTS).index(name)])
+    return PARTS[name](arguments, kind, random, study)
 
 
 def main():
     parser = cohorts.parser(__doc__)
-    parser.add_argument(
-        "words", nargs="+", help=f"any of {', '.join(PARTS)}; and tables to shuffle"
-    )
-    parser.add_argument("--kind", choices=cohorts.KINDS, default="classes")
+    parser.add_argument("parts", nargs="+", choices=[*GROUPS, *PARTS])
+    parser.add_argument("--kinds", nargs="+", choices=cohorts.KINDS, default=cohorts.KINDS)
+    parser.add_argument("--real", type=Path, help="the radiomics table of the hard cases")
+    parser.add_argument("--columns", type=int, default=hard_cases.COLUMNS, help="drawn from it")
+    parser.add_argument("--tables", nargs="+", type=Path, help="those to shuffle")
     parser.add_argument("--runs", type=int, default=200)
     parser.add_argument("--first-seed", type=int, default=0)
     arguments = parser.parse_args()
-    arguments.tables = [Path(word) for word in arguments.words if word not in PARTS]
+    if arguments.real:
+        hard_cases.table(arguments.real)  # once, before the workers are forked
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.runs)
-    for name in filter(PARTS.__contains__, arguments.words):
-        rows = cohorts.each(partial(one_run, PARTS[name], arguments), seeds, arguments.workers)
-        figures = rows.astype(float).agg(["mean", "sem"]).T.round(3)
-        print(f"\n{name}, {arguments.kind}, {len(rows)} runs\n{figures}", flush=True)
+    for name in (name for word in arguments.parts for name in GROUPS.get(word, [word])):
+        means = {
+            kind: cohorts.each(partial(one_run, name, arguments, kind), seeds, arguments.workers)
+            .astype(float)
+            .mean()
+            for kind in arguments.kinds
+        }
+        print(f"\n{name}, {len(seeds)} runs\n{pd.DataFrame(means).round(3)}", flush=True)
 
 
 if __name__ == "__main__":

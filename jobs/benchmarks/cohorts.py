@@ -17,6 +17,7 @@ from raysel.data.dataset import Dataset
 from raysel.data.load import load_datasets
 from raysel.data.reading import Reading
 from raysel.outcomes import outcome_class
+from raysel.study.external import external
 from raysel.study.plan import plan_study
 from raysel.study.run import run_study
 from raysel.study.runner import Runner
@@ -80,9 +81,19 @@ def simulated(kind, X, risk, random, **more):
 
 
 def rows_of(data, rows):
-    event = None if data.event is None else data.event[rows]
-    groups = pd.factorize(data.groups[rows])[0]
-    return replace(data, X=data.X[rows], y=data.y[rows], event=event, groups=groups)
+    def covariates(own):
+        return own and replace(own, values=own.values[rows])
+
+    return replace(
+        data,
+        X=data.X[rows],
+        y=data.y[rows],
+        event=None if data.event is None else data.event[rows],
+        groups=pd.factorize(data.groups[rows])[0],
+        sites=data.sites and tuple(np.array(data.sites)[rows].tolist()),
+        clinical=covariates(data.clinical),
+        adjust=covariates(data.adjust),
+    )
 
 
 def outcome_of(data):
@@ -94,10 +105,19 @@ def study(data, **settings):
     return Result.of(run_study(Runner(plan, SerialBackend(), None, lambda *_: None)))
 
 
-def decisions(result, data):
-    """The frozen model on another Dataset with the same columns."""
+def cohort_for(result, data):
+    """Another Dataset with the same columns, as the frozen model takes it."""
     X = data.X.take([data.features.index(name) for name in result.features], axis=1)
-    return result.model.decide(Cohort(X, X[:, :0], (), None, data.groups, None))
+    covariates = np.hstack([X[:, :0], *(own.values for own in (data.clinical, data.adjust) if own)])
+    return Cohort(X, covariates, (), None, data.groups, data.y, data.event, data.sites)
+
+
+def decisions(result, data):
+    return result.model.decide(cohort_for(result, data))
+
+
+def validated(result, data):
+    return external("", result, result.model, cohort_for(result, data))
 
 
 def each(work, items, workers):
