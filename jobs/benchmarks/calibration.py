@@ -126,6 +126,15 @@ def marker(arguments, kind, random, study, gaps=0, role="clinical"):
     return _with_marker(kind, X, age, 170, random, study, **given)
 
 
+def diffuse(arguments, kind, random, study):
+    """Ten features of log odds 0.5 each, beside age: seldom is one of them confirmed."""
+    X, age = random.normal(size=(500, 50)), random.normal(size=500)
+    risk, given = age + X[:, :10].sum(axis=1) / 2, covariates(age=age)
+    old, _ = split(cohorts.simulated(kind, X, risk, random, clinical=given), ROWS)
+    result = study(old)
+    return {"adds": result.signal, "gain is clear": result.added_value.low > 0}
+
+
 def marker_and_volume(arguments, kind, random, study):
     X, volume, _ = hard_cases.drawn(arguments.real, random, arguments.columns)
     given = covariates(volume=volume)
@@ -185,6 +194,7 @@ GROUPS = {
     "power": {
         "planted": planted,
         "marker": marker,
+        "diffuse": diffuse,
         "marker_and_volume": marker_and_volume,
         "marker_with_gaps": partial(marker, gaps=0.3),
         "adjusted_with_marker": partial(marker, gaps=0.3, role="adjust"),
@@ -197,7 +207,7 @@ PARTS |= {name: part for group in GROUPS.values() for name, part in group.items(
 
 def one_run(name, arguments, kind, seed):
     study = partial(cohorts.study, seed=seed, **cohorts.study_settings(arguments))
-    random = np.random.default_rng([seed, list(PARTS).index(name)])
+    random = np.random.default_rng([seed, *name.encode()])
     return PARTS[name](arguments, kind, random, study)
 
 

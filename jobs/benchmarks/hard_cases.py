@@ -94,6 +94,22 @@ def weight_over_height(kind, real, random):
     return Case(cohorts.simulated(kind, X, 1.5 * zscore(index), random, clinical=given))
 
 
+def age_by_sex(kind, real, random):
+    """Age harms one sex and protects the other, and twenty features follow that."""
+    age, sex = random.normal(size=len(real.X)), random.integers(2, size=len(real.X))
+    effect, given = age * (2 * sex - 1), covariates(age=60 + 10 * age, sex=sex)
+    X = echoing(real.X, effect, random)
+    return Case(cohorts.simulated(kind, X, 1.5 * effect, random, clinical=given))
+
+
+def step_in_age(kind, real, random):
+    """The outcome and twenty features jump at the age of 65."""
+    age = random.normal(60, 10, len(real.X))
+    effect, given = zscore(1.0 * (age > 65)), covariates(age=age)
+    X = echoing(real.X, effect, random)
+    return Case(cohorts.simulated(kind, X, 1.5 * effect, random, clinical=given))
+
+
 def gaps_in_age(kind, real, random, role="clinical"):
     """Over half of the ages are missing."""
     age = random.normal(size=len(real.X))
@@ -190,7 +206,8 @@ CASES = {
     case.__name__: case
     for case in (
         *(noise, sparse_counts, fewest_cases, many_small_sites),
-        *(log_volume, u_shaped_age, weight_over_height, gaps_in_age, gaps_in_a_category),
+        *(log_volume, u_shaped_age, weight_over_height, age_by_sex, step_in_age),
+        *(gaps_in_age, gaps_in_a_category),
         *(few_cases_and_volume, repeats_and_ties, sites_and_volume, another_clinical_effect),
         *(adjusted_volume, adjusted_u_shape, adjusted_with_gaps),
     )

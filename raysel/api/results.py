@@ -37,7 +37,7 @@ class Result(StoredResult):
         What the study may claim: "signature", "no signal", or with `clinical` "adds nothing" or
         "untested".
     signal : bool
-        Whether the verdict is "signature".
+        Whether the verdict is "signature". A folder of format 2 keeps what it stored.
     added_value : Interval or None
         With `clinical`: what the features add to the clinical variables.
     summary, frequencies, trials : DataFrame
@@ -74,6 +74,8 @@ class Result(StoredResult):
         if is_survival(target):
             outcome: Any = outcome_of_target(target)
             target, event = outcome.y, outcome.event
+            if event.any():  # whatever marked an event in training
+                reading["positive"] = True
         by_position = not isinstance(table, pd.DataFrame)
         for role, name, given in (("target", self.target, target), ("event", self.event, event)):
             if name and given is not None and not isinstance(given, str):

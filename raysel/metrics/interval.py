@@ -3,6 +3,10 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
+from raysel.arrays import Floats, Ints
+
 Z95 = 1.959963984540054
 
 
@@ -27,3 +31,9 @@ def share_interval(value: float, margin: float) -> Interval:
 
 def two_sided_p(z: float) -> float:
     return math.erfc(abs(z) / math.sqrt(2))
+
+
+def variance_over_patients(influences: Floats, groups: Ints) -> float:
+    """Of an estimate, from each row's influence on it."""
+    by_patient, patients = np.bincount(groups, influences), len(np.unique(groups))
+    return float(by_patient @ by_patient) * patients / max(patients - 1, 1)

@@ -115,16 +115,13 @@ def _segments(model: Model, part: CovariatePart, rounding: Rounding) -> Iterator
 def _gaps(model: Model, part: CovariatePart, rounding: Rounding, to: str) -> Iterator[str]:
     fills = model.recipe.covariate_scaling.fill
     columns = [model.needs.column_of(name) for name in model.covariates]
-    for place, extra in part.if_missing.items():
+    for column in dict.fromkeys(columns[place] for place in part.if_missing):
+        places = [place for place in part.if_missing if columns[place] == column]
         counts = [
-            f"{name} counts as {rounding(fill, 1):.12g}"
-            for name, column, fill in zip(model.covariates, columns, fills, strict=True)
-            if column == columns[place]
+            f"{model.covariates[at]} counts as {rounding(fills[at], 1):.12g}" for at in places
         ]
-        yield (
-            f"if {columns[place]} is missing, {', '.join(counts)}, and "
-            f"{rounding(extra, 1):+.12g} is added{to}"
-        )
+        extra = rounding(sum(part.if_missing[place] for place in places), 1)
+        yield f"if {column} is missing, {', '.join(counts)}, and {extra:+.12g} is added{to}"
 
 
 def _corrections(model: Model, rounding: Rounding, with_curves: bool) -> Iterator[str]:

@@ -15,21 +15,23 @@ FAR = 10  # standard deviations, or times smaller
 FEWEST_FOR_A_MEDIAN = 10
 NO_LIMIT = 1e300  # JSON has no infinity
 TIMES_SMALLER = 5  # than any training value
+CODES = ([0, 1], [1, 2])
 NARROW = 30  # a positive variable that spans less than this factor does not come near 0
 
 
 def limits_of(values: Floats) -> tuple[float, float]:
-    """Wide enough for every training value. A code of two values allows no third."""
+    """Wide enough for every training value. A yes or no allows no third value."""
     known = values[~np.isnan(values)]
     if len(np.unique(known)) < 2:  # it has no weight
         return -NO_LIMIT, NO_LIMIT
-    if len(np.unique(known)) == 2:
+    if np.unique(known).tolist() in CODES:
         return float(known.min()), float(known.max())
-    reach = max(FAR * known.std(), 2 * np.ptp(known))
+    reach = max(FAR * known.std(), 3 * np.ptp(known))
     # Rounded, so that they give no patient's value away.
     digits = 1 - math.floor(math.log10(reach))
     low, high = (round(float(known.mean() + way * reach), digits) for way in (-1, 1))
-    if 0 < np.quantile(known, 0.975) < NARROW * known.min():
+    is_score = not (known % 1).any() and known.min() <= TIMES_SMALLER  # which may well be 0
+    if 0 < np.quantile(known, 0.975) < NARROW * known.min() and not is_score:
         low = max(low, float(f"{known.min() / TIMES_SMALLER:.1g}"))
     return low, high
 
@@ -45,7 +47,8 @@ def implausible_rows(
         if not outside.any():
             continue
         example = np.median(values[outside])
-        if known.sum() >= FEWEST_FOR_A_MEDIAN and outside.sum() > known.sum() / 4:
+        is_common = known.sum() >= FEWEST_FOR_A_MEDIAN and outside.sum() > known.sum() / 4
+        if is_common and not (low in values and high in values):  # as a yes or no with a third
             outside = known  # the whole column is in another unit
         refused |= outside
         reasons.append(

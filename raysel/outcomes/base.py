@@ -16,7 +16,7 @@ from raysel.arrays import Floats, Ints, Singles
 from raysel.data.dataset import Dataset, Kind
 from raysel.kernels.descent import descend_squares
 from raysel.kernels.shrinkage import signed_ridges
-from raysel.metrics.interval import Z95, Interval
+from raysel.metrics.interval import Z95, Interval, variance_over_patients
 
 FEWEST_PATIENTS, FEWEST_CASES = 30, 8  # among the rows with no gap, to claim anything of them
 OPPOSED_Z = 3.0  # the standard errors by which a weight must oppose its feature's own direction
@@ -249,9 +249,6 @@ class Outcome(ABC):
     def measured(self, decisions: Floats, groups: Ints) -> Interval:
         """One fixed model's metric, with an interval that takes a patient's rows together."""
         [value], [influences] = self.scores(decisions[None])
-        by_patient = np.bincount(groups, influences)
-        patients = len(np.unique(groups))
-        if np.isnan(value) or patients < 2:
+        if np.isnan(value) or len(np.unique(groups)) < 2:
             return Interval(float(value), np.nan, np.nan)
-        variance = by_patient @ by_patient * patients / (patients - 1)
-        return self.interval(float(value), float(variance), groups)
+        return self.interval(float(value), variance_over_patients(influences, groups), groups)

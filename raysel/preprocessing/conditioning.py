@@ -13,18 +13,25 @@ import numpy as np
 
 from raysel.arrays import Floats, Ints, Singles
 from raysel.preprocessing.covariates import rank_curves
+from raysel.preprocessing.ranks import BLOCK, normal_scores, standardised_ranks
 
 PATIENTS_A_COLUMN = 5  # at least; further curves and products are left out
 PLAIN_CURVES = 2  # of each variable, which come before any product
 MOST_COLUMNS = 200
+STEPS, STEP_CHI2 = 2, 20.0  # of each variable, where some feature jumps this clearly
+LEAST_NOISE = 0.05  # of a feature's variance; a near-copy of a covariate has no jump to show
 
 Values = TypeVar("Values", Floats, Singles)
 
 
-class Conditioning:
-    """`covariates` have no gaps."""
+def ranked_scores(values: Floats) -> Singles:
+    return standardised_ranks(values, normal_scores(len(values)))
 
-    def __init__(self, covariates: Floats, sites: Ints, groups: Ints) -> None:
+
+class Conditioning:
+    """`covariates` have no gaps. `features`, as ranked scores, show where an effect is a step."""
+
+    def __init__(self, covariates: Floats, sites: Ints, groups: Ints, features: Singles) -> None:
         self.groups = np.unique(groups, return_inverse=True)[1]
         members = (sites[:, None] == np.unique(sites)).astype(np.float64)
         patients = self.groups.max() + 1
@@ -36,6 +43,26 @@ class Conditioning:
         columns -= members @ (members.T @ columns)
         directions, spreads, _ = np.linalg.svd(columns, full_matrices=False)
         self.basis = np.hstack([members, directions[:, spreads > 1e-5 * len(sites) ** 0.5]])
+        for values in covariates.T:
+            self._add_steps(values, features)
+
+    def _add_steps(self, values: Floats, features: Singles) -> None:
+        """No smooth curve follows a jump, as at an age from which treatment differs."""
+        order = np.argsort(values, kind="stable")
+        cuts = np.flatnonzero(np.diff(values[order]) > 0)
+        for _ in range(STEPS if len(cuts) > 1 else 0):
+            spreads = cuts + 1 - np.square(self.basis[order].cumsum(axis=0)[cuts]).sum(axis=1)
+            jumps = np.zeros(len(cuts))
+            for start in range(0, features.shape[1], BLOCK):
+                left = self.residuals(features[:, start : start + BLOCK])
+                noise = np.maximum(np.square(left).mean(axis=0), LEAST_NOISE)
+                sums = left[order].cumsum(axis=0)[cuts]
+                jumps = np.maximum(jumps, (np.square(sums) / noise).max(axis=1))
+            jumps = np.where(spreads > 1e-3, jumps / np.maximum(spreads, 1e-3), 0)
+            if jumps.max() < STEP_CHI2:
+                return
+            step = self.residuals(1.0 * (values > values[order][cuts[jumps.argmax()]]))
+            self.basis = np.column_stack([self.basis, step / np.linalg.norm(step)])
 
     def residuals(self, values: Values) -> Values:
         basis = self.basis.astype(values.dtype)

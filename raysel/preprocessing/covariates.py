@@ -56,9 +56,8 @@ def fit_covariate_scaling(covariates: Floats) -> Scaling:
 
 
 def fit_terms(covariates: Floats, fill: Floats) -> Terms:
-    """Curves of each variable that has over two values, and a mark for each pattern of gaps."""
+    """Curves of each variable that has over two values, and a mark of each one's gaps."""
     found: list[tuple[int, Floats, Floats, float]] = []
-    patterns = set()  # a category's indicators share one
     for place, values in enumerate(covariates.T):
         gaps = np.isnan(values)
         known = np.sort(values[~gaps])
@@ -67,8 +66,7 @@ def fit_terms(covariates: Floats, fill: Floats) -> Terms:
         knots = known[(KNOT_SHARES * len(known)).astype(np.int64)]
         for curve in rank_curves(knots, known, min(CURVES, len(np.unique(knots)) - 2)).T:
             found.append((place, knots, curve, np.interp(fill[place], knots, curve)))
-        if gaps.any() and gaps.tobytes() not in patterns:
-            patterns.add(gaps.tobytes())
+        if gaps.any():
             found.append((place, knots, np.zeros(len(knots)), 1.0))
     if not found:
         return Terms()

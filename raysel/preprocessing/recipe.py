@@ -36,13 +36,6 @@ class Inputs(NamedTuple):
     def of(cls, X: Floats) -> "Inputs":
         return cls(X, np.empty((len(X), 0)), np.zeros(len(X), dtype=np.int64))
 
-    def complete_rows(self) -> Ints:
-        """Those with every covariate. Only they can show that a feature is more than its echo.
-
-        Where an age is missing, any feature that echoes age stands in for it and seems to matter.
-        """
-        return np.flatnonzero(~np.isnan(self.covariates).any(axis=1))
-
 
 @dataclass(frozen=True, eq=False)
 class Preparation:

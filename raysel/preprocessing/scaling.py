@@ -19,6 +19,10 @@ def columns_with_gaps(X: Floats) -> Ints:
     return np.flatnonzero(np.isnan(X.min(axis=0)))
 
 
+def rows_without_gaps(X: Floats) -> Ints:
+    return np.flatnonzero(~np.isnan(X).any(axis=1))
+
+
 def medians(X: Floats) -> Floats:
     """Each column's median, without its gaps; 0 for an empty column."""
     rising = X.T.copy()

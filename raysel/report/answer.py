@@ -145,7 +145,7 @@ def added_value(result: StoredResult) -> Iterator[str]:
     if math.isnan(result.added_value.value):
         yield (
             f"Only {result.complete_rows:,} of {result.n_samples:,} rows have every clinical "
-            "value, which is too few to test the features against them. Fill the gaps, or leave "
+            "value, and too few trials can test the features on those. Fill the gaps, or leave "
             "out the variable that has most."
         )
         return
@@ -158,8 +158,10 @@ def added_value(result: StoredResult) -> Iterator[str]:
         f"difference{' from chance' if is_below_chance else ''}{among} is "
         f"{signed(result.added_value)}."
     )
+    if result.verdict is Verdict.NO_SIGNAL and result.added_value.low > 0:
+        yield "That difference proves nothing, since the model itself does not clearly beat chance."
     if result.verdict is Verdict.ADDS_NOTHING and result.added_value.low > 0:
-        yield "The adjusting variables may explain that difference."
+        yield "The clinical or adjusting variables may explain that, as by acting together."
     if result.has_signature and result.added_value.low <= 0:
         yield "That they add is shown by a confirmed feature. How much is uncertain."
 

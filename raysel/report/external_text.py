@@ -154,7 +154,7 @@ def _time_unit(result: StoredResult, cohort: External) -> Iterator[str]:
         ratio, way = (ratio, "long") if ratio > 1 else (1 / ratio, "short")
         yield (
             f"Is the time in another unit than the study's {result.target}? Follow-up here is "
-            f"{ratio:,.0f} times as {way}, and so are the times of events. Convert it, and "
+            f"{ratio:,.0f} times as {way}, and the events' pace fits that. Convert it, and "
             "validate again: the figures at the horizon are withheld until then."
         )
 

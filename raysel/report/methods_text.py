@@ -181,8 +181,9 @@ class MethodsText:
             yield (
                 "A clinical variable's effect was allowed to curve where the training patients "
                 "clearly showed that, and was shrunk according to its evidence. The features were "
-                "said to add if the interval of their gain was above 0, or if the gain was "
-                "positive and one of them was confirmed given the clinical variables."
+                "said to add if the interval of their gain was above 0 and the held-out scores "
+                "predicted the outcome given the clinical variables, or if the gain was positive "
+                "and one of them was confirmed."
             )
 
     def _selection(self) -> Iterator[str]:

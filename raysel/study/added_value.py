@@ -7,6 +7,7 @@ import numpy as np
 
 from raysel.arrays import Ints
 from raysel.metrics.interval import UNDEFINED, Interval
+from raysel.preprocessing.scaling import rows_without_gaps
 from raysel.study.problem import Unit
 from raysel.study.records import Records
 from raysel.study.runner import Runner
@@ -16,11 +17,10 @@ from raysel.study.work import Worker
 
 
 def about_added_value(runner: Runner, records: Records, best: Track, luck: float) -> dict[str, Any]:
-    """Against the best clinical model, if each classifier has one. The winner's `luck` goes too."""
-    alone = [track for track in records.rows.values() if not track.candidate.stages]
-    if not alone:
+    """The winner's `luck` is taken off the added value too."""
+    trials, clinical = records.trials, records.best_clinical
+    if clinical is None:
         return {}
-    trials, clinical = records.trials, max(alone, key=lambda track: track.mean)
     units = [Unit("features only", 0, t, best.method, best.choice) for t in range(len(trials))]
     done = runner.succeeded("features only", units)
     features_only = UNDEFINED
@@ -29,7 +29,7 @@ def about_added_value(runner: Runner, records: Records, best: Track, luck: float
         features_only = trials.interval(trials.values(decisions))
     final = Unit("final", method=clinical.method, choice=clinical.choice)
     [[refitted]] = runner.backend.map(Worker, runner.shared, [[final]])
-    fitted, rows = refitted.status == "ok", runner.plan.problem.inputs.complete_rows()
+    fitted, rows = refitted.status == "ok", rows_without_gaps(runner.plan.problem.inputs.covariates)
     return {
         "clinical_model": frozen(refitted.value, clinical, runner.plan) if fitted else None,
         "clinical_only": trials.interval(clinical.values),
@@ -40,7 +40,11 @@ def about_added_value(runner: Runner, records: Records, best: Track, luck: float
 
 
 def _lead(best: Track, clinical: Track, trials: Trials, rows: Ints, luck: float) -> Interval:
-    """On these of the test rows. A clinical model that does worse than chance counts as chance."""
+    """On those of the test rows that have every covariate.
+
+    Where an age is missing, any feature that echoes age stands in for it and seems to matter. A
+    clinical model that does worse than chance counts as chance.
+    """
     splitter, both, alone = trials.splitter, best.values, clinical.values
     if not splitter.outcome.take(rows).can_be_tested(splitter.groups[rows], len(splitter.groups)):
         return UNDEFINED

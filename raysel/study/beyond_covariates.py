@@ -1,30 +1,45 @@
-"""Whether a model of adjusted features predicts more than the covariates do.
+"""Whether the winner predicts more than any function of the covariates would.
 
-Adjusting removes a trend from each feature's level. Its spread may still grow with the covariate,
-and a flexible classifier reads the covariate from that.
+Features can beat the clinical model by echoing what it lacks, such as a product of age and sex. And
+an adjusted feature's spread may still grow with the covariate, which a flexible classifier reads.
 """
 
 import numpy as np
 
-from raysel.preprocessing.conditioning import Conditioning
-from raysel.study.confirmation import outcome_residuals, ranked_scores
-from raysel.study.plan import Plan
+from raysel.arrays import Floats, Ints
+from raysel.preprocessing.adjustment import least_squares
+from raysel.preprocessing.conditioning import Conditioning, ranked_scores
+from raysel.preprocessing.scaling import filled, rows_without_gaps
+from raysel.study.confirmation import outcome_residuals
+from raysel.study.records import Records
 from raysel.study.scoreboard import Track
 
 
-def predicts_beyond_covariates(plan: Plan, best: Track) -> bool:
+def predicts_beyond_covariates(records: Records, best: Track, columns: Ints) -> bool:
     """By the held-out scores' covariance with what the covariates leave of the outcome."""
-    inputs, splitter, trials = plan.problem.inputs, plan.problem.splitter, plan.trials
-    rows = inputs.complete_rows()
-    outcome, groups = splitter.outcome.take(rows), splitter.groups[rows]
+    inputs, trials = records.plan.problem.inputs, records.trials
+    if not inputs.covariates.shape[1]:
+        return True
+    rows = rows_without_gaps(inputs.covariates)
+    outcome, groups = trials.splitter.outcome.take(rows), trials.splitter.groups[rows]
     if not outcome.can_be_tested(groups, len(inputs.X)):
         return False
+    features = ranked_scores(filled(inputs.X[np.ix_(rows, columns)]))
+    given = Conditioning(inputs.covariates[rows], outcome.sites, groups, features)
     left = np.zeros((len(inputs.X), outcome.width))
-    given = Conditioning(inputs.covariates[rows], outcome.sites, groups)
     left[rows] = outcome_residuals(outcome, given)
-    covariances = np.zeros(len(trials))
-    for trial, decisions in zip(range(len(trials)), best.decisions, strict=True):
-        if trials.averaging.weights[trial]:
-            scores = ranked_scores(trials.outcomes[trial].within_sites(decisions))
-            covariances[trial] = np.mean(scores * left[trials.test_rows[trial]])
+    covariances, clinical = np.zeros(len(trials)), records.best_clinical
+    for trial in trials.averaging.scored:
+        scores = _scores(records, best, trial)
+        if clinical:  # its part of the scores would only add noise
+            known = _scores(records, clinical, trial)
+            scores -= known @ least_squares(known, scores)
+        covariances[trial] = np.mean(scores * left[trials.test_rows[trial]])
     return trials.difference(covariances).low > 0
+
+
+def _scores(records: Records, track: Track, trial: int) -> Floats:
+    decisions = records.trials.outcomes[trial].within_sites(
+        track.results[trial].decisions[track.choice]
+    )
+    return ranked_scores(decisions).astype(np.float64)

@@ -4,13 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from raysel.arrays import Floats, Singles
+from raysel.arrays import Floats
 from raysel.metrics.significance import family_wise_p
 from raysel.models.nuisance import unexplained_outcome
 from raysel.outcomes.base import Outcome
-from raysel.preprocessing.conditioning import Conditioning
-from raysel.preprocessing.ranks import normal_scores, standardised_ranks
-from raysel.preprocessing.scaling import NO_COLUMNS
+from raysel.preprocessing.conditioning import Conditioning, ranked_scores
+from raysel.preprocessing.scaling import NO_COLUMNS, rows_without_gaps
 from raysel.resampling.patients import Patients
 from raysel.resampling.splits import CONFIRMATION, Split
 from raysel.study.fold import Fold
@@ -25,7 +24,11 @@ def feature_p_values(problem: Problem) -> Floats:
 
     Every feature offered is tested, so it does not matter how one came to be chosen.
     """
-    splitter, inputs, rows = problem.splitter, problem.inputs, problem.inputs.complete_rows()
+    splitter, inputs, rows = (
+        problem.splitter,
+        problem.inputs,
+        rows_without_gaps(problem.inputs.covariates),
+    )
     p = np.ones(inputs.X.shape[1])
     if not splitter.outcome.take(rows).can_be_tested(splitter.groups[rows], len(inputs.X)):
         return p
@@ -37,8 +40,9 @@ def feature_p_values(problem: Problem) -> Floats:
     )
     training = fold.training
     outcome, Z = unexplained_outcome(training.rows), training.Z
-    given = Conditioning(training.rows.clinical[:, every], outcome.sites, training.groups)
-    scores = given.residuals(ranked_scores(outcome.within_sites(Z) if outcome.sites.any() else Z))
+    scores = ranked_scores(outcome.within_sites(Z) if outcome.sites.any() else Z)
+    given = Conditioning(training.rows.clinical[:, every], outcome.sites, training.groups, scores)
+    scores = given.residuals(scores)
     left = np.flatnonzero(np.einsum("ij,ij->j", scores, scores) > NOTHING_LEFT * len(scores))
     p[fold.recipe.columns[left]] = family_wise_p(
         scores if len(left) == scores.shape[1] else scores[:, left],
@@ -48,10 +52,6 @@ def feature_p_values(problem: Problem) -> Floats:
         given.variance_left(),
     )
     return p
-
-
-def ranked_scores(values: Floats) -> Singles:
-    return standardised_ranks(values, normal_scores(len(values)))
 
 
 def outcome_residuals(outcome: Outcome, given: Conditioning) -> Floats:

@@ -13,6 +13,7 @@ from raysel.metrics.validation import Measure, Validation
 from raysel.models.equations import variables
 from raysel.models.frozen import Model
 from raysel.models.predictors import TrustedPickle
+from raysel.preprocessing.scaling import rows_without_gaps
 from raysel.study.description import codes_in, describe
 from raysel.study.predicted import Predicted, on_cohort, with_outcome
 from raysel.study.result import Description, StoredResult
@@ -90,7 +91,7 @@ def external(name: str, result: StoredResult, model: Model, cohort: Cohort) -> E
     is_training = trained.mean() >= MOSTLY_TRAINING
     rows = rows if is_training else rows[~trained]
     predicted, clinical = on_cohort(model, cohort, rows), _clinical(result, model, cohort, rows)
-    found = validate(model, predicted, clinical, cohort.covariates[rows])
+    found = validate(model, predicted, clinical, cohort)
     gaps = dict(zip(model.features, np.isnan(cohort.X[rows]).mean(axis=0).tolist(), strict=True))
     verdict = ExternalVerdict.TRAINING if is_training else _verdict(result, found, gaps)
     adds = found.adds and verdict is ExternalVerdict.BETTER
@@ -106,7 +107,7 @@ def external(name: str, result: StoredResult, model: Model, cohort: Cohort) -> E
         description=describe(outcome, groups, model.classes, result.target, columns, codes),
         shifts=_shifts(model, columns),
         training_rows=len(trained) - len(rows),
-        complete_rows=int((~np.isnan(cohort.covariates[rows]).any(axis=1)).sum()),
+        complete_rows=len(rows_without_gaps(cohort.covariates[rows])),
         gaps=gaps,
         notes=cohort.notes,
     )

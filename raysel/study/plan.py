@@ -14,7 +14,7 @@ from raysel.errors import InputError
 from raysel.outcomes import outcome_class
 from raysel.outcomes.base import FEWEST_CASES, FEWEST_PATIENTS, Outcome
 from raysel.preprocessing.recipe import Inputs, Preparation
-from raysel.preprocessing.scaling import columns_with_gaps
+from raysel.preprocessing.scaling import columns_with_gaps, rows_without_gaps
 from raysel.resampling.given import splits_of
 from raysel.resampling.patients import Patients
 from raysel.resampling.splits import Splitter
@@ -140,7 +140,7 @@ def _unadjustable_rows(dataset: Dataset, outcome: Outcome) -> Ints | None:
     if dataset.adjust is None:
         return None
     gaps = np.isnan(dataset.adjust.values)
-    known = np.flatnonzero(~gaps.any(axis=1))
+    known = rows_without_gaps(dataset.adjust.values)
     if not outcome.take(known).can_be_tested(dataset.groups[known], len(outcome)):
         worst = dataset.adjust.names[gaps.sum(axis=0).argmax()]
         raise InputError(

@@ -52,6 +52,12 @@ class Records:
         tracks = self.board.tracks
         return [t for t in tracks if t.candidate.eligible and t.method not in self.failures]
 
+    @property
+    def best_clinical(self) -> Track | None:
+        """The model of the clinical variables alone; the best, if each classifier has one."""
+        alone = [track for track in self.rows.values() if not track.candidate.stages]
+        return max(alone, key=lambda track: track.mean, default=None)
+
     def table(self) -> pa.Table:
         """A row for each method and trial."""
         trials, data = self.trials, self.plan.dataset

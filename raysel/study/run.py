@@ -12,7 +12,7 @@ import numpy as np
 from raysel import __version__
 from raysel.metrics.interval import UNDEFINED
 from raysel.metrics.stability import stability
-from raysel.preprocessing.scaling import NO_COLUMNS
+from raysel.preprocessing.scaling import NO_COLUMNS, rows_without_gaps
 from raysel.study import signature
 from raysel.study.added_value import about_added_value
 from raysel.study.beyond_covariates import predicts_beyond_covariates
@@ -31,6 +31,7 @@ from raysel.study.result import PathStep, StoredResult
 from raysel.study.rules import RULES
 from raysel.study.runner import Runner
 from raysel.study.scoreboard import Track, selection_matrix
+from raysel.study.signature import MOST_DESCRIBED
 from raysel.study.sites import about_sites, site_bound_checks, suspected_site_checks
 from raysel.study.summary import frequencies, summarize
 from raysel.study.verdict import Findings, Verdict, verdict_of
@@ -60,7 +61,7 @@ def run_study(runner: Runner) -> StoredResult:
         refuted = shuffles is not None and shuffles.refutes
         found |= {"stability": steadiness} | _about_winner(runner, records, ranks, best, final)
         passed = [own.name for own in found["signature"] if own.adjusted_p <= ERROR_RATE]
-        beyond = not plan.dataset.adjust or predicts_beyond_covariates(plan, best)
+        beyond = predicts_beyond_covariates(records, best, final.recipe.columns[:MOST_DESCRIBED])
         gain = found.get("added_value")
         verdict = verdict_of(Findings(beats_chance and not refuted, gain, bool(passed), beyond))
         found["confirmed"] = passed if verdict is Verdict.SIGNATURE else []
@@ -158,7 +159,7 @@ def _shuffled_stability(runner: Runner, best: Track) -> float:
 
 def _about_input(plan: Plan) -> dict[str, Any]:
     data, splitter = plan.dataset, plan.problem.splitter
-    outcome, inputs = splitter.outcome, plan.problem.inputs
+    outcome, covariates = splitter.outcome, plan.problem.inputs.covariates
     counts = np.bincount(outcome.labels, minlength=len(data.classes)).tolist()
     return {
         "name": plan.name,
@@ -175,7 +176,7 @@ def _about_input(plan: Plan) -> dict[str, Any]:
         "horizon": getattr(outcome, "horizon", None),
         "clinical": list(data.clinical.names if data.clinical else ()),
         "adjusted_for": list(data.adjust.names if data.adjust else ()),
-        "complete_rows": len(inputs.complete_rows()) if inputs.covariates.shape[1] else None,
+        "complete_rows": len(rows_without_gaps(covariates)) if covariates.shape[1] else None,
         "tested_rows": len(plan.trials.tested[1]),
         "columns_read": data.columns_read,
         "columns": dict(data.schema),

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from raysel.arrays import Floats, Ints
+from raysel.arrays import Ints
+from raysel.data.cohort import Cohort
 from raysel.metrics.auc import score_interval
 from raysel.metrics.concordance import Pairs
-from raysel.metrics.interval import UNDEFINED, Interval
+from raysel.metrics.interval import UNDEFINED, Interval, variance_over_patients
 from raysel.metrics.regression import Cox, fit_least_squares
 from raysel.metrics.survival import log_rank_p, risk_by
 from raysel.metrics.validation import (
@@ -112,7 +113,7 @@ class SurvivalValidation(Validation, Calibrated):
 
 
 def validate(
-    model: Model, predicted: Predicted, clinical: Predicted | None, covariates: Floats
+    model: Model, predicted: Predicted, clinical: Predicted | None, cohort: Cohort
 ) -> Validation:
     """`clinical` holds the predictions of the clinical variables alone, for the same rows."""
     outcome, groups = predicted.outcome, predicted.groups
@@ -123,7 +124,9 @@ def validate(
     if clinical:
         alone = BY_KIND[model.outcome](model, clinical).performance
         alone = _measured(clinical) if outcome.sites.any() else alone
-        lead, adds = added_value(predicted, clinical, covariates)
+        lead, adds = added_value(
+            predicted, clinical, cohort.covariates[predicted.rows], cohort.X[predicted.rows]
+        )
         found = replace(found, clinical_only=alone, added_value=lead, adds=adds)
     return found
 
@@ -137,7 +140,7 @@ def class_figures(predicted: Predicted, names: Sequence[str]) -> dict[str, Class
         [value], [influences] = pairs.concordance(logs.T[[place]])
         if not math.isnan(value):
             patients = [len(np.unique(groups[own])) for own in (member, ~member)]
-            auc = score_interval(float(value), patients, _variance(influences, groups))
+            auc = score_interval(float(value), patients, variance_over_patients(influences, groups))
         called = predicted.shifted.argmax(axis=1) == place
         figures[name] = ClassFigures(auc=auc, **vars(calls(called, member, groups)))
     return figures
@@ -208,14 +211,13 @@ def _survival(model: Model, predicted: Predicted) -> Validation:
 
 
 def _other_time_unit(link: Hazard, outcome: Survival) -> float | None:
-    """Sicker patients move the events, and a shorter follow-up its end. A unit moves both."""
+    """Other patients move the events' pace, and another follow-up its end. A unit moves both."""
     ends = float(outcome.y.max()) / link.last_follow_up
-    if not outcome.event.any():
-        return ends if ends > OTHER_UNIT else None
-    middles = float(np.median(outcome.y[outcome.event]) / max(np.median(link.event_times), 1e-300))
-    hazard = np.interp(outcome.y, [0, *link.event_times], [0, *link.cumulative_hazard])
-    is_longer = min(ends, middles) > OTHER_UNIT
-    is_shorter = max(ends, middles) < 1 / OTHER_UNIT and outcome.event.sum() > 2 * hazard.sum()
+    # The events in the span of time that both cohorts cover, and those that training would expect.
+    observed = np.count_nonzero(outcome.event & (outcome.y <= link.last_follow_up))
+    expected = np.interp(outcome.y, [0, *link.event_times], [0, *link.cumulative_hazard]).sum()
+    is_longer = ends > OTHER_UNIT and 2 * observed < expected
+    is_shorter = ends < 1 / OTHER_UNIT and observed > 2 * expected + 3
     return ends if is_longer or is_shorter else None
 
 
@@ -246,8 +248,3 @@ def _shared(predicted: Predicted) -> dict[str, Any]:
 
 def _measured(predicted: Predicted) -> Interval:
     return predicted.outcome.measured(predicted.decisions, predicted.groups)
-
-
-def _variance(influences: Floats, groups: Ints) -> float:
-    by_patient, patients = np.bincount(groups, influences), len(np.unique(groups))
-    return float(by_patient @ by_patient) * patients / max(patients - 1, 1)

@@ -18,7 +18,7 @@ class Findings(NamedTuple):
     beats_chance: bool
     added_value: Interval | None  # None without clinical variables
     any_confirmed: bool = False  # given every covariate
-    beyond_adjusting: bool = True  # the model predicts more than the adjusting variables do
+    beyond_covariates: bool = True  # the model predicts more than any function of them would
 
 
 def verdict_of(findings: Findings) -> Verdict:
@@ -27,12 +27,12 @@ def verdict_of(findings: Findings) -> Verdict:
     A gain in AUC is slow to become clear. A feature that is confirmed given the clinical variables
     settles the same question with far fewer patients.
     """
-    beats_chance, gain, any_confirmed, beyond_adjusting = findings
+    beats_chance, gain, any_confirmed, beyond_covariates = findings
     if not beats_chance:
         return Verdict.NO_SIGNAL
     if gain is None:
-        return Verdict.SIGNATURE if any_confirmed or beyond_adjusting else Verdict.NO_SIGNAL
+        return Verdict.SIGNATURE if any_confirmed or beyond_covariates else Verdict.NO_SIGNAL
     if math.isnan(gain.value):
         return Verdict.UNTESTED
-    adds = (gain.value > 0 and any_confirmed) or (gain.low > 0 and beyond_adjusting)
+    adds = (gain.value > 0 and any_confirmed) or (gain.low > 0 and beyond_covariates)
     return Verdict.SIGNATURE if adds else Verdict.ADDS_NOTHING

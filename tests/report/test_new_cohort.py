@@ -70,6 +70,30 @@ def test_another_unit_of_time_is_asked_about(factor, asked, capsys):
     assert not (asked and "predicted risks" in text)
 
 
+def test_a_survival_array_means_what_it_always_does():
+    result, _, new = studied(
+        "survival", lambda table: table.assign(died=table["died"] == 0), positive="False"
+    )
+    y = np.array([*zip(~new["died"], new["outcome"], strict=True)], [("e", bool), ("t", float)])
+    assert result.evaluate(new, y) == result.evaluate(new)
+
+
+def test_a_score_may_take_values_that_training_did_not_have():
+    ecog = np.where(np.arange(400) < 200, 1, 0) + np.arange(400) % 3
+    result, _, new = studied("classes", lambda table: table.assign(ecog=ecog), clinical="ecog")
+    assert result.predict(new)["probability"].notna().all()
+
+
+def test_a_longer_follow_up_is_no_other_unit():
+    def closed_early(table):
+        end = np.where(table.index < 200, 15, 1000)
+        died = table["died"] * (table["outcome"] < end)
+        return table.assign(outcome=np.minimum(table["outcome"], end), died=died)
+
+    result, _, new = studied("survival", closed_early)
+    assert new["outcome"].max() > 150 and result.evaluate(new).time_ratio is None
+
+
 def test_a_short_follow_up_is_no_other_unit():
     result, _, new = studied("survival")
     short = new.assign(
@@ -105,7 +129,7 @@ def test_a_cohort_without_most_features_is_no_test(capsys):
 def test_training_rows_are_recognised_however_few(kind, capsys):
     _, old, new = studied(kind, out="run")
     stored = raysel.load("run")
-    old[:50].to_csv("part.csv", index=False, float_format="%.7g")
+    old[:50].round(4).to_csv("part.csv", index=False)
     assert stored.evaluate("part.csv").verdict == "training rows"
     mixed = pd.concat([old[:2], new])
     assert stored.evaluate(mixed).performance.value == stored.evaluate(new).performance.value

@@ -28,6 +28,7 @@ def confounded(kind, shape, seed=0, marker=0.0, n=240):
     given, effect = {
         "logarithm": (1000 * np.exp(1.5 * hidden), hidden),
         "U": (60 + 10 * hidden, (hidden**2 - 1) / 1.4),
+        "step": (60 + 10 * hidden, np.sign(hidden - 0.5)),
         "gaps": (np.where(random.random(n) < 0.6, np.nan, 60 + 10 * hidden), hidden),
         "category": (np.where(hidden > 0, "yes", "no").astype(object), np.sign(hidden)),
     }[shape]
@@ -39,7 +40,7 @@ def confounded(kind, shape, seed=0, marker=0.0, n=240):
 
 
 @pytest.mark.parametrize("role", ["clinical", "adjust"])
-@pytest.mark.parametrize("shape", ["logarithm", "U", "gaps", "category"])
+@pytest.mark.parametrize("shape", ["logarithm", "U", "step", "gaps", "category"])
 def test_echoes_of_a_confounder_make_no_claim(shape, role):
     results = [
         compare(*confounded(kind, shape, seed), **{role: "given"})
@@ -54,6 +55,19 @@ def test_echoes_of_a_confounder_make_no_claim(shape, role):
 def test_a_marker_beside_them_is_confirmed_and_adds(kind, shape):
     result = compare(*confounded(kind, shape, marker=2), clinical="given")
     assert result.verdict == "signature" and result.confirmed == ["f0"]
+
+
+def test_echoes_of_two_variables_that_act_together_add_nothing():
+    table, outcome = confounded("continuous", "category")
+    sign = np.where(table["f1"] > table["f1"].median(), 1, -1)
+    age = np.random.default_rng(0).normal(size=len(table))
+    table = table[["f0"]].assign(age=age, sex=sign, f1=age * sign + table["f0"] / 2)
+    table["outcome"] = age * sign + np.random.default_rng(1).normal(size=len(table))
+    result = compare(
+        table.drop(columns="f0").assign(f2=np.cos(table.index)), outcome, clinical="age,sex"
+    )
+    assert result.added_value.low > 0 and result.verdict == "adds nothing"
+    assert "may explain that" in repr(result)
 
 
 def test_too_few_complete_rows_withhold_the_claim():
