@@ -85,7 +85,7 @@ def _facts(result: StoredResult) -> dict[str, str]:
         "output": model_output(result) if result.model else "",
         "features": f"{see}.",
         "interpretation": f"{see}, for each feature's role and effect.",
-        "in_use": "raysel predict applies the model. A missing value takes the training median, "
+        "in_use": "raysel predict applies the model. A missing value is filled as in training, "
         "and a row with no feature gets no prediction.",
     }
     absent = "No reliable signature was found."

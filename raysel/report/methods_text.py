@@ -8,6 +8,7 @@ from raysel.metrics.stability import NEAR_COPY
 from raysel.models.catalogue import AUTOMATIC, SUMMARIES
 from raysel.models.predictors import GaussianSum, Polynomial
 from raysel.report.answer import baseline
+from raysel.report.methods_covariates import confounders, covariate_gaps
 from raysel.report.sources import SOURCES
 from raysel.report.wording import counted, listed, metric_name, p_equals, those_that_hold
 from raysel.selectors import METHODS, method_class
@@ -51,7 +52,7 @@ class MethodsText:
             "data": self._data(),
             "trials": self._trials(),
             "preparation": self._preparation(),
-            "confounders": self._confounders(),
+            "confounders": confounders(self.result, self._cite),
             "selection": self._selection(),
             "model": self._model(),
             "rule": self._rule(),
@@ -133,58 +134,7 @@ class MethodsText:
             f"Using the training patients alone, {filling}constant features were removed and the "
             "others were standardised."
         )
-        yield from self._covariate_gaps()
-
-    def _covariate_gaps(self) -> Iterator[str]:
-        result, rows = self.result, self.result.n_samples
-        gaps = {
-            _column(own.name): rows - own.known[0]
-            for own in (result.cohort.characteristics if result.cohort else ())
-            if own.name in (*result.clinical, *result.adjusted_for) and own.known[0] < rows
-        }
-        if not gaps:
-            return
-        counts = listed([f"{name} ({count:,})" for name, count in gaps.items()])
-        if result.format < 3:
-            yield f"Missing values of {counts} were replaced by the training median."
-        else:
-            yield f"Rows that lacked {counts} formed a group of their own in every model."
-        if result.tested_rows and result.tested_rows < rows:
-            yield f"Models were tested on the {result.tested_rows:,} rows that could be adjusted."
-        if result.complete_rows and result.complete_rows < rows:
-            yield (
-                "The added value and the confirmation of features used only the "
-                f"{result.complete_rows:,} rows with none of these missing."
-            )
-
-    def _confounders(self) -> Iterator[str]:
-        result = self.result
-        if result.sites:
-            yield "Features were selected, and models fitted and scored, within sites."
-        if result.model and len(result.model.link.baselines):
-            yield "The final model had a baseline for each site, shrunk towards that of all sites."
-        if self.settings.get("harmonize"):
-            yield (
-                f"Sites were harmonised by ComBat {self._cite('johnson')}, fitted to each training "
-                "set without the outcome."
-            )
-        if result.adjusted_for:
-            names = _columns(result.adjusted_for)
-            curves = ", allowing for curved effects" if result.format > 2 else ""
-            yield f"In each training set, we regressed {names} out of the features{curves}."
-        if result.clinical:
-            yield (
-                f"Every model held the clinical variables ({_columns(result.clinical)}), and "
-                "features were selected for what they added to these."
-            )
-        if result.clinical and result.format > 2:
-            yield (
-                "A clinical variable's effect was allowed to curve where the training patients "
-                "clearly showed that, and was shrunk according to its evidence. The features were "
-                "said to add if the interval of their gain was above 0 and the held-out scores "
-                "predicted the outcome given the clinical variables, or if the gain was positive "
-                "and one of them was confirmed."
-            )
+        yield from covariate_gaps(self.result)
 
     def _selection(self) -> Iterator[str]:
         summary = self.result.summary[~self.result.summary["method"].str.startswith(CLINICAL_ONLY)]
@@ -366,12 +316,3 @@ def _stages(name: str, aliases: dict[str, str]) -> list[str]:
     while name != (bare := re.sub(r"\([^()]*\)|@\d+| #\d+", "", name)):
         name = bare
     return [stage.strip() for stage in name.split("+")]
-
-
-def _columns(variables: list[str]) -> str:
-    """A text column's indicators count once."""
-    return listed(list(dict.fromkeys(map(_column, variables))))
-
-
-def _column(variable: str) -> str:
-    return variable.partition("=")[0]

@@ -134,6 +134,8 @@ class StudyPage:
             yield "The AUC is the answer's, corrected for the choice of method."
         yield "Each probability is calibrated on other patients."
         yield RISK_PANELS
+        if result.model and len(result.model.link.baselines):
+            yield "Probabilities include each site's baseline, which by itself gives net benefit."
 
     def clinical(self) -> Iterator[Block]:
         if self.result.clinical_only:
