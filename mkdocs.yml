@@ -13,6 +13,7 @@ nav:
   - How it works:
       - methods.md
       - selectors.md
+      - false-claims.md
       - benchmarks.md
       - benchmarks-selectors.md
       - papers.md
