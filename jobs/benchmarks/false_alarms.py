@@ -18,6 +18,7 @@ from raysel.errors import InputError
 
 ROWS, COLUMNS = (30, 60, 120, 300), (12, 40, 300)
 ALARMS = ("merges", "set-asides", "missing codes", "refusals")
+SIGNS = ("a stem of the id", "a number of unknown name", "closeness alone")
 
 
 def gaussian(random, rows, columns):
@@ -171,7 +172,7 @@ def main():
         cells = (make.__name__.replace("_", " "), len(seeds), *(found[own] for own in ALARMS))
         print("", *cells, "", sep=" | ", flush=True)
     print("\n| Repeated patients, shown by | Tables | None split | All right |\n|---|--:|--:|--:|")
-    for sign in ("a stem of the id", "a number of unknown name", "closeness alone"):
+    for sign in SIGNS:
         found = np.sum([finds_repeats(sign, seed) for seed in seeds], axis=0)
         print("", sign, len(seeds), *found, "", sep=" | ")
 
