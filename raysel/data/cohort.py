@@ -9,21 +9,21 @@ import numpy as np
 import pandas as pd
 
 from raysel.arrays import Flags, Floats, Ints
+from raysel.data.combine.aligned import AlignedTable
 from raysel.data.combine.gather import gather
 from raysel.data.combine.join import Joined
-from raysel.data.combine.part import TablePart
-from raysel.data.dataset import Kind
+from raysel.data.dataset import OutcomeKind
 from raysel.data.io.cells import Texts, as_labels, as_levels, folded, same_label
 from raysel.data.io.frames import table_from_memory
 from raysel.data.matrix import MatrixColumn, matrix
+from raysel.data.outcome.find import times_and_events
+from raysel.data.patients.resolve import find_patients
 from raysel.data.reading import Reading
-from raysel.data.schema import labels
-from raysel.data.schema.missing import value_notes, with_gaps
 from raysel.data.schema.named import Named, Place, Variable, copies, find_named
-from raysel.data.schema.outcome import times_and_events
-from raysel.data.schema.patients import find_patients
 from raysel.data.schema.schema import Column, Role
+from raysel.data.values.missing import value_notes, with_gaps
 from raysel.data.wording import counted, some
+from raysel.data.words import labels
 from raysel.errors import InputError
 
 
@@ -36,7 +36,7 @@ class Needs:
     indicators: Mapping[str, Sequence[str]] = field(default_factory=dict)
     levels: Mapping[str, Sequence[str]] = field(default_factory=dict)
     classes: Sequence[str] = ()
-    kind: Kind = "classes"
+    kind: OutcomeKind = "classes"
     site_column: str | None = None
     missing_codes: Mapping[str, Sequence[float | str]] = field(default_factory=dict)
     units: Mapping[str, str] = field(default_factory=dict)
@@ -90,7 +90,7 @@ def load_cohort(source: Any, reading: Reading, needs: Needs) -> Cohort:
     named = find_named(joined, reading.model_copy(update=unused), {})
     y, event = _outcome(named, reading, needs)
     site = named.variables.get(Role.SITE)
-    first = joined.parts[0]
+    first = joined.tables[0]
     ids = tuple(map(str, first.rows + 1) if first.key is None else first.text(first.key))
     index = None
     if isinstance(source, pd.DataFrame):
@@ -109,14 +109,14 @@ def _with_gaps(joined: Joined, reading: Reading, needs: Needs) -> Joined:
     for name in filter(None, (reading.target, reading.event)):
         places += [(part.table.names[at], (part, at)) for part, at in copies(joined, name)]
 
-    def read(part: TablePart) -> TablePart:
+    def read(part: AlignedTable) -> AlignedTable:
         names = {at: name for name, (own, at) in places if own is part}
         codes = needs.missing_codes
         known = {at: tuple(codes[name]) for at, name in names.items() if name in codes}
         return with_gaps(part, reading.missing, names, known)
 
     outcomes = joined.labels and read(joined.labels)
-    return replace(joined, parts=list(map(read, joined.parts)), labels=outcomes)
+    return replace(joined, tables=list(map(read, joined.tables)), labels=outcomes)
 
 
 def _places(joined: Joined, needs: Needs) -> dict[str, Place]:
@@ -124,16 +124,16 @@ def _places(joined: Joined, needs: Needs) -> dict[str, Place]:
     for name in map(needs.column_of, needs.covariates):
         found[name] = next(iter(copies(joined, name)), None)
     if missing := [repr(name) for name, place in found.items() if place is None]:
-        files = ", ".join(part.table.source for part in joined.all_parts)
+        files = ", ".join(part.table.source for part in joined.all_tables)
         raise InputError(f"The model needs columns that are not in {files}: {', '.join(missing)}.")
     return {name: place for name, place in found.items() if place}
 
 
 def _feature_place(joined: Joined, name: str) -> Place | None:
-    for part in joined.parts:
+    for part in joined.tables:
         if name in part.names:
             return part, part.names.index(name)
-    found = [(part, at) for part in joined.parts if (at := part.table.find(name)) is not None]
+    found = [(part, at) for part in joined.tables if (at := part.table.find(name)) is not None]
     if len(found) > 1:
         files = " and ".join(part.table.source for part, _ in found)
         raise InputError(

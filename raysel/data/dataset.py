@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from raysel.arrays import Flags, Floats, Ints
 
-Kind = Literal["classes", "multiclass", "continuous", "survival"]
+OutcomeKind = Literal["classes", "multiclass", "continuous", "survival"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +27,7 @@ class Dataset:
     features: tuple[str, ...]
     classes: tuple[str, ...]  # negative then positive if there are two; none without classes
     target: str = "y"
-    kind: Kind = "classes"
+    kind: OutcomeKind = "classes"
     event: Flags | None = None  # for survival: true if the time is an event's
     event_column: str | None = None
     # Each value of the event column -> whether it is an event, so a new cohort is read alike.

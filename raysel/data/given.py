@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from raysel.data.combine.part import TablePart
+from raysel.data.combine.aligned import AlignedTable
 from raysel.data.io.frames import table_from_memory
 from raysel.errors import InputError
 
@@ -24,7 +24,7 @@ def time_and_event(y: Any, X: Any) -> tuple[pd.Series, pd.Series] | None:
     return pd.Series(y[time], index, name=time), pd.Series(y[flags[0]], index, name="event")
 
 
-def as_column(values: Any, name: str, X: Any, part: TablePart) -> TablePart:
+def as_column(values: Any, name: str, X: Any, part: AlignedTable) -> AlignedTable:
     """The values as a table of one column, in the rows of `part`, which was made from X."""
     rows = len(part.table)
     array = np.asarray(values, dtype=object)
@@ -42,4 +42,4 @@ def as_column(values: Any, name: str, X: Any, part: TablePart) -> TablePart:
     label = getattr(values, "name", None)
     frame = pd.DataFrame({label if isinstance(label, str) and label else name: array.ravel()})
     table = table_from_memory(frame, name)
-    return TablePart(table, part.rows, {}, None, table.names)
+    return AlignedTable(table, part.rows, {}, None, table.names)

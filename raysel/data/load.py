@@ -59,7 +59,9 @@ def datasets_from_memory(
     if passed and reading.transpose is None:  # values for each row say which way X lies
         reading = reading.model_copy(update={"transpose": False})
     joined = gather(reading, table_from_memory(X), keep_rows=bool(passed))
-    given = {role: as_column(own, name, X, joined.parts[0]) for role, (name, own) in passed.items()}
+    given = {
+        role: as_column(own, name, X, joined.tables[0]) for role, (name, own) in passed.items()
+    }
     datasets = [build(schema) for schema in infer(joined, reading, given)]
     log_reading(datasets)
     return datasets

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from raysel.arrays import Floats, Ints
-from raysel.data.dataset import Kind
+from raysel.data.dataset import OutcomeKind
 from raysel.errors import InputError
 from raysel.models.limits import FAR, FEWEST_FOR_A_MEDIAN, implausible_rows
 from raysel.models.plain import from_plain, to_plain
@@ -33,7 +33,7 @@ FORMAT = 3
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    outcome: Kind
+    outcome: OutcomeKind
     target: str
     classes: tuple[str, ...]  # negative then positive, if there are two
     features: tuple[str, ...]

@@ -7,7 +7,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from raysel.arrays import Floats, Ints
-from raysel.data.dataset import Kind
+from raysel.data.dataset import OutcomeKind
 from raysel.kernels.subsets import unpadded
 from raysel.models.predictors import Predictor
 from raysel.models.training import TrainingSet
@@ -31,7 +31,12 @@ class TestRows(NamedTuple):
 
 
 class Learner(ABC):
-    outcomes: ClassVar[tuple[Kind, ...]] = ("classes", "multiclass", "continuous", "survival")
+    outcomes: ClassVar[tuple[OutcomeKind, ...]] = (
+        "classes",
+        "multiclass",
+        "continuous",
+        "survival",
+    )
 
     needs_features: ClassVar[bool] = False  # the clinical variables alone will not do
     quick: ClassVar[bool] = False  # enough to try many sizes

@@ -13,7 +13,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from raysel.arrays import Floats, Ints, Singles
-from raysel.data.dataset import Dataset, Kind
+from raysel.data.dataset import Dataset, OutcomeKind
 from raysel.kernels.descent import descend_squares
 from raysel.kernels.shrinkage import signed_ridges
 from raysel.metrics.interval import Z95, Interval, variance_over_patients
@@ -75,7 +75,7 @@ class Outcome(ABC):
     sites: Ints  # all 0 if there is one
     offset: Floats | None = field(default=None, kw_only=True)  # the clinical model's decisions
 
-    kind: ClassVar[Kind]
+    kind: ClassVar[OutcomeKind]
     wording: ClassVar[str]  # completes "a study of ..."
     metric: ClassVar[str]  # a column's name
     metric_name: ClassVar[str]

@@ -9,7 +9,7 @@ import numpy as np
 from annotated_types import Ge, Gt, Interval
 
 from raysel.arrays import Floats, Ints
-from raysel.data.dataset import Kind
+from raysel.data.dataset import OutcomeKind
 from raysel.errors import InputError
 from raysel.kernels.subsets import falling_keys
 from raysel.models.training import TrainingSet
@@ -17,8 +17,8 @@ from raysel.models.training import TrainingSet
 DEFAULT_SIZE = 10
 AUTO_SIZES = (1, 2, 3, 5, 7, 10, 15, 20)  # those that a study tries, unless it is given its own
 MOST_PAIRED_ROWS = 3000  # a method that compares all pairs of rows sees a sample of this many
-CLASSES: tuple[Kind, ...] = ("classes", "multiclass")
-EVERY_OUTCOME: tuple[Kind, ...] = (*CLASSES, "continuous", "survival")
+CLASSES: tuple[OutcomeKind, ...] = ("classes", "multiclass")
+EVERY_OUTCOME: tuple[OutcomeKind, ...] = (*CLASSES, "continuous", "survival")
 
 Count = Annotated[int, Ge(1)]
 Positive = Annotated[float, Gt(0)]
@@ -69,7 +69,9 @@ class Method:
     summary: ClassVar[str] = ""  # a line for `raysel methods`
     citation: ClassVar[str] = ""
     supervised: ClassVar[bool] = True
-    outcomes: ClassVar[tuple[Kind, ...]] = ("classes",)  # those that it serves, if supervised
+    outcomes: ClassVar[tuple[OutcomeKind, ...]] = (
+        "classes",
+    )  # those that it serves, if supervised
     nested: ClassVar[bool] = False  # true saves work, if one ranking serves every size
     sizes_itself: ClassVar[bool] = False  # it settles how many to keep, up to any n_features
     pairwise: ClassVar[bool] = False  # it compares all pairs of rows

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import pandas as pd
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, InstanceOf, model_serializer
 
-from raysel.data.dataset import Kind
+from raysel.data.dataset import OutcomeKind
 from raysel.errors import InputError
 from raysel.metrics.interval import Interval
 from raysel.models.frozen import Model
@@ -143,7 +143,7 @@ class RankedPart(Record):
 class StoredResult(Record):
     format: int = FORMAT
     name: str
-    outcome: Kind
+    outcome: OutcomeKind
     metric: str  # auc, c_index or r2
     n_samples: int
     n_patients: int

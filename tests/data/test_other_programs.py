@@ -4,7 +4,6 @@ import gzip
 import tracemalloc
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyreadstat
 import pytest
@@ -12,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pyarrow import feather
 from scipy.io import savemat
 
-from raysel.data.io import decimals, delimited, sources, table
+from raysel.data.io import sources, table
 from raysel.errors import InputError
 
 
@@ -112,37 +111,3 @@ def test_files_past_the_limit_are_refused_before_they_are_unpacked(load, tmp_pat
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         assert peak < 30e6
-
-
-@pytest.mark.parametrize(
-    ("change", "is_fast"),
-    [
-        (lambda text: text, True),
-        (lambda text: text.replace("\n", "\r\n") + "\r\n", True),
-        (lambda text: text.replace("AD", '"AD"').replace("7.5", "NA"), True),
-        (lambda text: text.replace("AD", '"A,D"'), False),
-        (lambda text: text.replace("7.5", "12%"), False),
-        (lambda text: text.replace("\n007", "\n\n007"), False),
-    ],
-)
-def test_the_fast_path_for_decimals_reads_as_the_careful_one(
-    change, is_fast, cohort, load, monkeypatch
-):
-    wide = pd.DataFrame(np.random.default_rng(0).uniform(size=(24, 140))).add_prefix("f")
-    wide["f60"] = np.arange(24) ** 2 % 5 * 100_000
-    wide.loc[20, "f80"] = 7.5
-    text = change(cohort.join(wide).assign(last=["AD", "x", "y"] * 8).to_csv(index=False))
-    expected, used = load(text), []
-
-    def spy(*arguments):
-        used.append(decimals.read_decimals(*arguments))
-        return used[-1]
-
-    monkeypatch.setattr(delimited, "SMALL_BYTES", 0)
-    monkeypatch.setattr(decimals, "BATCH_BYTES", 5000)
-    monkeypatch.setattr(delimited, "read_decimals", spy)
-    dataset = load(text)
-    assert ((used[0] is not None), dataset.schema) == (is_fast, expected.schema)
-    assert_array_equal(dataset.X, expected.X)
-    assert_array_equal(load(text, target="f70").y, wide.f70)
-    assert load(text, site="f60").sites == tuple(map(str, wide.f60))

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from raysel.data.combine.join import Joined, join
-from raysel.data.combine.orientation import upright
-from raysel.data.combine.redcap import with_events_combined
 from raysel.data.combine.stack import stacked
 from raysel.data.io.sources import read_table
 from raysel.data.io.table import Table
-from raysel.data.io.units import with_units_read
+from raysel.data.layouts.orientation import upright
+from raysel.data.layouts.redcap import with_events_combined
 from raysel.data.reading import Reading, Sheet
+from raysel.data.values.units import with_units_read
 from raysel.errors import InputError
 
 

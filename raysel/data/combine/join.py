@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from raysel.data.combine import ids
+from raysel.data.combine.aligned import AlignedTable, as_aligned, file_tags
 from raysel.data.combine.keys import (
     check_same_patients,
     matching_keys,
@@ -13,9 +13,9 @@ from raysel.data.combine.keys import (
     rows_by_key,
     with_row_keys,
 )
-from raysel.data.combine.part import TablePart, as_part, file_tags
 from raysel.data.io.cells import Texts, as_labels
 from raysel.data.io.table import Table
+from raysel.data.patients import ids
 from raysel.data.reading import Reading
 from raysel.data.wording import counted, some
 from raysel.errors import InputError, suggestion
@@ -23,29 +23,29 @@ from raysel.errors import InputError, suggestion
 
 @dataclass(eq=False)
 class Joined:
-    parts: list[TablePart]  # the feature tables
-    labels: TablePart | None = None
+    tables: list[AlignedTable]  # the feature tables
+    labels: AlignedTable | None = None
     notes: list[str] = field(default_factory=list)
     private_notes: list[str] = field(default_factory=list)
 
     @property
-    def all_parts(self) -> list[TablePart]:
-        return [*([self.labels] if self.labels else []), *self.parts]
+    def all_tables(self) -> list[AlignedTable]:
+        return [*([self.labels] if self.labels else []), *self.tables]
 
     def __len__(self) -> int:
-        return len(self.parts[0].rows)
+        return len(self.tables[0].rows)
 
     def row_names(self) -> Texts:
         """Each row's id, or else its number in the file."""
-        first = self.parts[0]
+        first = self.tables[0]
         lines = np.array([f"row {line}" for line in first.table.lines[first.rows]], dtype=object)
         names = lines if first.key is None else first.text(first.key)
         return np.where(names == "", lines, names)
 
     def no_column(self, name: str, role: str) -> InputError:
-        known = dict.fromkeys(known for part in self.all_parts for known in part.table.names)
+        known = dict.fromkeys(known for part in self.all_tables for known in part.table.names)
         hint = suggestion(name, known) or f" The columns are {some(known)}."
-        files = ", ".join(part.table.source for part in self.all_parts)
+        files = ", ".join(part.table.source for part in self.all_tables)
         return InputError(f"There is no {role} column {name!r} in {files}.{hint}")
 
 
@@ -53,31 +53,35 @@ def join(
     tables: Sequence[Table], labels: Table | None, reading: Reading, keep_unlabelled: bool = False
 ) -> Joined:
     """The rows that every table has, in the order of the first."""
-    joined = Joined([as_part(table, reading) for table in tables])
-    joined.labels = None if labels is None else as_part(labels, reading)
-    if reading.id and all(part.table.find(reading.id) is None for part in joined.all_parts):
+    joined = Joined([as_aligned(table, reading) for table in tables])
+    joined.labels = None if labels is None else as_aligned(labels, reading)
+    if reading.id and all(part.table.find(reading.id) is None for part in joined.all_tables):
         raise joined.no_column(reading.id, "id")
-    matched = joined.parts[:1]
-    for part in [*joined.parts[1:], *([joined.labels] if joined.labels else [])]:
+    matched = joined.tables[:1]
+    for part in [*joined.tables[1:], *([joined.labels] if joined.labels else [])]:
         _attach(joined, matched, part, reading, keep_unlabelled and part is joined.labels)
         matched.append(part)
-    for part in joined.all_parts:
+    for part in joined.all_tables:
         joined.notes += [note for note in part.table.notes if note not in joined.notes]
         if part.key is not None:
             part.matched_on.add(part.key)
-    _tell_apart(joined.parts)
+    _tell_apart(joined.tables)
     return joined
 
 
 def _attach(
-    joined: Joined, matched: list[TablePart], part: TablePart, reading: Reading, keep_all: bool
+    joined: Joined,
+    matched: list[AlignedTable],
+    part: AlignedTable,
+    reading: Reading,
+    keep_all: bool,
 ) -> None:
     """Match a table's rows to those joined so far. With `keep_all`, the rest get an empty row."""
     first = matched[0]
     first_key, key_column = matching_keys(first, part, reading.id)
     part.key = key_column
     first.matched_on.add(first_key)
-    if first.key is None or first.kinds.get(first.key, 0) > ids.Kind.ID:
+    if first.key is None or first.kinds.get(first.key, 0) > ids.IdKind.ID:
         first.key = first_key
     left, right = first.text(first_key), part.text(key_column)
     left, right = with_row_keys(matched, part, left, right)
@@ -115,7 +119,9 @@ def _attach(
     joined.notes.append(f"{first.file} and {part.file} are matched on {names}.")
 
 
-def _drop_agreeing_rows(labels: TablePart, rows_of: dict[str, list[int]], reading: Reading) -> None:
+def _drop_agreeing_rows(
+    labels: AlignedTable, rows_of: dict[str, list[int]], reading: Reading
+) -> None:
     """A labels file may repeat a patient, so long as it says the same of them."""
     names = (reading.target, reading.event, reading.group, reading.site)
     used = [labels.table.find(name) for name in names if name]
@@ -126,7 +132,7 @@ def _drop_agreeing_rows(labels: TablePart, rows_of: dict[str, list[int]], readin
             rows_of[key] = [max(rows, key=lambda row: sum(bool(own[row]) for own in columns))]
 
 
-def _tell_apart(parts: list[TablePart]) -> None:
+def _tell_apart(parts: list[AlignedTable]) -> None:
     """Prefix a name that several tables have with what is particular to each file's name."""
     if len(parts) < 2:
         return

@@ -5,29 +5,32 @@ from itertools import product
 
 import numpy as np
 
-from raysel.data.combine import ids
-from raysel.data.combine.part import TablePart
+from raysel.data.combine.aligned import AlignedTable
 from raysel.data.io.cells import Texts, are_dates, folded
 from raysel.data.io.table import MAX_LEVELS
-from raysel.data.vocabulary import name_words
+from raysel.data.patients import ids
 from raysel.data.wording import some
+from raysel.data.words.vocabulary import name_words
 from raysel.errors import InputError
 
 
-def matching_keys(first: TablePart, second: TablePart, named: str | None) -> tuple[int, int]:
+def matching_keys(first: AlignedTable, second: AlignedTable, named: str | None) -> tuple[int, int]:
     """The column of each table by which to join them."""
     lefts, rights = _key_candidates(first, named), _key_candidates(second, named)
     scores = {}
     for (a, left), (b, right) in product(lefts.items(), rights.items()):
-        kinds = first.kinds.get(a, ids.Kind.UNLABELLED), second.kinds.get(b, ids.Kind.UNLABELLED)
+        kinds = (
+            first.kinds.get(a, ids.IdKind.UNLABELLED),
+            second.kinds.get(b, ids.IdKind.UNLABELLED),
+        )
         same_name = name_words(first.table.names[a]) == name_words(second.table.names[b])
-        plain = max(kinds) <= ids.Kind.ID or (named and len(lefts) == len(rights) == 1)
+        plain = max(kinds) <= ids.IdKind.ID or (named and len(lefts) == len(rights) == 1)
         overlap = len(left & right)
         mostly = overlap > min(len(left), len(right)) / 2
         if mostly or (plain and overlap):
             # Each file may count its own rows in an ID, which then matches best of all.
             counts = first.counters[a] and second.counters[b]
-            patients = mostly and max(kinds) == ids.Kind.PATIENT
+            patients = mostly and max(kinds) == ids.IdKind.PATIENT
             names_rows = overlap > min(len(first.rows), len(second.rows)) / 2 and (
                 (a in first.kinds and b in second.kinds)
                 or (a in first.table.words and not are_dates(first.text(a)))
@@ -59,12 +62,12 @@ def matching_keys(first: TablePart, second: TablePart, named: str | None) -> tup
     return best[0]
 
 
-def _key_candidates(part: TablePart, named: str | None) -> dict[int, set[str]]:
+def _key_candidates(part: AlignedTable, named: str | None) -> dict[int, set[str]]:
     table = part.table
     if named and (column := table.find(named)) is not None:
         return {column: set(part.text(column)) - {""}}
     leading = np.flatnonzero((table.whole & ~part.counters)[: ids.LEADING_COLUMNS]).tolist()
-    if part.key is not None and part.kinds.get(part.key, 0) <= ids.Kind.ID:
+    if part.key is not None and part.kinds.get(part.key, 0) <= ids.IdKind.ID:
         leading = []  # beside a plain id, other numbers are measurements that may match by chance
     candidates = {}
     for column in sorted({*part.kinds, *table.words, *leading}):
@@ -93,7 +96,7 @@ def rows_by_key(keys: Texts) -> dict[str, list[int]]:
 
 
 def with_row_keys(
-    matched: Sequence[TablePart], second: TablePart, left: Texts, right: Texts
+    matched: Sequence[AlignedTable], second: AlignedTable, left: Texts, right: Texts
 ) -> tuple[Texts, Texts]:
     """Extend repeated ids by what both sides say of a row, such as its lesion or visit."""
     if not (repeats(left) or repeats(right)):
@@ -115,15 +118,15 @@ def with_row_keys(
 
 
 def _shared_row_columns(
-    matched: Sequence[TablePart], second: TablePart
-) -> Iterator[tuple[TablePart, int, int]]:
+    matched: Sequence[AlignedTable], second: AlignedTable
+) -> Iterator[tuple[AlignedTable, int, int]]:
     earlier = {
         words: (part, column) for part in matched[::-1] for words, column in row_columns(part)
     }
     return ((*earlier[words], b) for words, b in row_columns(second) if words in earlier)
 
 
-def row_columns(part: TablePart) -> Iterator[tuple[str, int]]:
+def row_columns(part: AlignedTable) -> Iterator[tuple[str, int]]:
     """The columns beside the id that may tell a patient's rows apart, by their names' words."""
     table = part.table
     for column in sorted({*np.flatnonzero(table.whole).tolist(), *table.words} - {part.key}):
@@ -136,11 +139,11 @@ def extended(keys: Texts, by: Texts) -> Texts:
     return np.where(keys == "", "", keys + " / " + by)
 
 
-def check_same_patients(first: TablePart, key: int, second: TablePart) -> None:
+def check_same_patients(first: AlignedTable, key: int, second: AlignedTable) -> None:
     """Refuse rows that were matched on running numbers, if they name different patients."""
-    if first.kinds.get(key) == ids.Kind.PATIENT or not first.row_numbers[key]:
+    if first.kinds.get(key) == ids.IdKind.PATIENT or not first.row_numbers[key]:
         return
-    for kind in (ids.Kind.PATIENT, ids.Kind.NAME):
+    for kind in (ids.IdKind.PATIENT, ids.IdKind.NAME):
         own = [
             [column for column in part.kinds if part.kinds[column] == kind and column != used]
             for part, used in ((first, key), (second, second.key))

@@ -7,12 +7,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from raysel.data.combine.ids import FILE_NAME
-from raysel.data.combine.part import TablePart, as_part, file_stem, file_tags
+from raysel.data.combine.aligned import AlignedTable, as_aligned, file_stem, file_tags
 from raysel.data.io.cells import Texts, as_labels, folded
 from raysel.data.io.frames import table_from_memory
 from raysel.data.io.grid import SEGMENT
 from raysel.data.io.table import Table
+from raysel.data.patients.ids import FILE_NAME
 from raysel.data.reading import Reading
 from raysel.data.wording import some
 from raysel.errors import InputError
@@ -31,7 +31,7 @@ def stacked(tables: Sequence[Table], reading: Reading) -> list[Table]:
         raise InputError(f"--stack needs files with mostly the same columns, and {files} differ.")
     left: list[Table] = []
     for family in families:
-        parts = [as_part(table, reading) for table in family] if len(family) > 1 else []
+        parts = [as_aligned(table, reading) for table in family] if len(family) > 1 else []
         if parts and (reading.stack or _hold_other_rows(parts, reading)):
             left.append(_stack(parts, reading))
         else:
@@ -52,7 +52,7 @@ def _with_the_same_columns(tables: Sequence[Table], least: float) -> list[list[T
     return families
 
 
-def _hold_other_rows(parts: list[TablePart], reading: Reading) -> bool:
+def _hold_other_rows(parts: list[AlignedTable], reading: Reading) -> bool:
     """Whether files with the same columns are to be stacked, and not joined as CT and MR are."""
     named = {folded(name) for name in (reading.target, reading.site) if name}
     if _file_column(parts) in named or all(len(part.table) < FEW_ROWS for part in parts):
@@ -87,7 +87,7 @@ def _hold_other_rows(parts: list[TablePart], reading: Reading) -> bool:
     return _ask(parts, "each number their rows")
 
 
-def _ask(parts: list[TablePart], problem: str) -> bool:
+def _ask(parts: list[AlignedTable], problem: str) -> bool:
     raise InputError(
         f"{some(part.table.source for part in parts)} have the same columns and {problem}, so "
         "they may hold the same patients or different ones. If different, add --stack. If the "
@@ -95,7 +95,7 @@ def _ask(parts: list[TablePart], problem: str) -> bool:
     )
 
 
-def _stack(parts: list[TablePart], reading: Reading) -> Table:
+def _stack(parts: list[AlignedTable], reading: Reading) -> Table:
     tables = [part.table for part in parts]
     sources, sizes = [table.source for table in tables], list(map(len, tables))
     table = Table.one_below_another(tables, f"{len(tables)} stacked files")
@@ -116,7 +116,7 @@ def _stack(parts: list[TablePart], reading: Reading) -> Table:
     return replace(table, notes=[*table.notes, note])
 
 
-def _patients(parts: list[TablePart], tags: Texts, reading: Reading) -> Texts | None:
+def _patients(parts: list[AlignedTable], tags: Texts, reading: Reading) -> Texts | None:
     """New ids, where the files' own would make strangers one patient."""
     if reading.id:
         return None
@@ -133,7 +133,7 @@ def _patients(parts: list[TablePart], tags: Texts, reading: Reading) -> Texts | 
     return None
 
 
-def _number_their_own_rows(parts: list[TablePart]) -> bool:
+def _number_their_own_rows(parts: list[AlignedTable]) -> bool:
     """Whether each file's ids are 1, 2, 3 and so on."""
     for part in parts:
         if part.key is None or part.key in part.table.words:
@@ -144,16 +144,16 @@ def _number_their_own_rows(parts: list[TablePart]) -> bool:
     return True
 
 
-def _ids(part: TablePart) -> Texts:
+def _ids(part: AlignedTable) -> Texts:
     return np.full(len(part.table), "", dtype=object) if part.key is None else part.text(part.key)
 
 
-def _outcomes(part: TablePart, reading: Reading) -> Texts:
+def _outcomes(part: AlignedTable, reading: Reading) -> Texts:
     column = part.table.find(reading.target) if reading.target else None
     if column is None:
         return np.full(len(part.table), "", dtype=object)
     return np.array(list(map(folded, as_labels(part.text(column)))), dtype=object)
 
 
-def _file_column(parts: list[TablePart]) -> str:
+def _file_column(parts: list[AlignedTable]) -> str:
     return "file" if all(part.table.find("file") is None for part in parts) else "stacked_file"

@@ -14,7 +14,6 @@ import pyarrow.csv
 from charset_normalizer import from_bytes
 
 from raysel.data.io import geo
-from raysel.data.io.decimals import read_decimals
 from raysel.data.io.grid import table_from_grid, table_from_rows
 from raysel.data.io.header import HEAD_ROWS, read_header
 from raysel.data.io.table import MAX_CELLS, Table, check_size
@@ -88,11 +87,10 @@ def _table(data: bytes, source: str, wanted: str | None) -> Table:
         check_size(source, data.count(b"\n") - HEAD_ROWS, width)
     fitted = _fitted_header(header, head[start:], width)
     if len(data) > SMALL_BYTES and len(fitted) == width:
-        decimals = read_decimals(data, delimiter, start, head[start : start + 3])
-        columns, parsed = decimals or (_regular_columns(data, delimiter, start, width), None)
+        columns = _regular_columns(data, delimiter, start, width)
         if columns:
             lines = np.arange(len(columns[0])) + start + 1
-            return table_from_grid(fitted, columns, lines, source, parsed)
+            return table_from_grid(fitted, columns, lines, source)
     check_size(source, data.count(b"\n") - HEAD_ROWS, width)
     body = list(islice(_rows(data, delimiter), start, None))
     header = _fitted_header(header, body, width)

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from raysel.arrays import Ints
-from raysel.data.io.cells import Parsed, as_texts, folded, parse_numbers
+from raysel.data.io.cells import as_texts, folded, parse_numbers
 from raysel.data.io.header import NUMBER
 from raysel.data.io.table import Table, check_size, clean_names, words_by_column
 from raysel.errors import InputError
@@ -33,11 +33,7 @@ def table_from_rows(
 
 
 def table_from_grid(
-    header: Sequence[str],
-    columns: Sequence[pa.ChunkedArray],
-    lines: Ints,
-    source: str,
-    parsed: Parsed | None = None,
+    header: Sequence[str], columns: Sequence[pa.ChunkedArray], lines: Ints, source: str
 ) -> Table:
     check_size(source, len(lines), len(columns))
     if [folded(name) for name in header[:3]] == SLICER_HEADER:
@@ -45,7 +41,7 @@ def table_from_grid(
         features = ["_".join(filter(None, map(str.strip, part))) for part in parts]
         return replace(_turned(features, header[3:], columns[3:], source), metadata={0: SEGMENT})
     names = clean_names(header)
-    parsed = parsed or parse_numbers(columns)
+    parsed = parse_numbers(columns)
     if _is_data(header, columns):
         raise NoHeader(f"The first row of {source} holds values. Add a row of column names.")
     filled = (parsed.words | ~np.isnan(parsed.numbers)).sum(axis=1)

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from raysel.data.schema import follow_up, leaks
+from raysel.data.schema import leaks
 from raysel.data.schema.schema import Column, OutcomeColumns, Role
 from raysel.data.schema.view import View
 from raysel.data.wording import some
+from raysel.data.words import follow_up
 
 NAMES_SHOWN = 4
 

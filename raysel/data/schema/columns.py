@@ -6,14 +6,15 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 import numpy as np
 
 from raysel.arrays import Flags
-from raysel.data.combine import ids
 from raysel.data.io.cells import are_dates
 from raysel.data.io.table import UNNAMED
-from raysel.data.schema import follow_up, labels, leaks
-from raysel.data.schema.groups import distinct_counts, numbered
+from raysel.data.patients import ids
+from raysel.data.patients.groups import distinct_counts, numbered
+from raysel.data.schema import leaks
 from raysel.data.schema.schema import Column, Role
 from raysel.data.schema.view import View
-from raysel.data.vocabulary import vendor_columns
+from raysel.data.words import follow_up, labels
+from raysel.data.words.vocabulary import vendor_columns
 from raysel.errors import InputError
 
 Reasons = Iterator[tuple[int, str]]

@@ -6,21 +6,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from raysel.arrays import Flags, Ints
+from raysel.data.combine.aligned import AlignedTable
 from raysel.data.combine.join import Joined
-from raysel.data.combine.part import TablePart
 from raysel.data.matrix import matrix, terms
+from raysel.data.outcome.find import check_enough, find_outcomes
+from raysel.data.patients.groups import linked, numbered, repeated_rows
+from raysel.data.patients.resolve import PatientGroups, find_patients
 from raysel.data.reading import Reading
 from raysel.data.schema import sites
 from raysel.data.schema.checks import column_checks, covariate_checks
 from raysel.data.schema.columns import SITE, judge_columns, usable_levels
-from raysel.data.schema.groups import linked, numbered, repeated_rows
-from raysel.data.schema.missing import value_notes, with_gaps
 from raysel.data.schema.named import Named, Place, find_named
-from raysel.data.schema.outcome import check_enough, find_outcomes
-from raysel.data.schema.patients import PatientGroups, find_patients
 from raysel.data.schema.retest import Retest, retests, unreliable
 from raysel.data.schema.schema import Column, OutcomeColumns, Role, Schema
 from raysel.data.schema.view import View
+from raysel.data.values.missing import value_notes, with_gaps
 from raysel.data.wording import counted, some
 from raysel.errors import InputError
 
@@ -28,29 +28,31 @@ IN_USE = (Role.FEATURE, Role.COVARIATE, Role.OUTCOME, Role.EVENT)
 FIRST_LOOK = 16  # columns
 
 
-def infer(joined: Joined, reading: Reading, given: Mapping[Role, TablePart]) -> list[Schema]:
+def infer(joined: Joined, reading: Reading, given: Mapping[Role, AlignedTable]) -> list[Schema]:
     """A schema for each outcome, or one with none. `given` are a Python caller's own values."""
     joined, given = _with_gaps(joined, reading, given)
     named = find_named(joined, reading, given)
     outcomes: Sequence[OutcomeColumns | None] = [None]
     if target := named.variables.get(Role.OUTCOME):
-        names = [name for part in joined.all_parts for name in part.table.names]
+        names = [name for part in joined.all_tables for name in part.table.names]
         outcomes = find_outcomes(target, named.variables.get(Role.EVENT), reading, names)
     patients = find_patients(joined, reading, named)
-    shared = Inference(joined, reading, named, patients, retests(reading, joined.parts))
+    shared = Inference(joined, reading, named, patients, retests(reading, joined.tables))
     return [shared.schema(outcome) for outcome in outcomes]
 
 
 def _with_gaps(
-    joined: Joined, reading: Reading, given: Mapping[Role, TablePart]
-) -> tuple[Joined, dict[Role, TablePart]]:
+    joined: Joined, reading: Reading, given: Mapping[Role, AlignedTable]
+) -> tuple[Joined, dict[Role, AlignedTable]]:
     """Missing codes are read wherever a value is measured: not in ids, sites or unread columns."""
     for name, _, _ in (item.rpartition("=") for item in reading.missing):
-        if name not in ("", "<", ">") and not any(part.matching(name) for part in joined.all_parts):
+        if name not in ("", "<", ">") and not any(
+            part.matching(name) for part in joined.all_tables
+        ):
             raise joined.no_column(name, "--missing")
     named = find_named(joined, reading, given).columns
 
-    def read(part: TablePart) -> TablePart:
+    def read(part: AlignedTable) -> AlignedTable:
         roles = {at: column.role for (own, at), column in named.items() if own is part}
         measured = {at for at, role in roles.items() if role in IN_USE}
         if part is not joined.labels:
@@ -58,7 +60,7 @@ def _with_gaps(
         return with_gaps(part, reading.missing, measured)
 
     labels = joined.labels and read(joined.labels)
-    return replace(joined, parts=list(map(read, joined.parts)), labels=labels), {
+    return replace(joined, tables=list(map(read, joined.tables)), labels=labels), {
         role: with_gaps(part, reading.missing, [0] if role in IN_USE else [])
         for role, part in given.items()
     }
@@ -95,7 +97,7 @@ class Inference:
         checks = [*(outcome.checks if outcome else ()), *self.patients.checks()]
         self._check_enough(outcome, patients)
         views = {
-            part: View(part, part.rows[rows], outcome, patients) for part in self.joined.all_parts
+            part: View(part, part.rows[rows], outcome, patients) for part in self.joined.all_tables
         }
         site = self.named.variables.get(Role.SITE)
         row_sites = None
@@ -105,7 +107,7 @@ class Inference:
         adjust = tuple(_covariate(views, place, "--adjust") for place in self.named.adjust)
 
         read: list[Column] = []
-        for part in self.joined.parts:
+        for part in self.joined.tables:
             judged = self._judged(views[part])
             checks += column_checks(views[part], judged)
             read += judged
@@ -157,7 +159,7 @@ class Inference:
 
     def _other_columns(self) -> list[Column]:
         """What is used of the labels file, and what a Python caller passed as values."""
-        labels, parts = self.joined.labels, self.joined.all_parts
+        labels, parts = self.joined.labels, self.joined.all_tables
         return [
             *(column for column in self.named.columns.values() if column.part is labels),
             *(
@@ -213,7 +215,7 @@ def _with_levels_of(covariates: Sequence[Column], columns: Sequence[Column]) -> 
     ]
 
 
-def _covariate(views: Mapping[TablePart, View], place: Place, flag: str) -> Column:
+def _covariate(views: Mapping[AlignedTable, View], place: Place, flag: str) -> Column:
     part, position = place
     view, name = views[part], part.table.names[position]
     if position in part.kinds or position in part.matched_on:

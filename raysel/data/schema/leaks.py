@@ -10,7 +10,7 @@ import numpy as np
 
 from raysel.arrays import Flags, Floats, Ints
 from raysel.data.io.table import MAX_LEVELS
-from raysel.data.schema.groups import distinct_counts, midranks, spread
+from raysel.data.patients.groups import distinct_counts, midranks, spread
 from raysel.data.schema.view import View
 
 RECODES, NEARLY_RECODES = "recodes the outcome", "nearly equals the outcome"

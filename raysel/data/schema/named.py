@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from raysel.arrays import Floats
+from raysel.data.combine.aligned import AlignedTable
 from raysel.data.combine.join import Joined
-from raysel.data.combine.part import TablePart
 from raysel.data.io.cells import Texts, as_labels, folded
 from raysel.data.reading import Reading
 from raysel.data.schema.schema import Column, Role
 from raysel.errors import InputError, suggestion
 
-Place = tuple[TablePart, int]
+Place = tuple[AlignedTable, int]
 DROPPED = "dropped on request"
 
 
@@ -56,7 +56,7 @@ def role_names(reading: Reading) -> dict[Role, str]:
     return {role: name for role, name in zip(roles, names, strict=True) if name}
 
 
-def find_named(joined: Joined, reading: Reading, given: Mapping[Role, TablePart]) -> Named:
+def find_named(joined: Joined, reading: Reading, given: Mapping[Role, AlignedTable]) -> Named:
     """`given` holds what a Python caller passed as values, each as a table of one column."""
     columns: dict[Place, Column] = {}
 
@@ -77,7 +77,7 @@ def find_named(joined: Joined, reading: Reading, given: Mapping[Role, TablePart]
     covariates: dict[str, list[Place]] = {"clinical": [], "adjust": []}
     for flag, places in covariates.items():
         by_name: dict[str, Place] = {}
-        for part, at in _matching(joined.all_parts, getattr(reading, flag), flag):
+        for part, at in _matching(joined.all_tables, getattr(reading, flag), flag):
             name = part.table.names[at]
             if (taken := columns.get((part, at))) and taken.role in (Role.OUTCOME, Role.EVENT):
                 raise InputError(f"--{flag} cannot take {name!r}: it is the {taken.role}.")
@@ -86,10 +86,10 @@ def find_named(joined: Joined, reading: Reading, given: Mapping[Role, TablePart]
                 [(part, at)], Role.COVARIATE, "clinical" if flag == "clinical" else "adjusted for"
             )
         places += by_name.values()
-    for part in joined.all_parts:
+    for part in joined.all_tables:
         assign([(part, at) for at in part.matched_on], Role.ID, "id")
-    forced = frozenset(_matching(joined.parts, reading.feature, "feature"))
-    dropped = _matching(joined.parts, reading.drop, "drop")
+    forced = frozenset(_matching(joined.tables, reading.feature, "feature"))
+    dropped = _matching(joined.tables, reading.drop, "drop")
     assign([place for place in dropped if place not in forced], Role.SET_ASIDE, DROPPED)
     for place in forced & columns.keys():
         if (taken := columns[place]).name in reading.feature:
@@ -101,7 +101,7 @@ def copies(joined: Joined, name: str) -> list[Place]:
     """Every column of this name, the labels file's first."""
     return [
         (part, column)
-        for part in joined.all_parts
+        for part in joined.all_tables
         for column in (part.table.find(name), part.table.positions.get(f"{name} (2)"))
         if column is not None
     ]
@@ -129,7 +129,7 @@ def find_variable(joined: Joined, name: str, role: Role) -> Variable:
     return Variable(first.table.names[column], places, texts)
 
 
-def _matching(parts: Sequence[TablePart], patterns: Sequence[str], flag: str) -> Iterator[Place]:
+def _matching(parts: Sequence[AlignedTable], patterns: Sequence[str], flag: str) -> Iterator[Place]:
     for pattern in patterns:
         found = [(part, column) for part in parts for column in part.matching(pattern)]
         if not found:

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from raysel.arrays import Ints
-from raysel.data.combine import ids
+from raysel.data.combine.aligned import AlignedTable, as_aligned
 from raysel.data.combine.keys import extended, row_columns, rows_by_key
-from raysel.data.combine.orientation import upright
-from raysel.data.combine.part import TablePart, as_part
 from raysel.data.io.sources import read_table
-from raysel.data.io.units import with_units_read
+from raysel.data.layouts.orientation import upright
+from raysel.data.patients import ids
 from raysel.data.reading import Reading, Sheet
-from raysel.data.schema.missing import with_gaps
 from raysel.data.schema.schema import Column
+from raysel.data.values.missing import with_gaps
+from raysel.data.values.units import with_units_read
 from raysel.data.wording import counted
 from raysel.errors import InputError
 from raysel.metrics.icc import icc
@@ -22,14 +22,14 @@ from raysel.metrics.icc import icc
 MIN_PATIENTS = 3
 
 
-def retests(reading: Reading, tables: Sequence[TablePart]) -> list["Retest"]:
+def retests(reading: Reading, tables: Sequence[AlignedTable]) -> list["Retest"]:
     """Where tables share column names, a reading's file name says which table it repeats."""
     tags = [table.tag for table in tables if table.tag and not table.tag.isdigit()]
-    by_tag: dict[str, list[TablePart]] = {}
+    by_tag: dict[str, list[AlignedTable]] = {}
     for file in reading.retest:
         table = read_table(file, Sheet(reading.sheet), encoding=reading.encoding)
         table = upright(table, reading.transpose, tables[0].table.names[-1:])
-        part = with_gaps(as_part(with_units_read(table), reading), reading.missing)
+        part = with_gaps(as_aligned(with_units_read(table), reading), reading.missing)
         words = {word.lower() for word in part.file_words}
         own = [tag for tag in tags if words.issuperset(tag.lower().split("_"))]
         by_tag.setdefault(own[0] if len(own) == 1 else "", []).append(part)
@@ -64,7 +64,7 @@ def unreliable(
 class Retest:
     """The readings, with their rows in one order of patients."""
 
-    def __init__(self, parts: list[TablePart], tag: str) -> None:
+    def __init__(self, parts: list[AlignedTable], tag: str) -> None:
         self.tag = tag
         rows = _rows_of_repeats(parts[0]) if len(parts) == 1 else _rows_of_files(parts)
         self.readings = [(parts[at % len(parts)].table, own) for at, own in enumerate(rows)]
@@ -105,7 +105,7 @@ class Retest:
         return dict(zip(names, icc(np.stack(blocks, axis=1)).tolist(), strict=True))
 
 
-def _rows_by_id(parts: list[TablePart]) -> list[dict[str, list[int]]]:
+def _rows_by_id(parts: list[AlignedTable]) -> list[dict[str, list[int]]]:
     """Each file's rows by patient and lesion, unless the lesion is what names the reading."""
     keys = [np.array([], object) if part.key is None else part.text(part.key) for part in parts]
     columns = [dict(row_columns(part)) for part in parts]
@@ -119,7 +119,7 @@ def _rows_by_id(parts: list[TablePart]) -> list[dict[str, list[int]]]:
     return [rows_by_key(own) for own in keys]
 
 
-def _rows_of_repeats(part: TablePart) -> list[Ints]:
+def _rows_of_repeats(part: AlignedTable) -> list[Ints]:
     """A patient's first row is the first reading, the next the second, and so on."""
     repeats = [rows for rows in _rows_by_id([part])[0].values() if len(rows) > 1]
     if not repeats:
@@ -131,7 +131,7 @@ def _rows_of_repeats(part: TablePart) -> list[Ints]:
     return list(np.array([rows[:readings] for rows in repeats if len(rows) >= readings]).T)
 
 
-def _rows_of_files(parts: list[TablePart]) -> list[Ints]:
+def _rows_of_files(parts: list[AlignedTable]) -> list[Ints]:
     files = ", ".join(part.table.source for part in parts)
     if all(part.key is None for part in parts):
         if len({len(part.table) for part in parts}) > 1:

@@ -6,8 +6,8 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from raysel.arrays import Flags, Ints
-from raysel.data.combine.part import TablePart
-from raysel.data.dataset import Kind
+from raysel.data.combine.aligned import AlignedTable
+from raysel.data.dataset import OutcomeKind
 
 
 class Role(StrEnum):
@@ -23,7 +23,7 @@ class Role(StrEnum):
 
 class Column(NamedTuple):
     name: str
-    part: TablePart
+    part: AlignedTable
     position: int
     role: Role = Role.FEATURE
     reason: str = ""  # why it is no feature, in a few words that columns of a kind share
@@ -54,7 +54,7 @@ class Column(NamedTuple):
 class OutcomeColumns:
     """One problem's outcome, in the rows that have it."""
 
-    kind: Kind
+    kind: OutcomeKind
     name: str
     rows: Ints
     y: Any  # as in Dataset

@@ -3,13 +3,13 @@
 import numpy as np
 
 from raysel.arrays import Ints
-from raysel.data.combine import ids
 from raysel.data.io.cells import Texts, as_levels
-from raysel.data.schema.groups import numbered
+from raysel.data.patients import ids
+from raysel.data.patients.groups import numbered
 from raysel.data.schema.named import Variable
 from raysel.data.schema.schema import OutcomeColumns
-from raysel.data.vocabulary import name_words
 from raysel.data.wording import some
+from raysel.data.words.vocabulary import name_words
 from raysel.errors import InputError
 
 

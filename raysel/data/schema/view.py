@@ -7,19 +7,19 @@ from functools import cached_property
 import numpy as np
 
 from raysel.arrays import Flags, Floats, Ints
-from raysel.data.combine.part import TablePart
+from raysel.data.combine.aligned import AlignedTable
 from raysel.data.io.cells import AMBIGUOUS, BRACKETED, PERCENTAGE, Texts, as_levels
 from raysel.data.io.table import MAX_LEVELS, Table
-from raysel.data.io.units import have_one_ending, holds_quantities
-from raysel.data.schema.groups import numbered
+from raysel.data.patients.groups import numbered
 from raysel.data.schema.schema import OutcomeColumns
+from raysel.data.values.units import have_one_ending, holds_quantities
 
 GRADE = re.compile(r"\d[a-d+]", re.I)
 
 
 @dataclass(frozen=True, eq=False)
 class View:
-    part: TablePart
+    part: AlignedTable
     rows: Ints  # of the table
     outcome: OutcomeColumns | None
     patients: Ints

@@ -7,7 +7,7 @@ import numpy as np
 
 from raysel.arrays import Floats, Ints
 from raysel.data.combine.join import Joined
-from raysel.data.schema.groups import are_calls, linked, midranks, spread
+from raysel.data.patients.groups import are_calls, linked, midranks, spread
 from raysel.data.schema.named import Place
 
 MOST_COLUMNS, MOST_PROBES, MOST_DISTANCES = 256, 400, 10_000_000
@@ -92,7 +92,7 @@ class Similarity:
 
 def _ranks(joined: Joined, without: Collection[Place]) -> Iterator[Floats]:
     random = np.random.default_rng(0)
-    for part in joined.parts:
+    for part in joined.tables:
         table = part.table
         unfit = {
             *table.words,

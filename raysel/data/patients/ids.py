@@ -8,8 +8,8 @@ import numpy as np
 from raysel.arrays import Flags, Floats
 from raysel.data.io.cells import are_dates
 from raysel.data.io.table import MAX_LEVELS, UNNAMED, Table
-from raysel.data.io.units import holds_quantities
-from raysel.data.vocabulary import Words, name_words
+from raysel.data.values.units import holds_quantities
+from raysel.data.words.vocabulary import Words, name_words
 
 FILE_NAME = "the file's name"  # why the column that stacking adds is no feature
 LEADING_COLUMNS = 20  # how far to look for a numeric id that has no telling name
@@ -39,7 +39,7 @@ ROW_COUNTER = re.compile(
 FREESURFER_CORNER = re.compile(r"Measure:\w+|[lr]h\.(aparc|BA)[\w.]+")
 
 
-class Kind(IntEnum):
+class IdKind(IntEnum):
     """What a column identifies, from the surest sign of a patient to the weakest."""
 
     PATIENT = 0
@@ -49,7 +49,7 @@ class Kind(IntEnum):
     UNLABELLED = 4
 
 
-def id_columns(table: Table) -> dict[int, Kind]:
+def id_columns(table: Table) -> dict[int, IdKind]:
     """The columns that are ids by their name or their place."""
     found = {}
     for column, name in enumerate(table.names):
@@ -62,13 +62,13 @@ def id_columns(table: Table) -> dict[int, Kind]:
     return found
 
 
-def patient_column(table: Table, kinds: dict[int, Kind]) -> int | None:
+def patient_column(table: Table, kinds: dict[int, IdKind]) -> int | None:
     """The id that most plainly stands for the patient."""
     ranked = []
     for column, kind in kinds.items():
         distinct = len(set(table.text(column)) - {""})
-        if distinct and (kind <= Kind.ID or may_be_patient(table, column)):
-            ranked.append((kind, -distinct if kind == Kind.OTHER else 0, column))
+        if distinct and (kind <= IdKind.ID or may_be_patient(table, column)):
+            ranked.append((kind, -distinct if kind == IdKind.OTHER else 0, column))
     return min(ranked)[-1] if ranked else None
 
 
@@ -128,34 +128,34 @@ def counts_rows(values: Floats) -> bool:
     return bool((np.diff(values) == 1).mean() > 0.8 or (np.diff(np.sort(values)) == 1).all())
 
 
-def _kind(table: Table, column: int) -> Kind | None:
+def _kind(table: Table, column: int) -> IdKind | None:
     name = table.names[column]
     words = name_words(name)
     is_text = column in table.words and table.words[column].mean() > 0.5
     if words == "id":  # also a texture feature, the inverse difference, which lies in 0..1
         values = table.numbers[:, column]
-        return Kind.ID if table.whole[column] or is_text or (values > 1).all() else None
+        return IdKind.ID if table.whole[column] or is_text or (values > 1).all() else None
     if PATIENT_ID.fullmatch(words):
         # A column `case` may say yes or no, and one called `dog` may count pets.
         most = 2 if re.fullmatch(PERSON, words) else 5 if re.fullmatch(ANIMAL, words) else 0
         is_flag = len(set(table.text(column))) <= most < len(table)
         is_gene = len(words) == 3 and words.isascii() and not (is_text or table.whole[column])
-        return None if is_flag or is_gene else Kind.PATIENT
+        return None if is_flag or is_gene else IdKind.PATIENT
     if not (is_text or table.whole[column]):
         return None
     if column == 0 and FREESURFER_CORNER.fullmatch(name):
-        return Kind.ID
+        return IdKind.ID
     if is_text and PATIENT_NAME.fullmatch(words):
-        return Kind.NAME
+        return IdKind.NAME
     if OTHER_ID.fullmatch(words):
-        return Kind.OTHER
+        return IdKind.OTHER
     leads = column in table.index_columns or all(
         map(UNNAMED.fullmatch, table.names[: min(column, 3)])
     )
     is_label = leads and (is_text or _counts_patients(table, column))
     if is_label and (UNNAMED.fullmatch(name) or is_varied(table, column)):
         texts = table.text(column)
-        return None if are_dates(texts) or holds_quantities(texts) else Kind.UNLABELLED
+        return None if are_dates(texts) or holds_quantities(texts) else IdKind.UNLABELLED
     return None
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 
 def _data(name: str) -> dict[str, Any]:
-    return tomllib.loads(files("raysel.data").joinpath(name).read_text(encoding="utf-8"))
+    return tomllib.loads(files("raysel.data.words").joinpath(name).read_text(encoding="utf-8"))
 
 
 VOCABULARY = _data("vocabulary.toml")

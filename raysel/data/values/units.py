@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from raysel.data.io.cells import BRACKETED, QUANTITY, Texts, parse_numbers
 from raysel.data.io.table import Table
-from raysel.data.vocabulary import VOCABULARY
+from raysel.data.words.vocabulary import VOCABULARY
 
 UNITS = {
     spelling: spellings.split()[0]

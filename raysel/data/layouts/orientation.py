@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from raysel.data.combine import ids
 from raysel.data.io.cells import folded
 from raysel.data.io.table import Table
-from raysel.data.vocabulary import Words, name_words
+from raysel.data.patients import ids
+from raysel.data.words.vocabulary import Words, name_words
 
 FEATURE_CORNER, LABEL_ROW = Words("layouts", "feature_corner"), Words("layouts", "label_row")
 FEWEST_PATIENTS = 8

@@ -14,15 +14,15 @@ from typing import NamedTuple
 import numpy as np
 
 from raysel.arrays import Floats, Ints
-from raysel.data.combine import ids
+from raysel.data.combine.aligned import AlignedTable
 from raysel.data.combine.join import Joined
-from raysel.data.combine.part import TablePart
 from raysel.data.io.cells import Texts, are_dates
 from raysel.data.io.table import MAX_LEVELS
-from raysel.data.io.units import holds_quantities
-from raysel.data.schema.groups import numbered
+from raysel.data.patients import ids
+from raysel.data.patients.groups import numbered
+from raysel.data.patients.similarity import Likeness, Similarity
 from raysel.data.schema.named import Place
-from raysel.data.schema.similarity import Likeness, Similarity
+from raysel.data.values.units import holds_quantities
 
 FEWEST_GROUPS = 6
 TINY, SMALL, MEDIUM = 4, 6, 12  # rows a group, on average; larger groups may as well be sites
@@ -138,7 +138,7 @@ class RepeatSearch:
         if not found:
             return None
 
-        def strength(own: tuple[TablePart, int, Grouping]) -> tuple[bool, float]:
+        def strength(own: tuple[AlignedTable, int, Grouping]) -> tuple[bool, float]:
             return own[2].shares_outcome, max(
                 self._likeness(own[2]).times_chance, len(own[2].sizes)
             )
@@ -182,7 +182,7 @@ class RepeatSearch:
         is_close = self._similarity.closeness(grouping.groups) < 0.35
         return is_close and (grouping.shares_outcome or is_number_and_visit)
 
-    def _is_patient_column(self, part: TablePart, column: int, grouping: Grouping) -> bool:
+    def _is_patient_column(self, part: AlignedTable, column: int, grouping: Grouping) -> bool:
         is_text = column in part.table.words
         values = part.table.numbers[part.rows, column].astype(np.float64)
         is_leading = column < ids.LEADING_COLUMNS or column in part.table.index_columns
@@ -216,10 +216,10 @@ class RepeatSearch:
         return Similarity(self.joined, [*self.taken, *candidates])
 
     @cached_property
-    def _repeating(self) -> list[tuple[TablePart, int, Grouping]]:
+    def _repeating(self) -> list[tuple[AlignedTable, int, Grouping]]:
         """The columns that repeat as a patient's id would: text, or codes near either edge."""
         found = []
-        for part in self.joined.all_parts:
+        for part in self.joined.all_tables:
             table = part.table
             whole = np.flatnonzero(table.whole).tolist()
             edges = [*whole[: ids.LEADING_COLUMNS], *whole[-ids.LEADING_COLUMNS // 2 :]]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from raysel.data.vocabulary import Words, name_words
+from raysel.data.words.vocabulary import Words, name_words
 
 ENDPOINT, ALONE, TIME, STATUS, FILLER, COMPOUND_TIME, COMPOUND_STATUS = (
     Words("follow_up", name)

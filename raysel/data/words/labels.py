@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection
 
 from raysel.data.io.cells import folded, label_number, same_label
-from raysel.data.vocabulary import VOCABULARY, Words, name_words
 from raysel.data.wording import some
+from raysel.data.words.vocabulary import VOCABULARY, Words, name_words
 from raysel.errors import InputError, suggestion
 
 NEGATIVE, POSITIVE, EVENT, NO_EVENT, REVERSED = (

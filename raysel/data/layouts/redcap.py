@@ -6,7 +6,7 @@ import numpy as np
 
 from raysel.data.combine.keys import rows_by_key
 from raysel.data.io.table import Table
-from raysel.data.vocabulary import vendor_columns
+from raysel.data.words.vocabulary import vendor_columns
 
 MARKS = ("redcap_event_name", "redcap_repeat_instrument")
 LABELLED_MARKS = ("Event Name", "Repeat Instrument")  # the second column, if exported with labels

@@ -10,21 +10,21 @@ from pathlib import PurePath
 import numpy as np
 
 from raysel.arrays import Flags, Ints
-from raysel.data.combine import ids
 from raysel.data.io.cells import Texts, folded
 from raysel.data.io.table import Table
+from raysel.data.patients import ids
 from raysel.data.reading import Reading
 
 ENDINGS = re.compile(r"\.\w+(\.(gz|bz2|xz|zip|zst))?$")
 
 
 @dataclass(eq=False)
-class TablePart:
+class AlignedTable:
     """One table's share of the joined rows."""
 
     table: Table
     rows: Ints
-    kinds: dict[int, ids.Kind]
+    kinds: dict[int, ids.IdKind]
     key: int | None  # the id column
     names: list[str]  # its columns, told apart from those of other tables
     matched_on: set[int] = field(default_factory=set)  # the columns by which rows were joined
@@ -60,8 +60,8 @@ class TablePart:
         return [column for column, names in both if any(map(fits, names))]
 
 
-def as_part(table: Table, reading: Reading) -> TablePart:
-    part = TablePart(table, np.arange(len(table)), ids.id_columns(table), None, table.names)
+def as_aligned(table: Table, reading: Reading) -> AlignedTable:
+    part = AlignedTable(table, np.arange(len(table)), ids.id_columns(table), None, table.names)
     other_roles = {folded(name) for name in (reading.target, reading.event, reading.site) if name}
     patterns = (*reading.feature, *reading.clinical, *reading.adjust)
     measured = {column for pattern in patterns for column in part.matching(pattern)}
@@ -69,7 +69,7 @@ def as_part(table: Table, reading: Reading) -> TablePart:
         column: kind
         for column, kind in part.kinds.items()
         if folded(table.names[column]) not in other_roles
-        and (column not in measured or kind == ids.Kind.PATIENT)
+        and (column not in measured or kind == ids.IdKind.PATIENT)
         and (table.names[column] not in reading.feature or column in table.words)
     }
     key = table.find(reading.id) if reading.id else None

@@ -6,19 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from raysel.arrays import Ints
-from raysel.data.combine import ids
+from raysel.data.combine.aligned import AlignedTable
 from raysel.data.combine.join import Joined
 from raysel.data.combine.keys import repeats
-from raysel.data.combine.part import TablePart
 from raysel.data.io.cells import Texts, are_dates, folded
-from raysel.data.io.units import holds_quantities
+from raysel.data.patients import ids
+from raysel.data.patients.groups import linked, numbered
+from raysel.data.patients.repeats import Found, RepeatSearch
 from raysel.data.reading import Reading
-from raysel.data.schema.groups import linked, numbered
 from raysel.data.schema.named import Named, Place
-from raysel.data.schema.repeats import Found, RepeatSearch
 from raysel.data.schema.schema import Role
-from raysel.data.vocabulary import name_words
+from raysel.data.values.units import holds_quantities
 from raysel.data.wording import counted
+from raysel.data.words.vocabulary import name_words
 from raysel.errors import InputError
 
 
@@ -75,7 +75,7 @@ def find_patients(joined: Joined, reading: Reading, named: Named) -> PatientGrou
     named_by_user = is_settled or bool(reading.id)
     keys = {} if group is None else {group.name: group.texts}
     columns = set()
-    for part in joined.all_parts:
+    for part in joined.all_tables:
         for column in _grouping_columns(part, guess=not named_by_user):
             texts = part.text(column)
             # An anonymiser may have given everyone one id; the user's own choice then stands.
@@ -88,8 +88,8 @@ def find_patients(joined: Joined, reading: Reading, named: Named) -> PatientGrou
     return PatientGroups(keys, frozenset(columns), found, named_by_user)
 
 
-def _grouping_columns(part: TablePart, guess: bool) -> list[int]:
-    columns = [column for column, kind in part.kinds.items() if kind == ids.Kind.PATIENT]
+def _grouping_columns(part: AlignedTable, guess: bool) -> list[int]:
+    columns = [column for column, kind in part.kinds.items() if kind == ids.IdKind.PATIENT]
     if guess and not columns:  # such as dog_id beside lesion_id
         columns = [
             column
@@ -109,9 +109,9 @@ def _from_the_data(
     search = RepeatSearch(joined, outcomes, {*with_a_role, *named.forced})
     plain = [
         (part, column)
-        for part in joined.all_parts
+        for part in joined.all_tables
         for column, kind in part.kinds.items()
-        if kind == ids.Kind.PATIENT or (reading.id and column == part.key)
+        if kind == ids.IdKind.PATIENT or (reading.id and column == part.key)
     ]
     if any(repeats(part.text(column)) for part, column in plain):
         return None
@@ -119,7 +119,7 @@ def _from_the_data(
         return search.by_stem([(part, at) for part, at in plain if at in part.table.words])
     labels = [
         (part, column)
-        for part in joined.all_parts
+        for part in joined.all_tables
         for column in sorted({*part.table.words, *_with_fractions(part)})
         if _may_hold_stems(part, column) and (part, column) not in named.forced
     ]
@@ -131,12 +131,12 @@ def _from_the_data(
     return search.by_column() or search.by_closeness()
 
 
-def _with_fractions(part: TablePart) -> list[int]:
+def _with_fractions(part: AlignedTable) -> list[int]:
     """Ids such as 309.1."""
     return [column for column in part.kinds if not part.table.whole[column]]
 
 
-def _may_hold_stems(part: TablePart, column: int) -> bool:
+def _may_hold_stems(part: AlignedTable, column: int) -> bool:
     """Ids, and paths or names of files."""
     if column in part.kinds or column in part.matched_on:
         return True

@@ -7,13 +7,13 @@ from itertools import combinations
 import numpy as np
 
 from raysel.arrays import Flags, Floats, Ints
-from raysel.data.dataset import Kind
+from raysel.data.dataset import OutcomeKind
 from raysel.data.io.cells import Texts, are_dates, as_labels, label_number
 from raysel.data.reading import Reading
-from raysel.data.schema import follow_up, labels
 from raysel.data.schema.named import Variable
 from raysel.data.schema.schema import OutcomeColumns
 from raysel.data.wording import counted, some
+from raysel.data.words import follow_up, labels
 from raysel.errors import InputError
 
 MIN_PATIENTS = 4  # of each class
@@ -131,7 +131,7 @@ def check_enough(
 
 def _kind(
     target: Variable, texts: Texts, event: Variable | None, reading: Reading, names: Sequence[str]
-) -> Kind:
+) -> OutcomeKind:
     if event is not None:
         if reading.outcome not in (None, "survival"):
             raise InputError(

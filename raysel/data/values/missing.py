@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from raysel.arrays import Flags, Floats
-from raysel.data.combine.part import TablePart
+from raysel.data.combine.aligned import AlignedTable
 from raysel.data.io.cells import folded, label_number
 from raysel.data.io.table import Table
 from raysel.data.schema.schema import Column
-from raysel.data.vocabulary import VOCABULARY
 from raysel.data.wording import some
+from raysel.data.words.vocabulary import VOCABULARY
 from raysel.errors import InputError
 
 Codes = tuple[float | str, ...]
@@ -23,11 +23,11 @@ HUGE = 1e100  # squares of much larger numbers overflow
 
 
 def with_gaps(
-    part: TablePart,
+    part: AlignedTable,
     asked: Sequence[str],
     columns: Collection[int] | None = None,
     known: Mapping[int, Codes] | None = None,
-) -> TablePart:
+) -> AlignedTable:
     """The table with its codes made missing, in these columns or else in all but its ids.
 
     `asked` is --missing, and `known` holds the codes that the columns had in training.
@@ -75,7 +75,7 @@ def value_notes(columns: Sequence[Column]) -> list[str]:
 
 
 def _asked_codes(
-    part: TablePart, asked: Sequence[str], columns: Collection[int]
+    part: AlignedTable, asked: Sequence[str], columns: Collection[int]
 ) -> Iterator[tuple[int, Codes]]:
     for item in asked:
         name, _, text = item.rpartition("=")

@@ -1,0 +1,1 @@
+"""From the named columns to classes, a measurement, or times and events."""

@@ -1,0 +1,1 @@
+"""Cells that are no plain numbers: missing codes, units and detection limits."""
