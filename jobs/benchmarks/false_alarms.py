@@ -133,7 +133,8 @@ def false_alarms(make, seed):
         (data,) = datasets_from_memory(X, y, None, Reading(), event=event)
     except InputError:
         return ["refusals"]
-    raised = data.groups.max() + 1 < len(X), data.set_aside.keys() - {"ID"}, data.missing_codes
+    has_codes = any(coding.missing_codes for coding in data.encoding.codings.values())
+    raised = data.groups.max() + 1 < len(X), data.set_aside.keys() - {"ID"}, has_codes
     return [alarm for alarm, is_raised in zip(ALARMS, raised, strict=False) if is_raised]
 
 

@@ -1,6 +1,7 @@
 """raysel.compare, raysel.search and raysel.load."""
 
 import logging
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Unpack, cast
 
@@ -72,8 +73,14 @@ def compare(
     >>> result.signal
     True
     """
-    values: dict[str, Any] = dict(settings)
-    given = {"target": y, "group": groups, "site": sites, "event": event}
+    return compared(X, {"target": y, "group": groups, "site": sites, "event": event}, settings)
+
+
+def compared(
+    X: Any, given: dict[str, Any], settings: Mapping[str, Any], guess: bool = True
+) -> Result:
+    """`given` holds the outcome, groups, sites and events, each as values or as a column's name."""
+    values = dict(settings)
     values |= {key: given.pop(key) for key in list(given) if isinstance(given[key], str | int)}
     values.setdefault("tracking", bool(values.get("tracking_uri")))
     from_files = names_files(X)
@@ -86,7 +93,7 @@ def compare(
             log_reading(datasets)
         else:
             y, groups, sites, event = map(given.get, ("target", "group", "site", "event"))
-            datasets = datasets_from_memory(X, y, groups, checked, sites, event)
+            datasets = datasets_from_memory(X, y, groups, checked, sites, event, guess)
         folder = Path(checked.out) if checked.out else None
         results = session.run(study_name(checked), plans_for(checked, datasets), folder)
     return _one_or_several(results)

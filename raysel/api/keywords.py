@@ -26,7 +26,8 @@ class SearchKeywords(TypedDict, total=False):
     target: str
     labels: File
     outcome: Literal["classes", "multiclass", "continuous", "survival"]
-    positive: str | int | bool
+    follow_up: str
+    positive: str | int | bool | Sequence[str | int]
     classes: str | Sequence[str | int]
     id: str
     group: str
@@ -38,6 +39,7 @@ class SearchKeywords(TypedDict, total=False):
     missing: str | float | Sequence[str | float]
     encoding: str
     transpose: bool
+    long: Columns
     stack: bool
     sheet: str
     retest: Files

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from raysel.data.cohort import Cohort
+from raysel.data.findings import Code
 from raysel.data.reading import Reading
 from raysel.errors import InputError
 from raysel.models.frozen import Model
@@ -60,7 +61,7 @@ class Result(StoredResult):
         `times` are those at which to predict survival, if not the study's.
         """
         wanted = validated(Design, {"times": times}).times
-        return self.frozen_model().predictions(_noted(self.read(table, **reading)), wanted)
+        return self.frozen_model().predictions(noted(self.read(table, **reading)), wanted)
 
     def evaluate(self, table: Any, target: Any = None, event: Any = None, **reading: Any) -> Any:
         """The frozen model on new patients. `target` and `event` name a column, or hold values.
@@ -76,27 +77,32 @@ class Result(StoredResult):
             target, event = outcome.y, outcome.event
             if event.any():  # whatever marked an event in training
                 reading["positive"] = True
-        by_position = not isinstance(table, pd.DataFrame)
-        for role, name, given in (("target", self.target, target), ("event", self.event, event)):
-            if name and given is not None and not isinstance(given, str):
-                table, given = _with_column(table, name, given, by_position), None
-            if name:
-                reading[role] = given or name
-        cohort = external("", self, self.frozen_model(), _noted(self.read(table, **reading)))
+        reading["target"] = self.target if target is None else target
+        if self.event:
+            reading["event"] = self.event if event is None else event
+        cohort = external("", self, self.frozen_model(), noted(self.read(table, **reading)))
         for sentence in warnings(self, cohort):
             logging.getLogger("raysel").warning(sentence)
         return cohort.validation
 
     def read(self, table: Any, sites: Any = None, **reading: Any) -> Cohort:
         """`sites` names their column, or holds them."""
-        if sites is not None and not isinstance(sites, str):
-            by_position = not isinstance(table, pd.DataFrame)
-            table, sites = _with_column(table, "site", sites, by_position), "site"
-        reading |= {"site": sites} if sites else {}
-        files = {"tables": table} if names_files(table) else {}
-        return self.frozen_model().read(
-            None if files else table, validated(Reading, reading | files)
-        )
+        reading |= {} if sites is None else {"site": sites}
+        roles = {
+            "target": (Code.OUTCOME, self.target),
+            "event": (Code.EVENT, self.event or "event"),
+            "site": (Code.SITE, "sites"),
+        }
+        values = {
+            code: (name, _in_rows_of(table, reading.pop(setting)))
+            for setting, (code, name) in roles.items()
+            if not isinstance(reading.get(setting), str | None)
+        }
+        if not names_files(table):
+            return self.frozen_model().read(table, validated(Reading, reading), values)
+        if values:
+            raise InputError("With files, target, event and sites must name columns.")
+        return self.frozen_model().read(None, validated(Reading, reading | {"tables": table}))
 
     def frozen_model(self) -> Model:
         if self.model is None:
@@ -174,14 +180,15 @@ def names_files(table: Any) -> bool:
     return isinstance(first, str | Path)
 
 
-def _with_column(table: Any, name: str, values: Any, by_position: bool) -> pd.DataFrame:
-    frame = table if isinstance(table, pd.DataFrame) else pd.DataFrame(table).add_prefix("x")
-    if by_position or not isinstance(values, pd.Series) or set(values.index) != set(frame.index):
-        values = np.asarray(values)
-    return frame.assign(**{name: values})
+def _in_rows_of(table: Any, values: Any) -> Any:
+    """A Series with a DataFrame's index is matched by that, and anything else by position."""
+    have_indexes = isinstance(table, pd.DataFrame) and isinstance(values, pd.Series)
+    if have_indexes and values.index.is_unique and set(values.index) == set(table.index):
+        values = values.loc[table.index]
+    return np.asarray(values, dtype=object)
 
 
-def _noted(cohort: Cohort) -> Cohort:
+def noted(cohort: Cohort) -> Cohort:
     for note in cohort.notes:
         logging.getLogger("raysel").warning(note)
     return cohort

@@ -8,12 +8,12 @@ import numpy as np
 from raysel.cli.flags import add_settings, typed_settings
 from raysel.cli.terminal import say
 from raysel.data.dataset import Dataset
+from raysel.data.findings import Code
 from raysel.data.reading import Reading
 from raysel.data.wording import counted, set_aside_lines, some
 from raysel.study.settings import validated
 
 NAMES_SHOWN = 4
-COVARIATES = ("clinical", "adjusted for")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,7 +46,7 @@ def describe(dataset: Dataset, most: int = NAMES_SHOWN) -> None:
     """A few lines on what was read, naming at most `most` columns of each kind."""
     rows, features = dataset.X.shape
     gaps = {
-        dataset.column_of(name): int(np.isnan(values).sum())
+        dataset.encoding.column_of(name): int(np.isnan(values).sum())
         for covariates in filter(None, (dataset.clinical, dataset.adjust))
         for name, values in zip(covariates.names, covariates.values.T, strict=True)
     }
@@ -67,9 +67,9 @@ def describe(dataset: Dataset, most: int = NAMES_SHOWN) -> None:
             say(f"{title}: {some(covariates.names, most)}")
     if lacking := [f"{name} ({counted(count, 'row')})" for name, count in gaps.items() if count]:
         say(f"Missing among these: {some(lacking, most)}")
-    if dataset.indicators:
-        say(f"Indicators made from text: {some(dataset.indicators, most)}")
-    unused = {name: why for name, why in dataset.set_aside.items() if why not in COVARIATES}
+    if dataset.encoding.indicators:
+        say(f"Indicators made from text: {some(dataset.encoding.indicators, most)}")
+    unused = dataset.set_aside_except((Code.CLINICAL, Code.ADJUSTED_FOR))
     for line in (*set_aside_lines(unused, most), *dataset.notes, *dataset.private_notes):
         say(line)
 
@@ -77,11 +77,12 @@ def describe(dataset: Dataset, most: int = NAMES_SHOWN) -> None:
 def _outcome(dataset: Dataset) -> str:
     y = dataset.y
     if dataset.event is not None:
-        marks = " or ".join(value for value, is_event in dataset.event_coding.items() if is_event)
+        coding = dataset.encoding.event_coding
+        marks = " or ".join(value for value, is_event in coding.items() if is_event)
         events = len(np.unique(dataset.groups[dataset.event]))
         return (
             f"survival, from {y.min():g} to {y.max():g}, with "
-            f"{counted(events, 'event')} ({dataset.event_column} is {marks})"
+            f"{counted(events, 'event')} ({dataset.encoding.event_column} is {marks})"
         )
     if not dataset.classes:
         return f"continuous, from {y.min():g} to {y.max():g}, median {np.median(y):g}"

@@ -1,13 +1,16 @@
 """Step 3, build: from a schema to the Dataset that it describes. Nothing is decided here."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from raysel.data.dataset import Covariates, Dataset
+from raysel.data.encoding import PLAIN_NUMBERS
+from raysel.data.findings import Code
 from raysel.data.io.table import clean_names
 from raysel.data.matrix import MatrixColumn, matrix, terms
-from raysel.data.schema.schema import OutcomeColumns, Role, Schema
+from raysel.data.schema.schema import MEASURED, OutcomeColumns, Schema, reasons_of
 
 
 def build(schema: Schema) -> Dataset:
@@ -17,12 +20,19 @@ def build(schema: Schema) -> Dataset:
     names = [term.name for term in features]
     if len(set(names)) < len(names):
         names = clean_names(names)
-    named = [*zip(names, features, strict=True), *((own.name, own) for own in clinical + adjust)]
-    indicators = {name: term for name, term in named if term.level is not None}
-    used = [column for column in schema.columns if column.role is not Role.SET_ASIDE]
+    named = [*zip(names, features, strict=True), *((term.name, term) for term in clinical + adjust)]
+    indicators = {
+        name: (term.column.name, term.level) for name, term in named if term.level is not None
+    }
     outcome = schema.outcome or OutcomeColumns(
         "classes", "y", schema.rows, np.zeros_like(schema.rows)
     )
+    measured = [column for column in schema.columns if column.role in MEASURED]
+    codings = {c.name: c.coding for c in (*measured, *schema.clinical, *schema.adjust)}
+    codings |= outcome.encoding.codings
+    codings = {name: coding for name, coding in codings.items() if coding != PLAIN_NUMBERS}
+    widened = [finding.evidence for finding in schema.findings if finding.code is Code.WIDENED]
+    long = (widened[0]["name"], widened[0]["value"]) if len(widened) == 1 else ()
     return Dataset(
         X=matrix(features, schema.rows),
         y=outcome.y,
@@ -32,26 +42,17 @@ def build(schema: Schema) -> Dataset:
         target=outcome.name,
         kind=outcome.kind,
         event=outcome.event,
-        event_column=outcome.event_name,
-        event_coding=outcome.event_coding,
+        encoding=replace(outcome.encoding, codings=codings, indicators=indicators, long=long),
         sites=schema.sites,
         site_column=schema.site_column,
         suspected_sites=schema.suspected_sites,
         clinical=_covariates(clinical, schema),
         adjust=_covariates(adjust, schema),
-        indicators={name: (own.column.name, str(own.level)) for name, own in indicators.items()},
-        levels={term.column.name: term.column.levels for term in indicators.values()},
-        missing_codes={
-            own.name: own.missing_codes for own in used if own.missing_codes is not None
-        },
-        units={column.name: column.unit for column in used if column.unit},
-        set_aside=schema.set_aside,
+        reasons=reasons_of(schema.columns[: schema.columns_read]),
+        findings=schema.findings,
         schema=schema.plain(),
         icc=schema.icc,
         columns_read=schema.columns_read,
-        notes=schema.notes,
-        private_notes=schema.private_notes,
-        checks=schema.checks,
     )
 
 

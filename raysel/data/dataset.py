@@ -1,10 +1,13 @@
 """What a study works on. NumPy only, so that workers need not import pandas."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from raysel.arrays import Flags, Floats, Ints
+from raysel.data.encoding import Encoding
+from raysel.data.findings import Code, Finding
+from raysel.data.sentences import sentences, worded
 
 OutcomeKind = Literal["classes", "multiclass", "continuous", "survival"]
 
@@ -29,31 +32,40 @@ class Dataset:
     target: str = "y"
     kind: OutcomeKind = "classes"
     event: Flags | None = None  # for survival: true if the time is an event's
-    event_column: str | None = None
-    # Each value of the event column -> whether it is an event, so a new cohort is read alike.
-    event_coding: Mapping[str, bool] = field(default_factory=dict)
+    encoding: Encoding = field(default_factory=Encoding)
     sites: tuple[str, ...] | None = None  # each row's site
     site_column: str | None = None
     # Column -> each row's value, for columns that name a centre or scanner when no site was given.
     suspected_sites: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     clinical: Covariates | None = None
     adjust: Covariates | None = None
-    # Indicator, of a feature or a covariate -> (the text column, the value that it marks).
-    indicators: Mapping[str, tuple[str, str]] = field(default_factory=dict)
-    # Text column -> every value that it held, by which a new cohort's coding is checked.
-    levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    # Column -> the codes that were read as missing in it, and the unit that its numbers had.
-    missing_codes: Mapping[str, tuple[float | str, ...]] = field(default_factory=dict)
-    units: Mapping[str, str] = field(default_factory=dict)
-    # Column -> why it is no feature, in a few words that columns of a kind share.
-    set_aside: Mapping[str, str] = field(default_factory=dict)
+    # Column -> why it is no feature. The outcome's own columns are not among them.
+    reasons: Mapping[str, Finding] = field(default_factory=dict)
+    findings: tuple[Finding, ...] = ()  # all else that the reader found out
     schema: Mapping[str, Any] = field(default_factory=dict)  # as JSON, for the run folder
     icc: Mapping[str, float] = field(default_factory=dict)  # of each feature that --retest covers
     columns_read: int = 0
-    notes: tuple[str, ...] = ()  # sentences fit for the report: counts, never ids
-    private_notes: tuple[str, ...] = ()  # may name patients, so for the terminal alone
-    checks: tuple[str, ...] = ()  # what the answer itself asks the user to check
 
-    def column_of(self, variable: str) -> str:
-        """The table's column that a feature or a covariate came from."""
-        return self.indicators[variable][0] if variable in self.indicators else variable
+    @property
+    def set_aside(self) -> dict[str, str]:
+        return self.set_aside_except(())
+
+    def set_aside_except(self, codes: Collection[Code]) -> dict[str, str]:
+        """Column -> why it is no feature, in a few words that columns of a kind share."""
+        reasons = self.reasons.items()
+        return {name: worded(why, "reason") for name, why in reasons if why.code not in codes}
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Fit for the report: counts, never ids."""
+        return sentences(self.findings, "note")
+
+    @property
+    def private_notes(self) -> tuple[str, ...]:
+        """These may name patients, so they are for the terminal alone."""
+        return sentences(self.findings, "private")
+
+    @property
+    def checks(self) -> tuple[str, ...]:
+        """What the answer itself asks the user to check."""
+        return sentences(self.findings, "check")

@@ -7,19 +7,19 @@ from typing import Any
 import pyarrow as pa
 
 from raysel.data.build import build
-from raysel.data.combine.gather import gather
+from raysel.data.combine.gather import as_it_is, gather
 from raysel.data.dataset import Dataset
-from raysel.data.given import as_column, time_and_event
+from raysel.data.findings import Code, found
+from raysel.data.given import as_column, came_from, name_of, time_and_event
 from raysel.data.io.examples import EXAMPLES
 from raysel.data.io.frames import table_from_memory
 from raysel.data.reading import Reading
 from raysel.data.schema.infer import infer
-from raysel.data.schema.schema import Role
 from raysel.data.wording import set_aside_lines
 from raysel.errors import InputError
 
 NO_TARGET = "Name the outcome column with --target."
-ASKED_FOR = ("dropped on request", "group", "site", "clinical", "adjusted for")
+ASKED_FOR = (Code.DROPPED, Code.GROUP, Code.SITE, Code.CLINICAL, Code.ADJUSTED_FOR)
 
 
 def load_datasets(reading: Reading) -> list[Dataset]:
@@ -37,32 +37,50 @@ def load_datasets(reading: Reading) -> list[Dataset]:
 
 
 def datasets_from_memory(
-    X: Any, y: Any, groups: Any, reading: Reading, sites: Any = None, event: Any = None
+    X: Any,
+    y: Any,
+    groups: Any,
+    reading: Reading,
+    sites: Any = None,
+    event: Any = None,
+    guess: bool = True,
 ) -> list[Dataset]:
     """As `load_datasets`, for a DataFrame or an array, and what was set aside is logged.
 
-    `y`, `groups`, `sites` and `event` go by position. `event` may also name a column.
+    `y`, `groups`, `sites` and `event` go by position. `event` may also name a column. Without
+    `guess`, every column is a feature and every number a value, unless a setting says otherwise.
     """
     if isinstance(event, str):
         reading, event = reading.model_copy(update={"event": event}), None
     y, event = time_and_event(y, X) or (y, event)
     if y is None and not reading.target:
         raise InputError(NO_TARGET)
+    table, names, findings = table_from_memory(X), {}, []
+    for setting, values in (("target", y), ("event", event)):
+        if (name := name_of(values)) and not getattr(reading, setting):
+            column = table.find(name)
+            # Arithmetic on a column keeps its name, so the name alone does not make it the outcome.
+            if column is None or came_from(values, table, column):
+                names[setting] = name
+            else:
+                findings.append(found(Code.INHERITED_NAME, name))
+    reading = reading.model_copy(update=names)
     passed = {
-        Role.OUTCOME: ("y", y),
-        Role.EVENT: ("event", event),
-        Role.GROUP: ("groups", groups),
-        Role.SITE: ("sites", sites),
+        Code.OUTCOME: (names.get("target", "y"), y),
+        Code.EVENT: (names.get("event", "event"), event),
+        Code.GROUP: (name_of(groups) or "groups", groups),
+        Code.SITE: (name_of(sites) or "sites", sites),
     }
-    passed = {role: pair for role, pair in passed.items() if pair[1] is not None}
-    reading = _with_names_of({"target": y, "event": event}, reading)
+    passed = {code: pair for code, pair in passed.items() if pair[1] is not None}
     if passed and reading.transpose is None:  # values for each row say which way X lies
         reading = reading.model_copy(update={"transpose": False})
-    joined = gather(reading, table_from_memory(X), keep_rows=bool(passed))
+    joined = gather(reading, table, keep_rows=bool(passed)) if guess else as_it_is(table)
+    joined.findings += findings
     given = {
-        role: as_column(own, name, X, joined.tables[0]) for role, (name, own) in passed.items()
+        code: as_column(values, name, X, joined.tables[0])
+        for code, (name, values) in passed.items()
     }
-    datasets = [build(schema) for schema in infer(joined, reading, given)]
+    datasets = [build(schema) for schema in infer(joined, reading, given, guess)]
     log_reading(datasets)
     return datasets
 
@@ -77,7 +95,7 @@ def log_reading(datasets: Iterable[Dataset]) -> None:
     """Tell a Python caller what the command line prints: what was set aside, noted or guessed."""
     lines = []
     for dataset in datasets:
-        inferred = {name: why for name, why in dataset.set_aside.items() if why not in ASKED_FOR}
+        inferred = dataset.set_aside_except(ASKED_FOR)
         lines += [*set_aside_lines(inferred), *dataset.notes, *dataset.checks]
     for line in dict.fromkeys(lines):
         logging.getLogger("raysel").warning(line)
@@ -90,12 +108,3 @@ def with_example_target(reading: Reading) -> Reading:
     if reading.outcome not in (None, "survival"):
         defaults = {key: name for key, name in defaults.items() if key != "event"}
     return reading.model_copy(update={k: getattr(reading, k) or v for k, v in defaults.items()})
-
-
-def _with_names_of(passed: dict[str, Any], reading: Reading) -> Reading:
-    """A Series that was taken from X has its column's name, and that column is no feature."""
-    names = {key: getattr(values, "name", None) for key, values in passed.items()}
-    names = {
-        k: name for k, name in names.items() if isinstance(name, str) and not getattr(reading, k)
-    }
-    return reading.model_copy(update=names)

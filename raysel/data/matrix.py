@@ -42,17 +42,17 @@ def matrix(wanted: Sequence[MatrixColumn], rows: Ints) -> Floats:
     check_size("The joined table", len(rows), len(wanted))
     X = np.empty((len(rows), len(wanted)))
     start = 0
-    for part, own in groupby(wanted, key=lambda term: term.column.part):
-        positions = np.array([term.column.position for term in own], dtype=np.int64)
+    for source, from_source in groupby(wanted, key=lambda term: term.column.source):
+        positions = np.array([term.column.position for term in from_source], dtype=np.int64)
         step = max(1, BLOCK_CELLS // len(positions))
         for top in range(0, len(rows), step):
-            block = part.table.block(part.rows[rows[top : top + step]], positions)
+            block = source.table.block(source.rows[rows[top : top + step]], positions)
             X[top : top + step, start : start + len(positions)] = block
         start += len(positions)
     for at, (column, level) in enumerate(wanted):
         if level is not None:
-            cells = column.part.table.cells(column.position)
-            texts = as_texts(cells, column.levels)[column.part.rows[rows]]
+            cells = column.source.table.cells(column.position)
+            texts = as_texts(cells, column.levels)[column.source.rows[rows]]
             keys = [folded(text) if text else None for text in texts]
             known = set(map(folded, column.levels)) or set(keys) - {None}
             X[:, at] = [key == folded(level) if key in known else np.nan for key in keys]

@@ -20,6 +20,7 @@ def comma_separated(value: Any) -> list[Any]:
 
 
 Text = Annotated[str, BeforeValidator(str)]  # a path or a label, whatever its type in Python
+Values = Annotated[str, BeforeValidator(lambda value: ",".join(map(str, listed(value))))]
 Files = Annotated[tuple[Text, ...], BeforeValidator(listed)]
 Names = Annotated[tuple[Text, ...], BeforeValidator(comma_separated)]
 
@@ -37,11 +38,16 @@ class Reading(BaseModel):
     tables: Files = Field((), description="feature tables; several are joined or stacked")
     target: Text | None = Field(None, description="the outcome column; for survival, the time")
     event: Text | None = Field(None, description="for survival, the column that marks events")
+    follow_up: Text | None = Field(
+        None, description="for survival, a column with the times that --target lacks"
+    )
     outcome: Literal["classes", "multiclass", "continuous", "survival"] | None = Field(
         None, description="the kind of outcome, if it is not plain; multiclass fits one model"
     )
     labels: Text | None = Field(None, description="a file that holds the outcome")
-    positive: Text | None = Field(None, description="the positive class, or the event's value")
+    positive: Values | None = Field(
+        None, description="the positive class, or the event's values, such as 1 or 1,3"
+    )
     classes: Names = Field((), description="the classes to compare, such as AD,HC")
     id: Text | None = Field(None, description="the patient id column, if it is not found")
     group: Text | None = Field(None, description="rows with one value here are never split up")
@@ -55,7 +61,10 @@ class Reading(BaseModel):
     missing: Names = Field((), description="codes for a missing value: 999, or iq=999, or none")
     encoding: Text | None = Field(None, description="the text files' encoding, such as gbk")
     transpose: bool | None = Field(None, description="whether features are in rows")
+    long: Names = Field((), description="a long table's columns of names and values, or none")
     stack: bool | None = Field(None, description="whether the tables hold different rows")
-    sheet: Text | None = Field(None, description="the sheet of an Excel file")
+    sheet: Text | None = Field(
+        None, description="the sheet of a workbook, or the struct of a MATLAB file"
+    )
     retest: Files = Field((), description="repeat readings; features with a low ICC are dropped")
     min_icc: float = Field(0.75, ge=0, le=1, description="the ICC that a feature must reach")

@@ -48,7 +48,7 @@ def readable_formula(model: Model) -> str | None:
         return float(f"{value:.4g}")
 
     terms, lines = variables(model), []
-    plain = np.array([term.name in model.indicators for term in terms])
+    plain = np.array([term.name in model.encoding.indicators for term in terms])
     centres = np.array([rounded(term.centre, term.unit) for term in terms])
     units = np.array([rounded(term.unit, term.unit) for term in terms])
     written = [_clipped(model, term, rounded) for term in terms]
@@ -85,7 +85,7 @@ def _signed(value: float) -> str:
 
 def _clipped(model: Model, variable: FormulaVariable, rounding: Rounding) -> str:
     name, _, unit, low, high = variable
-    if np.isinf(low) or (name in model.indicators and np.allclose([low, high], [0, 1])):
+    if np.isinf(low) or (name in model.encoding.indicators and np.allclose([low, high], [0, 1])):
         return name
     # Undoing the scaling leaves a trace of rounding where the bound was 0.
     low, high = (rounding(end if abs(end) > 1e-12 * unit else 0, unit) for end in (low, high))
@@ -114,7 +114,7 @@ def _segments(model: Model, part: CovariatePart, rounding: Rounding) -> Iterator
 
 def _gaps(model: Model, part: CovariatePart, rounding: Rounding, to: str) -> Iterator[str]:
     fills = model.recipe.covariate_scaling.fill
-    columns = [model.needs.column_of(name) for name in model.covariates]
+    columns = [model.encoding.column_of(name) for name in model.covariates]
     for column in dict.fromkeys(columns[place] for place in part.if_missing):
         places = [place for place in part.if_missing if columns[place] == column]
         counts = [

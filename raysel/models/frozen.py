@@ -10,6 +10,7 @@ import numpy as np
 
 from raysel.arrays import Floats, Ints
 from raysel.data.dataset import OutcomeKind
+from raysel.data.encoding import Encoding
 from raysel.errors import InputError
 from raysel.models.limits import FAR, FEWEST_FOR_A_MEDIAN, implausible_rows
 from raysel.models.plain import from_plain, to_plain
@@ -25,7 +26,7 @@ from raysel.preprocessing.scaling import Scaling, medians
 if TYPE_CHECKING:
     import pandas as pd
 
-    from raysel.data.cohort import Cohort, Needs
+    from raysel.data.cohort import Cohort, Needs, Values
     from raysel.data.reading import Reading
 
 FORMAT = 3
@@ -38,13 +39,8 @@ class Model:
     classes: tuple[str, ...]  # negative then positive, if there are two
     features: tuple[str, ...]
     covariates: tuple[str, ...]  # the clinical and the adjusting variables
-    indicators: dict[str, tuple[str, str]]
-    levels: dict[str, tuple[str, ...]]  # the values that each text column had
-    missing_codes: dict[str, tuple[float | str, ...]]
-    units: dict[str, str]
+    encoding: Encoding
     limits: dict[str, tuple[float, float]]  # of each covariate's plausible values
-    event_column: str | None
-    event_coding: dict[str, bool]
     site_column: str | None
     sites: tuple[str, ...]  # those that have a baseline, or ComBat's estimates
     recipe: Recipe
@@ -77,17 +73,13 @@ class Model:
         from raysel.data.cohort import Needs
 
         return Needs(
-            features=self.features,
-            covariates=self.covariates,
-            indicators=self.indicators,
-            levels=self.levels,
-            classes=self.classes,
-            kind=self.outcome,
-            site_column=self.site_column,
-            missing_codes=self.missing_codes,
-            units=self.units,
-            event_column=self.event_column,
-            event_coding=self.event_coding,
+            self.features,
+            self.covariates,
+            self.encoding,
+            self.classes,
+            self.outcome,
+            self.site_column,
+            self.target,
         )
 
     def trusted(self) -> Self:
@@ -95,11 +87,17 @@ class Model:
         own = self.predictor
         return replace(self, predictor=own.trusted()) if isinstance(own, Pickled) else self
 
-    def read(self, source: Any, reading: "Reading") -> "Cohort":
+    def read(
+        self,
+        source: Any,
+        reading: "Reading",
+        values: "Values | None" = None,
+        fills_blanks: bool = False,
+    ) -> "Cohort":
         """The model's columns, by name, from a DataFrame or else from the reading's files."""
         from raysel.data.cohort import load_cohort
 
-        cohort = load_cohort(source, reading, self.needs)
+        cohort = load_cohort(source, reading, self.needs, values, fills_blanks)
         refused, reasons = implausible_rows(self.limits, self.covariates, cohort.covariates)
         cohort = replace(cohort, refused=refused)
         same = ["These are the rows that the model was trained on, so it does too well on them."]
@@ -158,7 +156,7 @@ class Model:
             clear_of_zero = abs(old) > 1.5 * deviation
             shrunken = len(X) >= FEWEST_FOR_A_MEDIAN and clear_of_zero and abs(new) * FAR < abs(old)
             moved = abs(new - old) > FAR * deviation
-            if name not in self.indicators and (shrunken or moved):
+            if name not in self.encoding.indicators and (shrunken or moved):
                 yield f"Check the units of {name}: median {new:.3g} here, {old:.3g} in training."
 
     def _sites_of(self, cohort: "Cohort") -> list[str]:
@@ -209,7 +207,10 @@ class Model:
             "predictor": to_plain(self.predictor, PREDICTORS),
             "link": to_plain(self.link),
         }
-        named = {key: value for key, value in vars(self).items() if key != "recipe"}
+        named = {
+            key: value for key, value in vars(self).items() if key not in ("recipe", "encoding")
+        }
+        named |= self.encoding.plain()
         return json.dumps({"format": FORMAT} | named | fitted, indent=1, allow_nan=False)
 
     @classmethod
@@ -237,13 +238,8 @@ class Model:
             classes=tuple(stored["classes"]),
             features=tuple(stored["features"]),
             covariates=tuple(stored["covariates"]),
-            indicators={name: (pair[0], pair[1]) for name, pair in stored["indicators"].items()},
-            levels={name: tuple(values) for name, values in stored["levels"].items()},
-            missing_codes={name: tuple(codes) for name, codes in stored["missing_codes"].items()},
-            units=stored["units"],
+            encoding=Encoding.from_plain(stored),
             limits={name: (low, high) for name, (low, high) in stored["limits"].items()},
-            event_column=stored["event_column"],
-            event_coding=stored["event_coding"],
             site_column=stored["site_column"],
             sites=tuple(stored["sites"]),
             recipe=recipe,
@@ -258,7 +254,7 @@ def _from_format_2(stored: dict[str, Any]) -> dict[str, Any]:
     reaches = np.maximum(FAR * np.array(scaling["deviation"]), 1).tolist()  # a rare code is 1 away
     spans = zip(stored["covariates"], scaling["mean"], reaches, strict=True)
     limits = {name: (mean - reach, mean + reach) for name, mean, reach in spans}
-    return stored | {"terms": {}, "clinical_terms": [], "limits": limits, "event_column": None}
+    return stored | {"terms": {}, "clinical_terms": [], "limits": limits}
 
 
 def _from_format_1(stored: dict[str, Any]) -> dict[str, Any]:
@@ -269,9 +265,6 @@ def _from_format_1(stored: dict[str, Any]) -> dict[str, Any]:
         "target": "",
         "covariates": [],
         "clinical": [],
-        "missing_codes": {},
-        "units": {},
-        "event_coding": {},
         "site_column": None,
         "sites": [],
         "covariate_scaling": {name: [] for name in statistics},

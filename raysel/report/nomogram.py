@@ -96,7 +96,7 @@ def rulers_of(result: StoredResult) -> Iterator[Ruler]:
                 shares = values * weight
             order = np.argsort(shares)
             labels = [f"{value:z.6g}" for value in values[order]]
-            if term.name in model.indicators:
+            if term.name in model.encoding.indicators:
                 labels = ["yes" if value else "no" for value in values[order]]
             yield Ruler(name, length, (shares[order] - start) / spans.max(), labels)
 
@@ -140,7 +140,7 @@ def _sites(model: Model, equation: Equation) -> Iterator[tuple[int, str, float]]
 
 def _codes(result: StoredResult, term: FormulaVariable) -> list[int]:
     assert result.model
-    if term.name in result.model.indicators:
+    if term.name in result.model.encoding.indicators:
         return [0, 1]
     return result.cohort.codes.get(term.name, []) if result.cohort else []
 

@@ -86,7 +86,7 @@ def effects_table(result: StoredResult) -> PageTable:
 
 def _rise(result: StoredResult, effect: Effect) -> str:
     assert result.model and result.cohort
-    if effect.name in result.model.indicators:
+    if effect.name in result.model.encoding.indicators:
         return "no to yes"
     if codes := result.cohort.codes[effect.name]:
         return f"{codes[0]} to {codes[1]}"

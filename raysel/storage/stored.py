@@ -86,5 +86,6 @@ def _read_fingerprints(path: Path) -> Fingerprints | None:
 
 def _read_model(path: Path, result: dict[str, Any], trust: bool) -> Model:
     model = Model.from_json(path.read_text(encoding="utf-8"))
-    model = replace(model, event_column=result.get("event"))  # which a model of format 2 lacks
+    # A model of format 2 lacks the name of its event column.
+    model = replace(model, encoding=replace(model.encoding, event_column=result.get("event")))
     return model.trusted() if trust else model

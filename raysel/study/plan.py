@@ -142,12 +142,12 @@ def _unadjustable_rows(dataset: Dataset, outcome: Outcome) -> Ints | None:
     gaps = np.isnan(dataset.adjust.values)
     known = rows_without_gaps(dataset.adjust.values)
     if not outcome.take(known).can_be_tested(dataset.groups[known], len(outcome)):
-        worst = dataset.adjust.names[gaps.sum(axis=0).argmax()]
+        worst = dataset.encoding.column_of(dataset.adjust.names[gaps.sum(axis=0).argmax()])
         raise InputError(
             f"Only {len(known):,} of {len(outcome):,} rows have every --adjust value, and only "
             f"those can test a model. That needs {FEWEST_PATIENTS} patients, and {FEWEST_CASES} of "
-            f"them with an event or in the smaller class. {dataset.column_of(worst)!r} has the "
-            "most gaps: fill them in, or leave it out."
+            f"them with an event or in the smaller class. {worst!r} has the most gaps: fill them "
+            "in, or leave it out."
         )
     return np.flatnonzero(gaps.any(axis=1)) if gaps.any() else None
 

@@ -170,7 +170,7 @@ def _about_input(plan: Plan) -> dict[str, Any]:
         "events": outcome.events(data.groups),
         "n_features": len(data.features),
         "target": data.target,
-        "event": data.event_column,
+        "event": data.encoding.event_column,
         "classes": dict(zip(data.classes, counts, strict=False)),
         "positive": data.classes[1] if len(data.classes) == 2 else None,
         "horizon": getattr(outcome, "horizon", None),

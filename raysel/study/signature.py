@@ -26,9 +26,6 @@ def frozen(final: FinalFit, track: Track, plan: Plan) -> Model:
     data, outcome, recipe = plan.dataset, plan.problem.splitter.outcome, final.recipe
     features = tuple(data.features[column] for column in recipe.columns)
     covariates = plan.problem.inputs.covariates
-    names = (*features, *plan.covariate_names)
-    indicators = {name: data.indicators[name] for name in names if name in data.indicators}
-    columns = {*names, *(column for column, _ in indicators.values()), data.target}
     held_out, decisions = outcome.take(np.concatenate(plan.trials.test_rows)), track.decisions
     if outcome.sites.any():  # each trial's features carry other shifts of the scanners
         trials = zip(plan.trials.outcomes, decisions, strict=True)
@@ -39,13 +36,8 @@ def frozen(final: FinalFit, track: Track, plan: Plan) -> Model:
         classes=data.classes,
         features=features,
         covariates=plan.covariate_names,
-        indicators=indicators,
-        levels={column: data.levels[column] for column, _ in indicators.values()},
-        missing_codes={name: own for name, own in data.missing_codes.items() if name in columns},
-        units={name: unit for name, unit in data.units.items() if name in columns},
+        encoding=data.encoding.restricted((*features, *plan.covariate_names, data.target)),
         limits=dict(zip(plan.covariate_names, map(limits_of, covariates.T), strict=True)),
-        event_column=data.event_column,
-        event_coding=dict(data.event_coding),
         site_column=data.site_column,
         sites=plan.site_names if data.sites else (),
         recipe=replace(recipe, columns=np.arange(len(features))),

@@ -75,7 +75,10 @@ def site_bound_checks(plan: Plan) -> Iterator[str]:
     """For a clinical or adjusting column that only the site decides."""
     if plan.dataset.sites is None:
         return
-    inputs, columns = plan.problem.inputs, list(map(plan.dataset.column_of, plan.covariate_names))
+    inputs, columns = (
+        plan.problem.inputs,
+        list(map(plan.dataset.encoding.column_of, plan.covariate_names)),
+    )
     varies = set()
     for site in range(len(plan.site_names)):
         own = inputs.covariates[inputs.sites == site]

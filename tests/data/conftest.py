@@ -1,9 +1,12 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from raysel.data.load import load_datasets
 from raysel.data.reading import Reading
+from raysel.errors import InputError
 
 
 @pytest.fixture
@@ -53,3 +56,16 @@ def load(save):
         return dataset
 
     return read
+
+
+@pytest.fixture
+def advised(load):
+    """The Dataset that results from being refused, and adding the flag as the message spells it."""
+
+    def follow(flag, *tables, **settings):
+        with pytest.raises(InputError, match=f"--{flag} ") as refusal:
+            load(*tables, **settings)
+        advice = re.search(rf"--{flag} '([^']+)'", str(refusal.value))[1]
+        return load(*tables, **settings | {flag.replace("-", "_"): advice})
+
+    return follow

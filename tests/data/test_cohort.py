@@ -4,16 +4,16 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from raysel.data.cohort import Needs, load_cohort
+from raysel.data.encoding import Coding, Encoding
 from raysel.data.reading import Reading
 from raysel.errors import InputError
 
+SEX = Encoding({"sex": Coding(levels=("F", "M"))}, {"sex=M": ("sex", "M")})
+
 
 def read(source, **settings):
-    indicators, levels = {"sex=M": ("sex", "M")}, {"sex": ("F", "M")}
-    features = ["voxels", "sex=M", "skew"]
-    return load_cohort(
-        source, Reading(**settings), Needs(features, (), indicators, levels, ("HC", "AD"))
-    )
+    needs = Needs(["voxels", "sex=M", "skew"], (), SEX, ("HC", "AD"))
+    return load_cohort(source, Reading(**settings), needs)
 
 
 @pytest.fixture
@@ -65,7 +65,8 @@ def test_refusals(change, message, new):
 
 
 def test_a_dash_stays_the_negative_grade_in_a_cohort_without_pluses(new):
-    needs = Needs(["HER2=-"], (), {"HER2=-": ("HER2", "-")}, {"HER2": ("-", "1+", "2+")})
+    encoding = Encoding({"HER2": Coding(levels=("-", "1+", "2+"))}, {"HER2=-": ("HER2", "-")})
+    needs = Needs(["HER2=-"], (), encoding)
     assert load_cohort(new[:1].assign(HER2="-"), Reading(), needs).X.tolist() == [[1]]
 
 
@@ -91,7 +92,8 @@ def test_rows_without_a_label_stay(new, save):
 
 
 def test_trainings_codes_and_units_hold_for_a_single_row():
-    needs = Needs(["iq", "size"], missing_codes={"iq": [999]}, units={"size": "cm"})
+    codings = {"iq": Coding(missing_codes=(999,)), "size": Coding(unit="cm")}
+    needs = Needs(["iq", "size"], (), Encoding(codings))
     frame = pd.DataFrame({"iq": [999], "size": ["3.5 cm"]})
     result = load_cohort(frame, Reading(), needs)
     assert_array_equal(result.X, [[np.nan, 3.5]])
@@ -102,9 +104,7 @@ def test_trainings_codes_and_units_hold_for_a_single_row():
 
 def test_covariates_and_sites_may_come_from_the_labels(new, save):
     others = new[["PatientID", "sex"]].assign(age=[None, *range(23)], centre=["A", "b", ""] * 8)
-    needs = Needs(
-        ["skew"], ["age", "sex=M"], {"sex=M": ("sex", "M")}, {"sex": "FM"}, site_column="centre"
-    )
+    needs = Needs(["skew"], ["age", "sex=M"], SEX, site_column="centre")
     reading = Reading(tables=save(new[["PatientID", "skew"]]), labels=save(others[::-1], "l.csv"))
     result = load_cohort(None, reading, needs)
     assert_array_equal(result.covariates, np.c_[[np.nan, *range(23)], [0, 1] * 12])
@@ -116,9 +116,26 @@ def test_outcomes_without_classes(new):
     times = [np.nan, *range(1, 24)]
     measured = load_cohort(frame, Reading(target="days"), Needs(["skew"], kind="continuous"))
     assert_array_equal(measured.y, times)
-    needs = Needs(["skew"], kind="survival", event_coding={"0": True, "1": False})
+    encoding = Encoding(event_column="cens", event_coding={"0": True, "1": False})
+    needs = Needs(["skew"], (), encoding, kind="survival")
     followed = load_cohort(frame, Reading(target="days", event="cens"), needs)
     assert_array_equal(followed.y, times)
     assert followed.event.tolist() == [True, False] * 12
     with pytest.raises(InputError, match="--event"):
         load_cohort(frame, Reading(target="days"), needs)
+
+
+@pytest.mark.parametrize("levels", [(), ("I", "II", "III", "IV")])
+def test_a_substage_counts_as_its_stage(levels):
+    stages = ["I", "IVa", "IIB", "III"] if levels else ["1", "4a", "2B", "3"]
+    encoding = Encoding({"stage": Coding(levels)}, {"stage=IV": ("stage", "IV")})
+    needs = Needs(["stage=IV" if levels else "stage"], (), encoding)
+    cohort = load_cohort(pd.DataFrame({"stage": stages}), Reading(), needs)
+    assert cohort.X[:, 0].tolist() == ([0, 1, 0, 0] if levels else [1, 4, 2, 3])
+    assert "substages" in cohort.notes[0]
+
+
+def test_an_array_is_taken_as_it_is():
+    X = np.random.default_rng(0).normal(size=(30, 3))
+    X[::3, 0], X[:, 1] = -9999, range(30)
+    assert_array_equal(load_cohort(X, Reading(), Needs(["x0", "x1", "x2"])).X, X)

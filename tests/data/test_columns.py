@@ -10,8 +10,8 @@ def test_text_with_few_values_becomes_indicators(cohort, load):
     dataset = load(cohort.assign(sex=sex, apoe=["3/3", "3/4", "4/4"] * 8, her2=["+", "-"] * 12))
     assert dataset.features[3:] == ("sex=M", "apoe=3/3", "apoe=3/4", "apoe=4/4", "her2=-")
     assert_array_equal(dataset.X[:6, 3], [0, 1, 1, 1, np.nan, 0])
-    assert dataset.indicators["apoe=3/4"] == ("apoe", "3/4")
-    assert dataset.levels["sex"] == ("F", "M")
+    assert dataset.encoding.indicators["apoe=3/4"] == ("apoe", "3/4")
+    assert dataset.encoding.coding_of("sex").levels == ("F", "M")
 
 
 def test_stages_are_text(cohort, load):
@@ -37,8 +37,8 @@ def test_reasons(name, values, reason, cohort, load):
 @pytest.mark.parametrize("name", ["Größe", "voxels"])
 def test_a_stray_word_is_named(name, cohort, load):
     cohort = cohort[[name, "skew", "diagnosis"]].astype(object)
-    cohort.loc[5, name] = "<0.5"
-    with pytest.raises(InputError, match=rf"0\.csv, row 7, column '{name}': '<0\.5'.*--drop"):
+    cohort.loc[5, name] = "clotted"
+    with pytest.raises(InputError, match=rf"0\.csv, row 7, column '{name}': 'clotted'.*--drop"):
         load(cohort)
     assert load(cohort, drop=name).features == ("skew",)
 

@@ -82,7 +82,7 @@ def test_a_few_subjects_are_no_indicators_and_no_sites(name, load):
     frame, patient = repeated(12, 20)
     frame[name] = np.array(list("ABCDEFGHIJKL"), dtype=object)[patient] + "star"
     dataset = load(frame)
-    assert (dataset.groups.max(), dataset.indicators) == (11, {})
+    assert (dataset.groups.max(), dataset.encoding.indicators) == (11, {})
     assert "star" not in repr((dataset.schema, dataset.notes, dataset.checks))
     with pytest.raises(InputError, match=r"names patients|site is the outcome"):
         load(frame, site=name)

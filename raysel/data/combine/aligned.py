@@ -1,18 +1,18 @@
-"""A table with its id columns found, and the rows that are in use."""
+"""A table with its id columns found, and its rows in the order of the joined ones."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import translate
-from functools import cached_property
 from pathlib import PurePath
 
 import numpy as np
 
-from raysel.arrays import Flags, Ints
+from raysel.arrays import Floats, Ints
+from raysel.data.findings import Finding
 from raysel.data.io.cells import Texts, folded
 from raysel.data.io.table import Table
-from raysel.data.patients import ids
+from raysel.data.patients.ids import IdKind, id_columns, plainest_id
 from raysel.data.reading import Reading
 
 ENDINGS = re.compile(r"\.\w+(\.(gz|bz2|xz|zip|zst))?$")
@@ -20,15 +20,14 @@ ENDINGS = re.compile(r"\.\w+(\.(gz|bz2|xz|zip|zst))?$")
 
 @dataclass(eq=False)
 class AlignedTable:
-    """One table's share of the joined rows."""
-
     table: Table
-    rows: Ints
-    kinds: dict[int, ids.IdKind]
+    rows: Ints  # the table's row for each joined one
+    kinds: dict[int, IdKind]
     key: int | None  # the id column
     names: list[str]  # its columns, told apart from those of other tables
     matched_on: set[int] = field(default_factory=set)  # the columns by which rows were joined
     tag: str = ""  # the prefix of the names that other tables have too
+    remarks: Mapping[int, tuple[Finding, ...]] = field(default_factory=dict)  # on columns' cells
 
     @property
     def file(self) -> str:
@@ -38,18 +37,11 @@ class AlignedTable:
     def file_words(self) -> list[str]:
         return file_words(self.table.source)
 
-    @cached_property
-    def row_numbers(self) -> Flags:
-        return ids.row_numbers(self.table)
-
-    @cached_property
-    def counters(self) -> Flags:
-        """The columns that may only number the rows. Matching those is a join by position."""
-        low: Flags = np.fmin.reduce(self.table.numbers, axis=0) < len(self.table)
-        return self.row_numbers & low
-
     def text(self, column: int) -> Texts:
         return self.table.text(column)[self.rows]
+
+    def numbers(self, column: int) -> Floats:
+        return self.table.block(self.rows, np.array([column]))[:, 0]
 
     def matching(self, pattern: str) -> list[int]:
         """The column of this name, or else those that fit it as a pattern, in any letter case."""
@@ -60,21 +52,25 @@ class AlignedTable:
         return [column for column, names in both if any(map(fits, names))]
 
 
+Place = tuple[AlignedTable, int]  # a column
+
+
 def as_aligned(table: Table, reading: Reading) -> AlignedTable:
-    part = AlignedTable(table, np.arange(len(table)), ids.id_columns(table), None, table.names)
+    """A column to which a flag gives another role is no id, whatever its name."""
+    aligned = AlignedTable(table, np.arange(len(table)), {}, None, table.names)
     other_roles = {folded(name) for name in (reading.target, reading.event, reading.site) if name}
     patterns = (*reading.feature, *reading.clinical, *reading.adjust)
-    measured = {column for pattern in patterns for column in part.matching(pattern)}
-    part.kinds = {
+    measured = {column for pattern in patterns for column in aligned.matching(pattern)}
+    aligned.kinds = {
         column: kind
-        for column, kind in part.kinds.items()
+        for column, kind in id_columns(table).items()
         if folded(table.names[column]) not in other_roles
-        and (column not in measured or kind == ids.IdKind.PATIENT)
+        and (column not in measured or kind == IdKind.PATIENT)
         and (table.names[column] not in reading.feature or column in table.words)
     }
-    key = table.find(reading.id) if reading.id else None
-    part.key = ids.patient_column(table, part.kinds) if key is None else key
-    return part
+    named = table.find(reading.id) if reading.id else None
+    aligned.key = plainest_id(table, aligned.kinds) if named is None else named
+    return aligned
 
 
 def file_stem(source: str) -> str:
@@ -90,8 +86,8 @@ def file_tags(sources: Sequence[str]) -> list[str]:
     words = list(map(file_words, sources))
     common = set.intersection(*map(set, words))
     choices = (
-        ["_".join(word for word in own if word not in common) for own in words],
-        ["_".join(own) for own in words],
+        ["_".join(word for word in name if word not in common) for name in words],
+        ["_".join(name) for name in words],
         [PurePath(source).parent.name for source in sources],
         [f"table{number}" for number in range(1, len(sources) + 1)],
     )

@@ -2,10 +2,16 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
+from raysel.data.combine.aligned import AlignedTable
 from raysel.data.combine.join import Joined, join
 from raysel.data.combine.stack import stacked
+from raysel.data.findings import Code
 from raysel.data.io.sources import read_table
 from raysel.data.io.table import Table
+from raysel.data.layouts.long import widened
+from raysel.data.layouts.maxquant import by_sample
 from raysel.data.layouts.orientation import upright
 from raysel.data.layouts.redcap import with_events_combined
 from raysel.data.reading import Reading, Sheet
@@ -27,11 +33,15 @@ def gather(
     wanted = [reading.target] if reading.target and not reading.labels else []
     wanted += [*needed[:1], *needed[-1:]]
     tables = _read(reading, next(iter(wanted), None)) if in_memory is None else [in_memory]
+    tables = [widened(by_sample(table), reading, needed) for table in tables]
+    must_be_long = reading.long not in ((), ("none",)) and not needed
+    if must_be_long and not any(table.has(Code.WIDENED) for table in tables):
+        raise InputError(f"No table has both columns of --long {','.join(reading.long)}.")
     labels = None
     if reading.labels:
         sheet = Sheet(reading.sheet, binding=False)
         labels = read_table(reading.labels, sheet, reading.target, reading.encoding)
-        labels = with_units_read(with_events_combined(labels))
+        labels = with_units_read(with_events_combined(labels, reading, needed))
     # Only the first and last tables are compared with the others, as there may be hundreds.
     others = [table for table in (labels, tables[0], tables[-1]) if table is not None]
     tables = [
@@ -40,8 +50,13 @@ def gather(
     ]
     if reading.stack or not _were_joined(needed, tables[0]):
         tables = stacked(tables, reading)
-    tables = [with_units_read(with_events_combined(table, keep_rows)) for table in tables]
-    return join(tables, labels, reading, keep_unlabelled=bool(needed))
+    tables = [with_events_combined(table, reading, needed, keep_rows) for table in tables]
+    return join(list(map(with_units_read, tables)), labels, reading, keep_unlabelled=bool(needed))
+
+
+def as_it_is(table: Table) -> Joined:
+    """With no layout, id or unit looked for."""
+    return Joined([AlignedTable(table, np.arange(len(table)), {}, None, table.names)])
 
 
 def _read(reading: Reading, wanted: str | None) -> list[Table]:

@@ -2,84 +2,96 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
 from raysel.data.combine.aligned import AlignedTable
 from raysel.data.io.cells import Texts, are_dates, folded
-from raysel.data.io.table import MAX_LEVELS
-from raysel.data.patients import ids
-from raysel.data.wording import some
-from raysel.data.words.vocabulary import name_words
+from raysel.data.patients.ids import FEWEST_PATIENTS, LEADING_COLUMNS, IdKind
+from raysel.data.profile import MAX_LEVELS
+from raysel.data.words import ids
 from raysel.errors import InputError
 
 
-def matching_keys(first: AlignedTable, second: AlignedTable, named: str | None) -> tuple[int, int]:
-    """The column of each table by which to join them."""
-    lefts, rights = _key_candidates(first, named), _key_candidates(second, named)
-    scores = {}
-    for (a, left), (b, right) in product(lefts.items(), rights.items()):
-        kinds = (
-            first.kinds.get(a, ids.IdKind.UNLABELLED),
-            second.kinds.get(b, ids.IdKind.UNLABELLED),
-        )
-        same_name = name_words(first.table.names[a]) == name_words(second.table.names[b])
-        plain = max(kinds) <= ids.IdKind.ID or (named and len(lefts) == len(rights) == 1)
-        overlap = len(left & right)
-        mostly = overlap > min(len(left), len(right)) / 2
-        if mostly or (plain and overlap):
-            # Each file may count its own rows in an ID, which then matches best of all.
-            counts = first.counters[a] and second.counters[b]
-            patients = mostly and max(kinds) == ids.IdKind.PATIENT
-            names_rows = overlap > min(len(first.rows), len(second.rows)) / 2 and (
-                (a in first.kinds and b in second.kinds)
-                or (a in first.table.words and not are_dates(first.text(a)))
-            )
-            real = not counts and (patients or names_rows)
-            named_alike = bool(plain and same_name)
-            score = real, patients and not real, named_alike, overlap, same_name, -sum(kinds)
-            scores[a, b] = same_name, score
-    files = f"{first.table.source} and {second.table.source}"
-    if not scores:
-        seen = " ".join(
-            f"{part.file} has no id column."
-            if part.key is None
-            else f"{part.file} has {part.table.names[part.key]!r} "
-            f"({some(part.text(part.key)[:3])})."
-            for part in (first, second)
-        )
+class KeyMatch(NamedTuple):
+    """How well two columns serve as a key. An earlier field outranks all later ones."""
+
+    is_real: bool  # each file may count its own rows in an ID, which then matches best of all
+    numbers_patients: bool  # both count rows, but are called a patient's id
+    are_ids_of_one_name: bool
+    overlap: int
+    have_one_name: bool
+    plainness: int
+
+
+def matching_keys(
+    first: AlignedTable, second: AlignedTable, named: str | None
+) -> tuple[int, int] | None:
+    """The column of each table by which to join them, if any share their values."""
+    lefts, rights = key_candidates(first, named), key_candidates(second, named)
+    is_named = bool(named) and len(lefts) == len(rights) == 1
+    matches = {
+        (a, b): match
+        for (a, left), (b, right) in product(lefts.items(), rights.items())
+        if (match := _match(first, a, left, second, b, right, is_named))
+    }
+    if not matches:
+        return None
+    top = max(matches.values())
+    best = [pair for pair, match in matches.items() if match == top]
+    if not top.have_one_name and len({(*first.text(a), *second.text(b)) for a, b in best}) > 1:
         raise InputError(
-            f"{files} share no patient id. {seen} Files are matched on ids that are written the "
-            "same, never by row order: name the column with --id. If features are in rows, add "
-            "--transpose; if the files hold different patients, --stack."
+            f"{first.table.source} and {second.table.source} can be matched in several ways. "
+            "Name the id column with --id."
         )
-    top = max(score for _, score in scores.values())
-    best = [pair for pair, (_, score) in scores.items() if score == top]
-    if len({(*first.text(a), *second.text(b)) for a, b in best}) > 1 and not all(
-        scores[pair][0] for pair in best
-    ):
-        raise InputError(f"{files} can be matched in several ways. Name the id column with --id.")
     return best[0]
 
 
-def _key_candidates(part: AlignedTable, named: str | None) -> dict[int, set[str]]:
-    table = part.table
+def _match(
+    first: AlignedTable,
+    a: int,
+    left: set[str],
+    second: AlignedTable,
+    b: int,
+    right: set[str],
+    is_named: bool,
+) -> KeyMatch | None:
+    kinds = first.kinds.get(a, IdKind.UNLABELLED), second.kinds.get(b, IdKind.UNLABELLED)
+    are_ids = is_named or max(kinds) <= IdKind.ID
+    overlap = len(left & right)
+    mostly_match = overlap > min(len(left), len(right)) / 2
+    if not (mostly_match or (are_ids and overlap)):
+        return None
+    are_patients = mostly_match and max(kinds) == IdKind.PATIENT
+    are_labels = (a in first.kinds and b in second.kinds) or (
+        a in first.table.words and not are_dates(first.text(a))
+    )
+    name_rows = are_labels and overlap > min(len(first.rows), len(second.rows)) / 2
+    count_rows = first.table.profile.counters[a] and second.table.profile.counters[b]
+    is_real = not count_rows and (are_patients or name_rows)
+    one_name = first.table.profile[a].wording == second.table.profile[b].wording
+    return KeyMatch(
+        is_real, are_patients and not is_real, are_ids and one_name, overlap, one_name, -sum(kinds)
+    )
+
+
+def key_candidates(aligned: AlignedTable, named: str | None) -> dict[int, set[str]]:
+    """The columns that could be a key, with their values."""
+    table, profile = aligned.table, aligned.table.profile
     if named and (column := table.find(named)) is not None:
-        return {column: set(part.text(column)) - {""}}
-    leading = np.flatnonzero((table.whole & ~part.counters)[: ids.LEADING_COLUMNS]).tolist()
-    if part.key is not None and part.kinds.get(part.key, 0) <= ids.IdKind.ID:
-        leading = []  # beside a plain id, other numbers are measurements that may match by chance
-    candidates = {}
-    for column in sorted({*part.kinds, *table.words, *leading}):
-        texts = table.text(column)
-        values = set(texts) - {""}
-        if column not in part.kinds and column not in table.words:
-            usable = len(values) == len(table) >= 8 or column == 0 < len(values) - MAX_LEVELS
-        else:
-            usable = column == part.key or ids.is_varied(table, column)
-        if usable:
-            candidates[column] = set(texts[part.rows]) - {""}
-    return candidates
+        return {column: set(aligned.text(column)) - {""}}
+    labels = {*aligned.kinds, *table.words}
+    columns = [at for at in labels if at == aligned.key or profile[at].is_varied]
+    # Beside a plain id, other numbers are measurements that may match by chance.
+    if aligned.key is None or aligned.kinds.get(aligned.key, IdKind.ID) > IdKind.ID:
+        leading = np.flatnonzero((profile.whole & ~profile.counters)[:LEADING_COLUMNS]).tolist()
+        for column in set(leading) - labels:
+            distinct = len(profile[column].values)
+            all_differ = distinct == len(table) and distinct >= FEWEST_PATIENTS
+            if all_differ or (column == 0 and distinct > MAX_LEVELS):
+                columns.append(column)
+    return {column: set(aligned.text(column)) - {""} for column in sorted(columns)}
 
 
 def repeats(keys: Texts) -> bool:
@@ -101,11 +113,12 @@ def with_row_keys(
     """Extend repeated ids by what both sides say of a row, such as its lesion or visit."""
     if not (repeats(left) or repeats(right)):
         return left, right
+    profile = second.table.profile
     shared = _shared_row_columns(matched, second)
-    for first, a, b in sorted(shared, key=lambda columns: second.counters[columns[2]]):
+    for first, a, b in sorted(shared, key=lambda columns: profile.counters[columns[2]]):
         # A patient's only row serves all the others, unless it says that it is about one of them.
-        is_key = b in second.kinds or ids.ROW_KEY.fullmatch(name_words(second.table.names[b]))
-        sides_that_must_repeat = 1 if is_key and not second.counters[b] else 2
+        is_key = b in second.kinds or ids.ROW_KEY.fullmatch(profile[b].wording)
+        sides_that_must_repeat = 1 if is_key and not profile.counters[b] else 2
         if repeats(left) + repeats(right) < sides_that_must_repeat:
             continue
         longer = extended(left, first.text(a)), extended(right, second.text(b))
@@ -121,18 +134,20 @@ def _shared_row_columns(
     matched: Sequence[AlignedTable], second: AlignedTable
 ) -> Iterator[tuple[AlignedTable, int, int]]:
     earlier = {
-        words: (part, column) for part in matched[::-1] for words, column in row_columns(part)
+        wording: (aligned, column)
+        for aligned in matched[::-1]
+        for wording, column in row_columns(aligned)
     }
-    return ((*earlier[words], b) for words, b in row_columns(second) if words in earlier)
+    return ((*earlier[wording], b) for wording, b in row_columns(second) if wording in earlier)
 
 
-def row_columns(part: AlignedTable) -> Iterator[tuple[str, int]]:
+def row_columns(aligned: AlignedTable) -> Iterator[tuple[str, int]]:
     """The columns beside the id that may tell a patient's rows apart, by their names' words."""
-    table = part.table
-    for column in sorted({*np.flatnonzero(table.whole).tolist(), *table.words} - {part.key}):
-        words = name_words(table.names[column])
-        if column in part.kinds or ids.ROW_NAME.fullmatch(words):
-            yield words, column
+    profile = aligned.table.profile
+    for column in profile.coded:
+        wording = profile[column].wording
+        if column != aligned.key and (column in aligned.kinds or ids.ROW_NAME.fullmatch(wording)):
+            yield wording, column
 
 
 def extended(keys: Texts, by: Texts) -> Texts:
@@ -141,17 +156,15 @@ def extended(keys: Texts, by: Texts) -> Texts:
 
 def check_same_patients(first: AlignedTable, key: int, second: AlignedTable) -> None:
     """Refuse rows that were matched on running numbers, if they name different patients."""
-    if first.kinds.get(key) == ids.IdKind.PATIENT or not first.row_numbers[key]:
+    if first.kinds.get(key) == IdKind.PATIENT or not first.table.profile.row_numbers[key]:
         return
-    for kind in (ids.IdKind.PATIENT, ids.IdKind.NAME):
-        own = [
-            [column for column in part.kinds if part.kinds[column] == kind and column != used]
-            for part, used in ((first, key), (second, second.key))
-        ]
-        for a, b in product(*own):
-            for pair in zip(first.text(a), second.text(b), strict=True):
-                if all(pair) and folded(pair[0]) != folded(pair[1]):
+    for kind in (IdKind.PATIENT, IdKind.NAME):
+        lefts = [at for at, its_kind in first.kinds.items() if its_kind == kind and at != key]
+        rights = [at for at, its in second.kinds.items() if its == kind and at != second.key]
+        for a, b in product(lefts, rights):
+            for left, right in zip(first.text(a), second.text(b), strict=True):
+                if left and right and folded(left) != folded(right):
                     raise InputError(
-                        f"Matched on {first.names[key]!r}, {pair[0]!r} of {first.file} would be "
-                        f"{pair[1]!r} of {second.file}. Name the id column with --id."
+                        f"Matched on {first.names[key]!r}, {left!r} of {first.file} would be "
+                        f"{right!r} of {second.file}. Name the id column with --id."
                     )

@@ -21,15 +21,16 @@ EXCEL_ERRORS = "#n/a #div/0! #value! #ref! #name? #num! #null! #spill! #calc! #n
 MISSING = frozenset(
     {"", "not available", *EXCEL_ERRORS.split(), "#na", "na", "n/a", "n.a.", "n.a", "<na>"}
     | {"nan", "nat", "null", "(null)", "\\n", "missing", "unknown", "?", "."}
+    | {"not reported", "'--", "[not available]", "[not applicable]", "[not evaluated]"}
+    | {"[unknown]", "[pending]", "[discrepancy]", "[completed]", "[not reported]"}
     | {"k.a.", "k. a.", "n/d", "s/d", "н/д", "缺失", "不详", "未知", "不明", "欠損", "결측"}
 )
 DASHES = frozenset({"-", "--", "---", "\N{EN DASH}", "\N{EM DASH}"})
 INFINITIES = {sign + word for sign in ("", "+", "-") for word in ("inf", "infinity", "∞")}
 STROKES = {"/", "\\", "_", "*", "`", "'", "..", "...", "\N{HORIZONTAL ELLIPSIS}"}
 # Missing among numbers, but a value among words. LIFEx writes "private" for what it withholds.
-NO_NUMBER = (
-    MISSING | DASHES | INFINITIES | STROKES | {"none", "nil", "nd", "n.d.", "private", "-nan"}
-)
+NO_NUMBER = MISSING | DASHES | INFINITIES | STROKES | {"none", "nil", "private", "-nan"}
+NO_NAME = NO_NUMBER | {"nd", "n.d.", "undetermined"}  # of a column or a class, beside numbers
 RESPELLINGS = (
     ("\N{MINUS SIGN}", "-"),
     (r"^'", ""),
@@ -91,6 +92,11 @@ def parse_numbers(columns: Sequence[pa.ChunkedArray]) -> Parsed:
     return point
 
 
+def parse_texts(texts: Sequence[str]) -> Parsed:
+    """As `parse_numbers`, for one column."""
+    return parse_numbers([pa.chunked_array([texts], pa.string())])
+
+
 def as_texts(cells: Iterable[object], known: Iterable[str] = ()) -> Texts:
     """Ids or labels: trimmed, with 7.0 as 7 and every missing value as ''.
 
@@ -127,7 +133,7 @@ def as_levels(texts: Texts) -> Texts:
 
 def as_labels(texts: Texts) -> Texts:
     """One spelling for each class: 1.0 is 1, and ' ad' is 'AD'."""
-    numbers = {text: label_number(text) for text in set(texts) if text.lower() not in NO_NUMBER}
+    numbers = {text: label_number(text) for text in set(texts) if text.lower() not in NO_NAME}
     if len(numbers) < 2 or None in numbers.values():
         return as_levels(texts)
     spelling = {text: f"{number:.15g}" for text, number in numbers.items()}

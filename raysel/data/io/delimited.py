@@ -4,7 +4,6 @@ import csv
 import io
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -13,6 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from charset_normalizer import from_bytes
 
+from raysel.data.findings import Code, found
 from raysel.data.io import geo
 from raysel.data.io.grid import table_from_grid, table_from_rows
 from raysel.data.io.header import HEAD_ROWS, read_header
@@ -62,18 +62,15 @@ def read_delimited(data: bytes, source: str, wanted: str | None, encoding: str |
     data = text.encode()
     del text
     table = _from_utf_8(data, source, wanted)
-    if encoding or used in UNICODE:
-        return table
-    note = (
-        f"A file is not Unicode, and was read as {used}. If names or labels look wrong, "
-        "give its encoding with --encoding."
-    )
-    return replace(table, notes=[note, *table.notes])
+    is_certain = encoding or used in UNICODE
+    return table if is_certain else table.noting(found(Code.GUESSED_ENCODING, encoding=used))
 
 
 def _from_utf_8(data: bytes, source: str, wanted: str | None) -> Table:
     if data.startswith(geo.START):
-        return geo.read_series_matrix(data.decode(), source, lambda own: _table(own, source, None))
+        return geo.read_series_matrix(
+            data.decode(), source, lambda text: _table(text, source, None)
+        )
     return _table(data, source, wanted)
 
 
@@ -112,7 +109,7 @@ def _delimiter(data: bytes) -> str:
             return 0, 0
         return max(((rows, width) for width, rows in widths.items() if width > 1), default=(0, 0))
 
-    fits = {own: fit(own) if own.encode() in data else (0, 0) for own in DELIMITERS}
+    fits = {mark: fit(mark) if mark.encode() in data else (0, 0) for mark in DELIMITERS}
     best = max(fits, key=fits.__getitem__)
     return " " if fits[best][0] < 2 <= fit(" ")[0] else best
 

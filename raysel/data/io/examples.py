@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from raysel.data.findings import Code, found
 from raysel.data.io.frames import table_from_memory
 from raysel.data.io.table import Table
 from raysel.errors import InputError
@@ -14,16 +15,13 @@ EXAMPLES = {
     "example:diabetes": {"target": "progression"},
     "example:survival": {"target": "months", "event": "died"},
 }
-SIMULATED = (
-    "These patients are simulated: the hazard depends on age and on marker_01 to marker_04 alone."
-)
 
 
 def read_example(source: str) -> Table:
     if source not in EXAMPLES:
         raise InputError(f"There is no {source}. The examples are {', '.join(EXAMPLES)}.")
     if source == "example:survival":
-        return table_from_memory(_simulated_survival(), source).reread({}, notes=[SIMULATED])
+        return table_from_memory(_simulated_survival(), source).noting(found(Code.SIMULATED))
     from sklearn import datasets
 
     if source == "example:diabetes":

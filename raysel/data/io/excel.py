@@ -22,7 +22,7 @@ def read_workbook(data: bytes, source: str, sheet: Sheet, wanted: str | None) ->
     """The named sheet, or the only one with a table, or the only one with the `wanted` column."""
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        named = [own for own in book.sheet_names if folded(own) == folded(sheet.name or "")]
+        named = [name for name in book.sheet_names if folded(name) == folded(sheet.name or "")]
         tables = _tables(book, named, source, wanted)
         if sheet.binding:
             settled = bool(named or (sheet.name and len(book.sheet_names) > 1))

@@ -2,9 +2,10 @@
 
 import csv
 import io
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Container
+from itertools import chain, count
 
+from raysel.data.findings import Code, found
 from raysel.data.io.table import Table
 from raysel.errors import InputError
 
@@ -33,8 +34,8 @@ def read_series_matrix(text: str, source: str, read: Callable[[bytes], Table]) -
     table = samples.transposed()
     if fields:
         annotation = read(described.getvalue().encode())
-        table = table.beside(annotation, range(1, len(annotation.names)), "GEO sample annotation")
-    return replace(table, notes=["A GEO series matrix: each sample is a row."])
+        table = table.beside(annotation, range(1, len(annotation.names)), Code.SAMPLE_ANNOTATION)
+    return table.noting(found(Code.SERIES_MATRIX))
 
 
 def _characteristics(text: str, samples: int) -> dict[str, list[str]]:
@@ -42,14 +43,23 @@ def _characteristics(text: str, samples: int) -> dict[str, list[str]]:
     fields: dict[str, list[str]] = {}
     lines = [line for line in text.splitlines() if line.startswith("!Sample_")]
     for name, *cells in csv.reader(lines, delimiter="\t"):
+        channel = "" if name.endswith("_ch1") else f"_{name.rpartition('_')[2]}"
+        unnamed = _free_name(f"characteristics{channel}", fields)  # such a line has no key to go by
         for sample, cell in enumerate(cells[:samples]):
             if name in WHOLE_LINES:
                 key, value = WHOLE_LINES[name], cell
-            elif name.startswith("!Sample_characteristics") and cell:
-                key, _, value = (
-                    cell.partition(":") if ":" in cell else ("characteristics", "", cell)
-                )
-            else:
+            elif not (name.startswith("!Sample_characteristics") and cell):
                 continue
-            fields.setdefault(key.strip(), [""] * samples)[sample] = value.strip()
+            elif ":" in cell:
+                key, _, value = cell.partition(":")
+                taken = {known for known, values in fields.items() if values[sample]}
+                key = _free_name(key.strip() + channel, taken)
+            else:
+                key, value = unnamed, cell
+            fields.setdefault(key, [""] * samples)[sample] = value.strip()
     return fields
+
+
+def _free_name(name: str, taken: Container[str]) -> str:
+    numbered = (f"{name}_{number}" for number in count(2))
+    return next(choice for choice in chain([name], numbered) if choice not in taken)

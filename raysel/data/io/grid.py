@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow as pa
 
 from raysel.arrays import Ints
-from raysel.data.io.cells import as_texts, folded, parse_numbers
+from raysel.data.findings import Code, found
+from raysel.data.io.cells import as_texts, folded, parse_numbers, parse_texts
 from raysel.data.io.header import NUMBER
 from raysel.data.io.table import Table, check_size, clean_names, words_by_column
 from raysel.errors import InputError
 
-SEGMENT = "3D Slicer segment"
 SLICER_HEADER = ["imagetype", "featureclass", "featurename"]
 SUMMARY = re.compile(
     r"(grand )?(totals?|sum|mean|average|median|sd|std|stdev|min|max)( ?\(.*\))?:?", re.I
@@ -39,7 +39,9 @@ def table_from_grid(
     if [folded(name) for name in header[:3]] == SLICER_HEADER:
         parts = zip(*(column.to_pylist() for column in columns[:3]), strict=True)
         features = ["_".join(filter(None, map(str.strip, part))) for part in parts]
-        return replace(_turned(features, header[3:], columns[3:], source), metadata={0: SEGMENT})
+        return replace(
+            _turned(features, header[3:], columns[3:], source), metadata={0: Code.SEGMENT}
+        )
     names = clean_names(header)
     parsed = parse_numbers(columns)
     if _is_data(header, columns):
@@ -50,14 +52,14 @@ def table_from_grid(
     for row in np.flatnonzero(parsed.words[:, -1] & parsed.words[:, 0] | (filled < 2)):
         ends = [*range(min(5, len(names))), -1]
         keep[row] &= any(columns[at][row].as_py() != header[at] for at in ends)
-    notes = []
+    footers = []
     for row in np.flatnonzero(keep)[::-1]:
         first = columns[int(parsed.words[row].argmax())][row].as_py().strip()
         remark = filled[row] == 1 and len(names) > 2 and " " in first
         if not (remark or (SUMMARY.fullmatch(first) and parsed.words[row].sum() == 1)):
             break
         keep[row] = False
-        notes.append(f"Row {lines[row]} is a total or a remark below the table, and is left out.")
+        footers.append(found(Code.FOOTER, line=int(lines[row])))
     rows = slice(None) if keep.all() else keep
     table = Table(
         source,
@@ -66,7 +68,7 @@ def table_from_grid(
         words_by_column(parsed.words[rows], range(len(names))),
         lambda column: np.array(columns[column].to_pylist(), dtype=object)[rows],
         lines[rows],
-        notes=notes,
+        findings=footers,
     )
 
     def transposed() -> Table:
@@ -103,7 +105,7 @@ def _is_data(header: Sequence[str], columns: Sequence[pa.ChunkedArray]) -> bool:
         (name,) = as_texts([header[at]])
         if name and not re.search(r"\d", name) and header[at] not in columns[at].to_pylist():
             return False
-    values = parse_numbers(_as_columns([header])).numbers[:, 0]
+    values = parse_texts(header).numbers[:, 0]
     return len(set(np.sign(np.diff(values[~np.isnan(values)])))) > 1
 
 

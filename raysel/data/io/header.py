@@ -3,9 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise, zip_longest
+from itertools import pairwise, takewhile, zip_longest
 
-from raysel.data.io.cells import NO_NUMBER
+from raysel.data.io.cells import NO_NAME
 from raysel.errors import InputError
 
 HEAD_ROWS = 30
@@ -16,6 +16,10 @@ def read_header(
     head: Sequence[Sequence[str]], source: str, wanted: str | None
 ) -> tuple[list[str], int]:
     """The columns' names, and the first row below them."""
+    # cBioPortal describes its columns in several full rows, each of which begins with #.
+    described = len(list(takewhile(lambda row: len(row) > 1 and row[0].startswith("#"), head)))
+    if 1 < described < len(head) - 1 and not any(map(NUMBER.fullmatch, head[described])):
+        return list(head[described]), described + 1
     at = _header_row(head, source, wanted)
     rows = [list(map(str.strip, row)) for row in head]
     if _has_second_row(rows[at:]):
@@ -60,7 +64,7 @@ def _has_second_row(rows: list[list[str]]) -> bool:
         return False
     columns = [cells for cells in zip_longest(*rows, fillvalue="") if any(cells)]
     names_over_numbers = sum(
-        lower.lower() not in NO_NUMBER and any(map(NUMBER.fullmatch, body))
+        lower.lower() not in NO_NAME and any(map(NUMBER.fullmatch, body))
         for _, lower, *body in columns
     )
     if not columns[0][1]:  # a patient's row would begin with a value

@@ -70,7 +70,7 @@ def _parsed(
     if data.startswith(b"MATLAB ") and b"MAT-file" in data[:32]:
         from raysel.data.io.matlab import read_matlab
 
-        return read_matlab(data, source)
+        return read_matlab(data, source, sheet)
     if kind := statistical.format_of(data, source):
         return statistical.read_statistical(data, source, kind, encoding)
     return read_delimited(data, source, wanted, encoding)

@@ -1,6 +1,5 @@
 """One file or frame, read but not yet judged."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,13 +10,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from raysel.arrays import Flags, Floats, Ints
-from raysel.data.io.cells import AMBIGUOUS, BRACKETED, PERCENTAGE, QUANTITY, Texts, as_texts, folded
+from raysel.data.encoding import PLAIN_NUMBERS, Coding
+from raysel.data.findings import Code, Finding
+from raysel.data.io.cells import (
+    AMBIGUOUS,
+    BRACKETED,
+    PERCENTAGE,
+    QUANTITY,
+    Texts,
+    folded,
+    parse_texts,
+)
+from raysel.data.profile import TableProfile
 from raysel.errors import InputError
 from raysel.spreadsheet import unescaped
 
 MAX_CELLS = 250_000_000
-MAX_LEVELS = 12  # text with more distinct values is no category
-UNNAMED = re.compile(r"Unnamed: \d.*|__index_level_\d+__|\.\.\.\d+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,11 +37,9 @@ class Table:
     cells: Callable[[int], Iterable[object]]  # a column as it was written
     lines: Ints  # each row's number in the file
     index_columns: Sequence[int] = ()  # the row labels of a frame
-    notes: Sequence[str] = ()
-    metadata: Mapping[int, str] = field(default_factory=dict)  # no measurements, by the layout
-    units: Mapping[int, str] = field(default_factory=dict)  # the unit that a column's cells had
-    # The codes that were made missing in a column. None at all, if the user said that it has none.
-    missing_codes: Mapping[int, tuple[float | str, ...]] = field(default_factory=dict)
+    findings: Sequence[Finding] = ()
+    metadata: Mapping[int, Code] = field(default_factory=dict)  # no measurements, by the format
+    codings: Mapping[int, Coding] = field(default_factory=dict)  # where cells were no plain numbers
     origins: Texts | None = None  # each row's file, if files were stacked
     # The table that results if features are in rows. None once it has been turned.
     transposed: Callable[[], "Table"] | None = None
@@ -41,19 +47,21 @@ class Table:
     def __len__(self) -> int:
         return len(self.numbers)
 
-    def text(self, column: int) -> Texts:
-        if column not in self._texts:
-            self._texts[column] = as_texts(self.cells(column))
-        return self._texts[column]
-
     @cached_property
-    def _texts(self) -> dict[int, Texts]:
-        return {}
+    def profile(self) -> TableProfile:
+        return TableProfile(self)
 
-    def is_text(self, column: int) -> bool:
-        """Whether most of what a column holds is words."""
-        words = self.words[column].sum() if column in self.words else 0
-        return bool(words and words > np.isfinite(self.numbers[:, column]).sum())
+    def text(self, column: int) -> Texts:
+        return self.profile[column].texts
+
+    def coding(self, column: int) -> Coding:
+        return self.codings.get(column, PLAIN_NUMBERS)
+
+    def has(self, code: Code) -> bool:
+        return any(finding.code is code for finding in self.findings)
+
+    def noting(self, *findings: Finding) -> "Table":
+        return replace(self, findings=[*self.findings, *findings])
 
     def filled(self, rows: Ints) -> Flags:
         """The cells of these rows that are not missing."""
@@ -66,10 +74,10 @@ class Table:
         """If features are in rows: the column of their names, and those of the patients."""
         columns = range(len(self.names))
         leading = [*self.index_columns, *columns[:3]]
-        names = next((column for column in leading if self.is_text(column)), leading[0])
+        names = next((column for column in leading if self.profile[column].is_text), leading[0])
         first = 0 if names in self.index_columns else names + 1
         others = [column for column in columns[first:] if column not in self.index_columns]
-        return names, [column for column in others if not self.is_text(column)]
+        return names, [column for column in others if not self.profile[column].is_text]
 
     def take(self, rows: Ints) -> "Table":
         """These rows, or a row for each cell if `rows` is rows x columns. -1 gives an empty one."""
@@ -94,8 +102,8 @@ class Table:
         """The table with other numbers and words in these columns."""
         numbers = self.numbers.astype(np.float64) if columns else self.numbers
         words = dict(self.words)
-        for column, (own_numbers, own_words) in columns.items():
-            numbers[:, column], words[column] = own_numbers, own_words
+        for column, (new_numbers, new_words) in columns.items():
+            numbers[:, column], words[column] = new_numbers, new_words
         words = {column: flags for column, flags in words.items() if flags.any()}
         return replace(self, numbers=numbers, words=words, **changes)
 
@@ -104,19 +112,25 @@ class Table:
         worded = {column: (np.full(len(self), np.nan), texts != "")}
         return self.reread(worded, cells=lambda at: texts if at == column else self.cells(at))
 
-    def beside(self, other: "Table", columns: Sequence[int], what: str) -> "Table":
-        """The table with columns of another, which are `what` and no measurements."""
+    def with_cells(self, column: int, texts: Texts) -> "Table":
+        """The table with these numbers or words in a column."""
+        parsed = parse_texts(list(texts))
+        read = {column: (parsed.numbers[:, 0], parsed.words[:, 0])}
+        return self.reread(read, cells=lambda at: texts if at == column else self.cells(at))
+
+    def beside(self, other: "Table", columns: Sequence[int], why: Code) -> "Table":
+        """The table with columns of another, which are no measurements."""
         added = dict(enumerate(columns, len(self.names)))
         if not added:
             return self
-        words = {at: other.words[own] for at, own in added.items() if own in other.words}
+        words = {at: other.words[there] for at, there in added.items() if there in other.words}
         return replace(
             self,
-            names=clean_names([*self.names, *(other.names[own] for own in columns)]),
+            names=clean_names([*self.names, *(other.names[there] for there in columns)]),
             numbers=np.hstack([self.numbers, other.numbers[:, columns]]),
             words={**self.words, **words},
             cells=lambda at: other.cells(added[at]) if at in added else self.cells(at),
-            metadata={**self.metadata, **dict.fromkeys(added, what)},
+            metadata={**self.metadata, **dict.fromkeys(added, why)},
         )
 
     @staticmethod
@@ -136,8 +150,8 @@ class Table:
 
         def cells(column: int) -> Iterator[object]:
             for table in tables:
-                own = table.positions.get(names[column])
-                yield from [None] * len(table) if own is None else table.cells(own)
+                there = table.positions.get(names[column])
+                yield from [None] * len(table) if there is None else table.cells(there)
 
         return Table(
             source,
@@ -147,8 +161,9 @@ class Table:
             cells,
             lines=np.concatenate([table.lines for table in tables]),
             index_columns=tables[0].index_columns,
-            notes=list(dict.fromkeys(note for table in tables for note in table.notes)),
-            metadata={places[t.names[at]]: what for t in tables for at, what in t.metadata.items()},
+            findings=[finding for table in tables for finding in table.findings],
+            metadata={places[t.names[at]]: why for t in tables for at, why in t.metadata.items()},
+            codings={places[t.names[at]]: how for t in tables for at, how in t.codings.items()},
             origins=np.repeat(np.array([table.source for table in tables], dtype=object), sizes),
         )
 
@@ -176,15 +191,6 @@ class Table:
     @cached_property
     def positions(self) -> dict[str, int]:
         return {name: column for column, name in enumerate(self.names)}
-
-    @cached_property
-    def whole(self) -> Flags:
-        """The columns that hold no fraction, as ids and codes do."""
-        whole = np.ones(len(self.names), dtype=bool)
-        for start in range(0, len(self) if self.numbers.dtype.kind == "f" else 0, 32):
-            part = self.numbers[start : start + 32, whole]
-            whole[whole] = ~(part > np.floor(part)).any(axis=0)
-        return whole
 
     def refuse_words(self, column: int, rows: Ints, remedy: str = "") -> None:
         """Stop at the first cell of these rows that should be a number and is not."""

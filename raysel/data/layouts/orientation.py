@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from raysel.data.findings import Code, found
 from raysel.data.io.cells import folded
 from raysel.data.io.table import Table
-from raysel.data.patients import ids
+from raysel.data.patients.ids import FEWEST_PATIENTS, id_columns
 from raysel.data.words.vocabulary import Words, name_words
 
 FEATURE_CORNER, LABEL_ROW = Words("layouts", "feature_corner"), Words("layouts", "label_row")
-FEWEST_PATIENTS = 8
-TURNED = "A table had its features in rows, and was turned; --no-transpose leaves it as it is."
+FEWEST_SHARED = 4  # ids
 
 
 def upright(
@@ -27,7 +27,8 @@ def upright(
     if not turn:
         return table
     turned = table.transposed()
-    return replace(turned, notes=[*table.notes, *turned.notes, *([] if asked else [TURNED])])
+    turned = replace(turned, findings=[*table.findings, *turned.findings])
+    return turned if asked else turned.noting(found(Code.TURNED))
 
 
 def _lies_sideways(table: Table, wanted: Sequence[str], others: Sequence[Table]) -> bool:
@@ -37,7 +38,7 @@ def _lies_sideways(table: Table, wanted: Sequence[str], others: Sequence[Table])
     header = {table.names[at] for at in patients}
     if _are_ids_of(others, header):
         return True
-    if not table.is_text(column):
+    if not table.profile[column].is_text:
         return False
     names = table.text(column)
     # Another matrix has the same genes down its side, but a table of outcomes does not.
@@ -60,8 +61,9 @@ def _has_corner(table: Table) -> bool:
 
 def _are_ids_of(tables: Sequence[Table], names: set[str]) -> bool:
     for table in tables:
-        for column in {*ids.id_columns(table), *table.words, 0}:
+        for column in {*id_columns(table), *table.words, 0}:
             known = set(table.text(column))
-            if len(names & known) > max(3, min(len(names), len(known)) / 2):
+            shared = len(names & known)
+            if shared >= FEWEST_SHARED and shared > min(len(names), len(known)) / 2:
                 return True
     return False

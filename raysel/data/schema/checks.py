@@ -1,67 +1,53 @@
-"""What only the user can settle, as sentences that the answer repeats."""
+"""What only the user can settle."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from raysel.data.schema import leaks
-from raysel.data.schema.schema import Column, OutcomeColumns, Role
-from raysel.data.schema.view import View
-from raysel.data.wording import some
-from raysel.data.words import follow_up
+from raysel.data.findings import Code, found
+from raysel.data.schema import endpoints, leaks
+from raysel.data.schema.schema import Column, OutcomeColumns
+from raysel.data.schema.view import Findings, View
+from raysel.data.words import follow_up, labels
+from raysel.data.words.vocabulary import name_words
 
-NAMES_SHOWN = 4
 
-
-def column_checks(view: View, columns: Sequence[Column]) -> Iterator[str]:
+def column_checks(view: View, columns: Sequence[Column]) -> Findings:
     """`columns` are all those of the view's table."""
     if (outcome := view.outcome) is None:
         return
-    is_feature = np.array([column.role is Role.FEATURE for column in columns])
-    if perfect := [columns[at].name for at in leaks.perfect_measurements(view, is_feature)]:
-        does = "separates the classes perfectly" if outcome.classes else "all but gives the outcome"
-        subject = (
-            f"{perfect[0]} alone" if len(perfect) == 1 else f"Each of {some(perfect, NAMES_SHOWN)}"
-        )
-        yield (
-            f"{subject} {does}. Check that it was measured before the outcome was known, and that "
-            "the outcome was not defined by it; if not, leave it out with --drop."
-        )
-    if near := [column.name for column in columns if column.reason == leaks.NEARLY_RECODES]:
-        yield (
-            f"Set aside, for equalling the outcome in nearly every row: {some(near, NAMES_SHOWN)}. "
-            "If that is a real predictor, known before the outcome, add it with --feature."
-        )
-    late = [column for column in columns if column.reason == leaks.FOLLOW_UP]
-    if late and outcome.kind == "classes":
+
+    def features_among(places: Sequence[int]) -> list[str]:
+        return [columns[at].name for at in places if columns[at].reason is None]
+
+    if perfect := features_among(leaks.perfect_measurements(view)):
+        yield found(Code.SEPARATES_CLASSES if outcome.classes else Code.GIVES_OUTCOME, *perfect)
+    set_aside = [column for column in columns if column.reason]
+    if near := [column.name for column in set_aside if column.code is Code.NEARLY_RECODES]:
+        yield found(Code.NEARLY_RECODES, *near)
+    if outcome.kind == "classes":
+        late = [column for column in set_aside if column.code is Code.FOLLOW_UP]
         yield from _survival_hint(view, outcome, late)
-    rising = [
-        columns[at].name for at in np.flatnonzero(is_feature & view.part.row_numbers).tolist()
-    ]
-    if rising:
-        yield (
-            f"The rows are sorted by {some(rising, NAMES_SHOWN)}, which was kept as a measurement. "
-            "If it only numbers the patients, leave it out with --drop."
-        )
+    if rising := features_among(np.flatnonzero(view.table.profile.row_numbers).tolist()):
+        yield found(Code.SORTED_BY, *rising)
 
 
-def covariate_checks(view: View, column: Column) -> Iterator[str]:
+def covariate_checks(view: View, column: Column) -> Findings:
     outcome = view.outcome
     if outcome and outcome.classes and leaks.recode(view.values(column.position), outcome.y):
-        yield f"{column.name} all but equals the outcome, so no feature can add to it."
+        yield found(Code.COVARIATE_IS_OUTCOME, column.name)
 
 
-def _survival_hint(view: View, outcome: OutcomeColumns, late: Sequence[Column]) -> Iterator[str]:
-    times = [own for own in late if not own.levels and len(set(view.texts(own.position))) > 6]
+def _survival_hint(view: View, outcome: OutcomeColumns, late: Sequence[Column]) -> Findings:
+    times = [column for column in late if endpoints.holds_times(view, column.position)]
     if not times:
         return
-    words = set(outcome.name.lower().replace(".", "_").split("_"))
-    time = max(
-        times, key=lambda own: len(words & set(own.name.lower().replace(".", "_").split("_")))
-    )
-    event = repr(outcome.name) if follow_up.names_status(outcome.name) else "COLUMN"
-    yield (
-        f"{time.name} is a follow-up time, so it is no feature. If the outcome is an event that "
-        "some patients were not followed long enough to have, run a survival study: "
-        f"--target {time.name!r} --event {event}."
-    )
+    words = set(name_words(outcome.name).split())
+
+    def fit(time: Column) -> tuple[int, bool]:
+        is_beside = any(abs(time.position - at) == 1 for at in view.outcome_columns)
+        return len(words & set(name_words(time.name).split())), is_beside
+
+    is_status = follow_up.names_status(outcome.name) or labels.name_an_event(outcome.classes)
+    event = repr(outcome.name) if is_status else "COLUMN"
+    yield found(Code.SURVIVAL_HINT, time=max(times, key=fit).name, event=event)

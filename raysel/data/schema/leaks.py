@@ -3,43 +3,48 @@
 Each rule takes a fast look at a few rows of every column, and reads in full only the suspects.
 """
 
-from collections.abc import Iterator
 from math import lgamma
 
 import numpy as np
 
 from raysel.arrays import Flags, Floats, Ints
-from raysel.data.io.table import MAX_LEVELS
-from raysel.data.patients.groups import distinct_counts, midranks, spread
-from raysel.data.schema.view import View
+from raysel.data.findings import Code
+from raysel.data.profile import MAX_LEVELS
+from raysel.data.sampling import distinct_counts, midranks, spread
+from raysel.data.schema.view import Findings, View
 
-RECODES, NEARLY_RECODES = "recodes the outcome", "nearly equals the outcome"
-FOLLOW_UP = "known only after follow-up"
 SAMPLE_ROWS = 24  # of each class
-MOST_RATINGS, FEWEST_RATED, MOST_WRONG = 6, 30, 0.05
+ROWS_A_LEVEL = 4  # on average, so that chance does not give each level one class
+MOST_RATINGS, FEWEST_RATED = 6, 30
+MOST_WRONG, MOST_WRONG_IN_A_CLASS = 0.05, 0.15
 ASSAY_COLUMNS = 100  # so many columns with the same few values are genotypes or the like
+ASSAY_VALUES, ASSAY_SHARE = 5, 0.1  # the commonest values, and the columns that must have each
+FEWEST_ORDERS = 1e7  # in which the values could stand; chance could put fewer in order
+MOSTLY_EQUAL = 0.9
+COPY_CORRELATION, PERFECT_CORRELATION = 0.999, 0.95
+SLACK = 4  # pairs of rows out of order, at the first look
+FEWEST_RANKED = 8
 
 
-def by_value(view: View, candidates: Flags) -> Iterator[tuple[int, str]]:
+def by_value(view: View) -> Findings:
     outcome = view.outcome
     if outcome is None:
         return
     if outcome.classes:
-        yield from _recodes_of_classes(view, candidates, outcome.y)
+        yield from _recodes_of_classes(view, outcome.y)
         return
-    yield from _copies(view, candidates, np.arange(len(view.rows)), outcome.y)
+    yield from _copies(view, np.arange(len(view.rows)), outcome.y)
     if outcome.event is not None:
-        yield from _recodes_of_classes(view, candidates, outcome.event.astype(np.int64))
+        yield from _recodes_of_classes(view, outcome.event.astype(np.int64))
         # Being alive at two years follows the time only in those who died.
-        yield from _copies(view, candidates, np.flatnonzero(outcome.event), outcome.y)
-        yield from _other_endpoints(view, candidates, outcome.y, outcome.event)
+        yield from _copies(view, np.flatnonzero(outcome.event), outcome.y)
 
 
-def recode(values: Floats, y: Ints) -> str | None:
+def recode(values: Floats, y: Ints) -> Code | None:
     """Whether a column has a few values that tell the class in all rows, or in nearly all."""
     known = ~np.isnan(values)
     levels, codes = np.unique(values[known], return_inverse=True)
-    if not 2 <= len(levels) <= min(MAX_LEVELS, known.sum() / 4):
+    if not 2 <= len(levels) <= min(MAX_LEVELS, known.sum() / ROWS_A_LEVEL):
         return None
     counts = np.zeros((len(levels), y.max() + 1))
     np.add.at(counts, (codes, y[known]), 1)
@@ -49,24 +54,26 @@ def recode(values: Floats, y: Ints) -> str | None:
     wrong[np.arange(len(levels)), counts.argmax(axis=1)] = 0
     merges_classes = (np.count_nonzero(counts, axis=0) == 1).all()
     if not wrong.any() or merges_classes:
-        return RECODES
-    is_rating = len(levels) <= max(MOST_RATINGS, y.max() + 1) and known.sum() >= FEWEST_RATED
-    fits_each_class = (wrong.sum(axis=0) <= 3 * MOST_WRONG * counts.sum(axis=0)).all()
+        return Code.RECODES
+    is_rating = len(levels) <= max(MOST_RATINGS, counts.shape[1]) and known.sum() >= FEWEST_RATED
+    fits_each_class = (wrong.sum(axis=0) <= MOST_WRONG_IN_A_CLASS * counts.sum(axis=0)).all()
     is_near = is_rating and fits_each_class and wrong.sum() <= MOST_WRONG * known.sum()
-    return NEARLY_RECODES if is_near else None
+    return Code.NEARLY_RECODES if is_near else None
 
 
-def perfect_measurements(view: View, candidates: Flags) -> list[int]:
+def perfect_measurements(view: View) -> list[int]:
     """Those that alone put every class apart, or that rank the patients as the outcome does."""
     if (outcome := view.outcome) is None:
         return []
     y = outcome.y
     if not outcome.classes:
-        suspects = np.flatnonzero(candidates & _rises_with(view, np.arange(len(y)), y, slack=4))
-        return [at for at in suspects.tolist() if _rank_correlation(view.values(at), y) >= 0.95]
+        suspects = np.flatnonzero(_rises_with(view, np.arange(len(y)), y)).tolist()
+        return [
+            at for at in suspects if rank_correlation(view.values(at), y) >= PERFECT_CORRELATION
+        ]
     classes = [np.flatnonzero(y == label) for label in range(len(outcome.classes))]
     first_look = _are_apart([view.sample(rows[:SAMPLE_ROWS]) for rows in classes], gaps_count=True)
-    columns = np.flatnonzero(candidates & first_look)
+    columns = np.flatnonzero(first_look)
     apart = _are_apart([view.table.block(view.rows[rows], columns) for rows in classes])
     return [int(column) for column in columns[apart]]
 
@@ -78,20 +85,21 @@ def _are_apart(blocks: list[Floats], gaps_count: bool = False) -> Flags:
     return apart
 
 
-def _recodes_of_classes(view: View, candidates: Flags, y: Ints) -> Iterator[tuple[int, str]]:
+def _recodes_of_classes(view: View, y: Ints) -> Findings:
     samples = [view.sample(np.flatnonzero(y == label)[:SAMPLE_ROWS]) for label in np.unique(y)]
     together = np.vstack(samples)
-    suspects = candidates & (distinct_counts(together) <= MAX_LEVELS)
+    suspects = distinct_counts(together) <= MAX_LEVELS
     assay = _assay_columns(together, suspects)
     # One genotype in thousands may well tell two classes apart. Only a plain copy is no feature.
     one_value_each = np.all([distinct_counts(sample[:, assay]) == 1 for sample in samples], axis=0)
     suspects[assay] = one_value_each
     for column in np.flatnonzero(suspects).tolist():
-        reason = recode(view.values(column), y)
-        if (reason and not assay[column]) or (
-            reason == RECODES and len(set(view.table.text(column)) - {""}) == len(samples)
-        ):
-            yield column, reason
+        code = recode(view.values(column), y)
+        if code and assay[column]:
+            is_copy = len(view.table.profile[column].values) == len(samples)
+            code = code if code is Code.RECODES and is_copy else None
+        if code:
+            yield view.found(code, column)
 
 
 def _assay_columns(sample: Floats, coarse: Flags) -> Flags:
@@ -99,17 +107,17 @@ def _assay_columns(sample: Floats, coarse: Flags) -> Flags:
     if assay.sum() >= ASSAY_COLUMNS:
         block = sample[:, assay]
         values, counts = np.unique(block[~np.isnan(block)], return_counts=True)
-        commonest = values[np.argsort(-counts)[:5]]
-        alphabet = [own for own in commonest if (block == own).any(axis=0).mean() > 0.1]
+        commonest = values[np.argsort(-counts)[:ASSAY_VALUES]]
+        alphabet = [call for call in commonest if (block == call).any(axis=0).mean() > ASSAY_SHARE]
         assay[assay] = (np.isin(block, alphabet) | np.isnan(block)).all(axis=0)
     return assay if assay.sum() >= ASSAY_COLUMNS else np.zeros_like(assay)
 
 
-def _copies(view: View, candidates: Flags, rows: Ints, y: Floats) -> Iterator[tuple[int, str]]:
+def _copies(view: View, rows: Ints, y: Floats) -> Findings:
     """The outcome in another unit, rounded, or cut into groups."""
-    suspects = _rises_with(view, rows, y, slack=3)
-    suspects[list(view.table.words)] = True
-    for column in np.flatnonzero(candidates & suspects).tolist():
+    suspects = _rises_with(view, rows, y)
+    suspects[view.worded] = True
+    for column in np.flatnonzero(suspects).tolist():
         values = view.values(column)[rows]
         known = ~np.isnan(values)
         values, outcome = values[known], y[rows][known]
@@ -118,53 +126,30 @@ def _copies(view: View, candidates: Flags, rows: Ints, y: Floats) -> Iterator[tu
         if view.has_words(column):
             values = (np.bincount(codes, outcome) / sizes)[codes]
             log_orders -= lgamma(len(sizes) + 1)
-        if log_orders < np.log(1e7):  # chance could put so few in order
+        if log_orders < np.log(FEWEST_ORDERS):
             continue
         in_order = any(
             (np.diff(outcome[np.lexsort((outcome, sign * values))]) >= 0).all() for sign in (1, -1)
         )
-        is_copy = (values == outcome).mean() >= 0.9 or _rank_correlation(values, outcome) >= 0.999
-        if in_order or is_copy:
-            yield column, RECODES
+        is_equal = (values == outcome).mean() >= MOSTLY_EQUAL
+        if in_order or is_equal or rank_correlation(values, outcome) >= COPY_CORRELATION:
+            yield view.found(Code.RECODES, column)
 
 
-def _other_endpoints(
-    view: View, candidates: Flags, times: Floats, event: Flags
-) -> Iterator[tuple[int, str]]:
-    """A time to progression equals the time to death wherever nothing came first."""
-    rows = spread(len(times), 2 * SAMPLE_ROWS)
-    sample = view.sample(rows)
-    suspects = candidates & ((sample == times[rows, None]).mean(axis=0) >= 0.1)
-    for column in np.flatnonzero(suspects).tolist():
-        other = view.values(column)
-        same, earlier, later = other == times, other < times, other > times
-        is_one_sided = min(earlier.sum(), later.sum()) <= 0.05 * len(times)
-        if len(set(times[same])) < 8 or not is_one_sided:
-            continue
-        yield column, FOLLOW_UP
-        if min(earlier.sum(), (same & ~event).sum()) < 8:
-            continue
-        # Its event is what those who ended earlier all have, and the censored mostly lack.
-        for flag in np.flatnonzero(candidates & (distinct_counts(sample) <= 2)).tolist():
-            marks = view.values(flag)
-            has_mark = marks == np.median(marks[earlier])
-            if has_mark[earlier].mean() >= 0.95 and has_mark[same & ~event].mean() <= 0.1:
-                yield flag, FOLLOW_UP
-
-
-def _rises_with(view: View, rows: Ints, y: Floats, slack: int) -> Flags:
-    """The columns that go one way as the outcome rises, but for `slack` pairs of rows."""
+def _rises_with(view: View, rows: Ints, y: Floats) -> Flags:
+    """The columns that go one way as the outcome rises, but for a few pairs of rows."""
     in_order = rows[np.argsort(y[rows])][spread(len(rows), 2 * SAMPLE_ROWS)]
     sample, lag = view.sample(in_order), max(1, len(in_order) // 4)
     ups, downs = (
         (sample[lag:] > sample[:-lag]).sum(axis=0),
         (sample[lag:] < sample[:-lag]).sum(axis=0),
     )
-    one_way: Flags = (np.minimum(ups, downs) <= slack) & (np.maximum(ups, downs) > slack)
+    one_way: Flags = (np.minimum(ups, downs) <= SLACK) & (np.maximum(ups, downs) >= SLACK)
     return one_way
 
 
-def _rank_correlation(values: Floats, y: Floats) -> float:
+def rank_correlation(values: Floats, y: Floats) -> float:
     known = ~np.isnan(values)
     a, b = midranks(values[known]), midranks(y[known])
-    return abs(float(np.corrcoef(a, b)[0, 1])) if len(a) >= 8 and a.std() and b.std() else 0.0
+    is_defined = len(a) >= FEWEST_RANKED and a.std() and b.std()
+    return abs(float(np.corrcoef(a, b)[0, 1])) if is_defined else 0.0

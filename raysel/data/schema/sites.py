@@ -4,11 +4,11 @@ import numpy as np
 
 from raysel.arrays import Ints
 from raysel.data.io.cells import Texts, as_levels
-from raysel.data.patients import ids
 from raysel.data.patients.groups import numbered
 from raysel.data.schema.named import Variable
 from raysel.data.schema.schema import OutcomeColumns
 from raysel.data.wording import some
+from raysel.data.words import ids
 from raysel.data.words.vocabulary import name_words
 from raysel.errors import InputError
 
@@ -22,6 +22,11 @@ def checked_sites(
         raise InputError(f"The site is missing for {some(row_names[rows][sites == ''])}.")
     codes = numbered(sites)
     count = int(codes.max()) + 1
+    if count == 1:
+        raise InputError(
+            f"--site needs two sites or more, and {site.name!r} is {sites[0]!r} in every row of "
+            "this study. Leave --site out."
+        )
     is_id = bool(ids.PATIENT_ID.fullmatch(name_words(site.name))) and count > 2
     # --group may name the site as well, to keep whole sites together.
     if not (ids.names_site(site.name) and count <= len(rows) / 2):

@@ -1,76 +1,77 @@
-"""One table's share of one problem: what the rules on columns look at."""
+"""One table in the rows of one problem: what the detectors look at."""
 
-import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from raysel.arrays import Flags, Floats, Ints
 from raysel.data.combine.aligned import AlignedTable
-from raysel.data.io.cells import AMBIGUOUS, BRACKETED, PERCENTAGE, Texts, as_levels
-from raysel.data.io.table import MAX_LEVELS, Table
+from raysel.data.findings import Code, Finding, found
+from raysel.data.io.cells import Texts, as_levels
+from raysel.data.io.table import Table
 from raysel.data.patients.groups import numbered
 from raysel.data.schema.schema import OutcomeColumns
-from raysel.data.values.units import have_one_ending, holds_quantities
 
-GRADE = re.compile(r"\d[a-d+]", re.I)
+Findings = Iterator[Finding]
 
 
 @dataclass(frozen=True, eq=False)
 class View:
-    part: AlignedTable
+    source: AlignedTable
     rows: Ints  # of the table
     outcome: OutcomeColumns | None
     patients: Ints
+    outcome_columns: tuple[int, ...] = ()  # where this table holds the outcome, then its event
+    _texts: dict[int, Texts] = field(default_factory=dict)
 
     @property
     def table(self) -> Table:
-        return self.part.table
+        return self.source.table
+
+    @property
+    def patient_count(self) -> int:
+        return int(self.patients.max()) + 1
 
     @cached_property
     def filled(self) -> Flags:
         return self.table.filled(self.rows)
 
+    @cached_property
+    def worded(self) -> list[int]:
+        """The columns that have words in these rows."""
+        return sorted(at for at, words in self.table.words.items() if words[self.rows].any())
+
+    def found(self, code: Code, column: int, **evidence: Any) -> Finding:
+        return found(code, self.source.names[column], **evidence)
+
+    def each(self, code: Code, columns: Flags) -> Findings:
+        return (self.found(code, column) for column in np.flatnonzero(columns).tolist())
+
     def has_words(self, column: int) -> bool:
         return column in self.table.words and bool(self.table.words[column][self.rows].any())
 
     def texts(self, column: int) -> Texts:
-        return as_levels(self.table.text(column)[self.rows])
+        if column not in self._texts:
+            self._texts[column] = as_levels(self.table.text(column)[self.rows])
+        return self._texts[column]
+
+    def levels(self, column: int) -> tuple[str, ...]:
+        """The values of a text column, and none for numbers."""
+        return tuple(sorted(set(self.texts(column)) - {""})) if self.has_words(column) else ()
+
+    def numbers(self, column: int) -> Floats:
+        return self.table.block(self.rows, np.array([column]))[:, 0]
 
     def values(self, column: int) -> Floats:
         """A column's numbers, or a number for each of its words."""
         if not self.has_words(column):
-            return self.table.block(self.rows, np.array([column]))[:, 0]
+            return self.numbers(column)
         texts = self.texts(column)
         return np.where(texts == "", np.nan, numbered(texts))
 
     def sample(self, rows: Ints) -> Floats:
         """Every column's numbers in a few of the rows, for a fast first look."""
         return self.table.block(self.rows[rows], np.arange(len(self.table.names)))
-
-    def is_few(self, levels: int) -> bool:
-        return levels <= min(MAX_LEVELS, max(2, len(self.rows) / 2))
-
-    def levels(self, column: int, remedy: str = "") -> tuple[str, ...]:
-        """The values of a text column, and none for numbers. Spoiled numbers stop the run."""
-        if not self.has_words(column):
-            return ()
-        texts = self.texts(column)
-        levels = tuple(sorted(set(texts) - {""}))
-        words = texts[self.table.words[column][self.rows]]
-        numbers = self.table.numbers[self.rows, column]
-        numbers = numbers[np.isfinite(numbers)]
-        # Many different numbers beside a word or two are measurements, however common the words.
-        is_numeric = len(numbers) >= len(words) or len(set(numbers)) > 3 * len(set(words))
-        is_numeric |= all(
-            any(form.fullmatch(word) for form in (AMBIGUOUS, PERCENTAGE, BRACKETED))
-            for word in words
-        )
-        if self.is_few(len(levels)):
-            is_numeric &= not all(map(GRADE.fullmatch, words))
-        else:
-            is_numeric |= holds_quantities(words) or have_one_ending(words)
-        if is_numeric:
-            self.table.refuse_words(column, self.rows, remedy)
-        return levels

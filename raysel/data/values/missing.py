@@ -7,45 +7,84 @@ import numpy as np
 
 from raysel.arrays import Flags, Floats
 from raysel.data.combine.aligned import AlignedTable
+from raysel.data.encoding import MissingCodes
+from raysel.data.findings import Code, found
 from raysel.data.io.cells import folded, label_number
 from raysel.data.io.table import Table
-from raysel.data.schema.schema import Column
-from raysel.data.wording import some
 from raysel.data.words.vocabulary import VOCABULARY
 from raysel.errors import InputError
-
-Codes = tuple[float | str, ...]
 
 USUAL_CODES = np.array(VOCABULARY["values"]["missing_codes"], dtype=np.float64)
 PLAINEST_CODE = -9999  # this and those below it need no other values to be seen as codes
 ENOUGH_VALUES = 8  # to see that a code lies far from the rest
 HUGE = 1e100  # squares of much larger numbers overflow
+OFTEN = 3  # times in a column
+NEAR = 10  # as other columns of counts end at 996 or 1003
+FAR_IF_OFTEN, FAR = 1.5, 3  # times the highest other value
+TAIL_GAP = 1.5  # standard deviations of the logarithms, within which a long tail reaches a cap
 
 
-def with_gaps(
-    part: AlignedTable,
-    asked: Sequence[str],
-    columns: Collection[int] | None = None,
-    known: Mapping[int, Codes] | None = None,
-) -> AlignedTable:
-    """The table with its codes made missing, in these columns or else in all but its ids.
+def asked_codes(
+    aligned: AlignedTable, asked: Sequence[str], columns: Collection[int]
+) -> Iterator[tuple[int, MissingCodes]]:
+    """What --missing names for these columns."""
+    for item in asked:
+        name, text = column_and_code(item)
+        number = label_number(text)
+        for column in aligned.matching(name) if name else columns:
+            if column in columns and item != "none":
+                yield column, (text if number is None else number,)
 
-    `asked` is --missing, and `known` holds the codes that the columns had in training.
-    """
-    table, known = part.table, known or {}
-    if columns is None:
-        columns = set(range(len(table.names))) - part.kinds.keys() - part.matched_on
-    codes = dict(_inferred_codes(table, columns))
-    for column, own in codes.items():
-        if "none" in asked or known.get(column) == ():  # yet no study can use a huge number
-            codes[column] = tuple(code for code in own if abs(float(code)) >= HUGE)
-    for column, own in [*known.items(), *_asked_codes(part, asked, columns)]:
-        codes[column] = tuple(dict.fromkeys((*codes.get(column, ()), *own)))
+
+def column_and_code(item: str) -> tuple[str, str]:
+    name, _, code = item.rpartition("=")
+    return ("", item) if name in ("<", ">") else (name, code)  # <=0.5
+
+
+def huge_codes(table: Table, columns: Collection[int]) -> Iterator[tuple[int, MissingCodes]]:
+    """No study can use such numbers, whatever --missing says."""
+    is_huge = (table.profile.lowest <= -HUGE) | (table.profile.highest >= HUGE)
+    for column in filter(columns.__contains__, np.flatnonzero(is_huge).tolist()):
+        values = table.profile[column].numbers
+        codes = sorted(set(values[np.abs(values) >= HUGE].tolist()))
+        if len(codes) > max(OFTEN, len(values) / 2):
+            raise InputError(
+                f"{table.source}, column {table.names[column]!r}: numbers as large as "
+                f"{np.abs(values).max():.1e} cannot be squared. Rescale them, or take logarithms."
+            )
+        if codes:
+            yield column, tuple(codes)
+
+
+def outlying_codes(table: Table, columns: Collection[int]) -> Iterator[tuple[int, float, bool]]:
+    """Each usual code that lies far from the rest of its column, and whether it may be a cap."""
+    lowest, highest = table.profile.lowest, table.profile.highest
+    suspects = np.isin(lowest, USUAL_CODES) | np.isin(highest, USUAL_CODES)
+    suspects |= (lowest <= -HUGE) | (highest >= HUGE)
+    ordinary_ends = highest[table.profile.whole & ~suspects]
+    for column in filter(columns.__contains__, np.flatnonzero(suspects).tolist()):
+        values = table.profile[column].numbers
+        is_usual = np.isin(values, USUAL_CODES)
+        rest = values[~is_usual & (np.abs(values) < HUGE)]
+        for code, count in zip(*np.unique(values[is_usual], return_counts=True), strict=True):
+            is_ordinary = count < OFTEN and (np.abs(ordinary_ends - code) <= NEAR).sum() > 1
+            among_words = table.profile[column].is_text and not len(rest)
+            if among_words or (not is_ordinary and _lies_far(code, count, rest)):
+                yield column, float(code), _ends_a_long_tail(code, rest)
+
+
+def with_gaps(aligned: AlignedTable, codes: Mapping[int, MissingCodes]) -> AlignedTable:
+    """The table with these codes made missing, and kept in their columns' codings."""
     if not codes:
-        return part
-
-    gaps = {column: _cells_with(table, column, own) for column, own in codes.items()}
-    gaps = {column: flags for column, flags in gaps.items() if flags.any()}
+        return aligned
+    table, remarks = aligned.table, dict(aligned.remarks)
+    gaps: dict[int, Flags] = {}
+    for column, column_codes in codes.items():
+        for code in column_codes:
+            if (cells_with_code := _cells_with(table, column, code)).any():
+                gaps[column] = gaps.get(column, False) | cells_with_code
+                remark = found(Code.MISSING_CODE, written=str(code).removesuffix(".0"))
+                remarks[column] = (*remarks.get(column, ()), remark)
     no_words = np.zeros(len(table), dtype=bool)
     changed = {
         at: (np.where(flags, np.nan, table.numbers[:, at]), table.words.get(at, no_words) & ~flags)
@@ -56,75 +95,21 @@ def with_gaps(
         pairs = zip(table.cells(column), gaps.get(column, no_words), strict=True)
         return [None if is_gap else cell for cell, is_gap in pairs]
 
-    return replace(part, table=table.reread(changed, cells=cells, missing_codes=codes))
+    codings = dict(table.codings)
+    for column, column_codes in codes.items():
+        earlier = table.coding(column).missing_codes or ()
+        codings[column] = table.coding(column)._replace(missing_codes=(*earlier, *column_codes))
+    return replace(
+        aligned, table=table.reread(changed, cells=cells, codings=codings), remarks=remarks
+    )
 
 
-def value_notes(columns: Sequence[Column]) -> list[str]:
-    """What was done to the cells of these columns, which are in use."""
-    coded: dict[float | str, list[str]] = {}
-    for column in columns:
-        for code in column.missing_codes or ():
-            coded.setdefault(code, []).append(column.name)
-    notes = [
-        f"Read as missing: {str(code).removesuffix('.0')} in {some(names)}."
-        for code, names in coded.items()
-    ]
-    if units := [f"{column.name} ({column.unit})" for column in columns if column.unit]:
-        notes.append(f"Read as numbers, without their unit: {some(units)}.")
-    return notes
-
-
-def _asked_codes(
-    part: AlignedTable, asked: Sequence[str], columns: Collection[int]
-) -> Iterator[tuple[int, Codes]]:
-    for item in asked:
-        name, _, text = item.rpartition("=")
-        if item == "none":
-            continue
-        if name in ("<", ">"):  # <=0.5
-            name, text = "", item
-        number = label_number(text)
-        for column in part.matching(name) if name else columns:
-            if column in columns:
-                yield column, (text if number is None else number,)
-
-
-def _cells_with(table: Table, column: int, codes: Codes) -> Flags:
-    found = np.isin(table.numbers[:, column], [code for code in codes if not isinstance(code, str)])
-    words = {folded(code) for code in codes if isinstance(code, str)}
-    if words and column in table.words:
-        found |= np.array([folded(text) in words for text in table.text(column)])
-    return found
-
-
-def _inferred_codes(table: Table, columns: Collection[int]) -> Iterator[tuple[int, Codes]]:
-    lowest, highest = np.fmin.reduce(table.numbers), np.fmax.reduce(table.numbers)
-    lowest, highest = lowest.astype(np.float64), highest.astype(np.float64)
-    suspects = np.isin(lowest, USUAL_CODES) | np.isin(highest, USUAL_CODES)
-    suspects |= (lowest <= -HUGE) | (highest >= HUGE)
-    # In a table of counts, some column will end at 999 as others end at 996 or 1003.
-    ordinary_ends = highest[table.whole & ~suspects]
-    for column in np.flatnonzero(suspects).tolist():
-        if column not in columns:
-            continue
-        values = table.numbers[:, column].astype(np.float64)
-        values = values[np.isfinite(values)]
-        is_huge = np.abs(values) >= HUGE
-        if len(set(values[is_huge])) > max(3, len(values) / 2):
-            raise InputError(
-                f"{table.source}, column {table.names[column]!r}: numbers as large as "
-                f"{np.abs(values).max():.1e} cannot be squared. Rescale them, or take logarithms."
-            )
-        is_usual = np.isin(values, USUAL_CODES)
-        rest = values[~is_usual & ~is_huge]
-        codes = sorted(set(values[is_huge].tolist()))
-        for code, count in zip(*np.unique(values[is_usual], return_counts=True), strict=True):
-            is_ordinary = count < 3 and (np.abs(ordinary_ends - code) <= 10).sum() >= 2
-            among_words = table.is_text(column) and not len(rest)
-            if among_words or (not is_ordinary and _lies_far(code, count, rest)):
-                codes.append(float(code))
-        if codes:
-            yield column, tuple(codes)
+def _cells_with(table: Table, column: int, code: float | str) -> Flags:
+    if not isinstance(code, str):
+        return np.asarray(table.numbers[:, column] == code)
+    if column not in table.words:
+        return np.zeros(len(table), dtype=bool)
+    return np.array([folded(text) == folded(code) for text in table.text(column)])
 
 
 def _lies_far(code: float, count: int, rest: Floats) -> bool:
@@ -133,10 +118,19 @@ def _lies_far(code: float, count: int, rest: Floats) -> bool:
     low, high = float(rest.min()), float(rest.max())
     spread = high - low
     if code == -9:  # as in genotypes; among other negative numbers it is one of them
-        return low >= 0 and spread > 0 and (count > 1 or spread < 9)
+        return low >= 0 and spread > 0 and (count > 1 or spread < -code)
     if code < 0:
         return low >= 0 or (low > code / 2 and low - code > spread)
-    if code == 99 and count < 2:
+    if code == 99 and count == 1:
         return False
-    times = 1.5 if count >= 3 and code > 99 else 3
+    times = FAR_IF_OFTEN if count >= OFTEN and code > 99 else FAR
     return spread > 0 and code > times * high and code - high > spread
+
+
+def _ends_a_long_tail(code: float, rest: Floats) -> bool:
+    if code < 0 or (rest < 0).any() or len(set(rest)) < 2 * ENOUGH_VALUES:
+        return False
+    logarithms = np.log(rest[rest > 0])
+    # From the upper half: times and counts reach far down, which says nothing of their top.
+    upper_spread = np.diff(np.quantile(logarithms, [0.5, 0.84]))[0]
+    return bool(np.log(code) - logarithms.max() < TAIL_GAP * upper_spread)

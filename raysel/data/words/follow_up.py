@@ -16,6 +16,8 @@ ENDPOINT, ALONE, TIME, STATUS, FILLER, COMPOUND_TIME, COMPOUND_STATUS = (
         "compound_status",
     )
 )
+UNITS = {unit: Words("time_units", unit) for unit in ("days", "weeks", "months", "years")}
+LAST_CONTACT, START, STOP = (Words("follow_up", name) for name in ("contact", "start", "stop"))
 VAGUE_TIME = ("t", "length", "duration", "interval")
 ANY_OF_THEM = Words("follow_up", "endpoint", "time", "status", "compound_time", "compound_status")
 
@@ -36,6 +38,33 @@ def names_status(name: str) -> bool:
         return True
     is_only_that = all(word in ENDPOINT or word in STATUS or word in FILLER for word in words)
     return is_only_that and (ENDPOINT.among(words) or STATUS.among(words))
+
+
+def names_endpoint(name: str) -> bool:
+    """Such as Recurrence or relapse_status."""
+    return names_status(name) and ENDPOINT.among(name_words(name).split())
+
+
+def is_time_to(name: str) -> bool:
+    """Such as days_to_metastasis."""
+    words = name_words(name).split() if "to" in name.lower() else []
+    return "to" in words[1:-1] and TIME.among(words)
+
+
+def are_a_pair(time: str, status: str) -> bool:
+    """Such as LRC_months and LRC, or time_to_metastasis and metastasis_status."""
+    return bool(_stem(time)) and _stem(time) == _stem(status)
+
+
+def unit_of(name: str) -> str | None:
+    """The unit of time that a name states."""
+    words = name_words(name).split()
+    return next((unit for unit, spellings in UNITS.items() if spellings.among(words)), None)
+
+
+def _stem(name: str) -> set[str]:
+    words = name_words(name).split()
+    return {word for word in words if not (word in TIME or word in STATUS or word in FILLER)}
 
 
 def is_bare_time(name: str) -> bool:
@@ -61,9 +90,7 @@ def follow_up_columns(
     lowered = [name.lower() for name in names]
     if "time" in lowered and not {"status", "event", "outcome"}.isdisjoint(lowered):
         yield from (at for at, name in enumerate(lowered) if name in ("time", "status", "event"))
-    stems = {
-        word for word in outcome_words if not (word in TIME or word in STATUS or word in FILLER)
-    }
+    stems = {stem for name in outcome_names for stem in _stem(name)}
     stems = {stem for stem in stems if len(stem) > 2 and not stem.isdigit()}
     statuses, timed = {}, set(outcome_words)
     each = [name_words(name).split() for name in names]

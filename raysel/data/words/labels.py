@@ -1,7 +1,7 @@
 """What labels mean: which class is the positive one, and which values are events."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from raysel.data.io.cells import folded, label_number, same_label
 from raysel.data.wording import some
@@ -12,6 +12,8 @@ NEGATIVE, POSITIVE, EVENT, NO_EVENT, REVERSED = (
     *(Words("labels", name) for name in ("negative", "positive", "event", "no_event")),
     Words("follow_up", "reversed"),
 )
+ABSENCE = Words("follow_up", "absence")
+R_STATUS = {"1": False, "2": True}  # as R's survival package has it
 DENIALS = VOCABULARY["labels"]["denial"].split()
 PAIRS = {tuple(pair.split()) for pair in VOCABULARY["labels"]["pairs"]}
 STAGE_ZERO = re.compile(r"[a-z]{1,3}0")  # N0, pN0, M0
@@ -52,6 +54,11 @@ def name_an_event(classes: Collection[str]) -> bool:
     return any(map(_names_event, classes))
 
 
+def names_an_event(column: str) -> bool:
+    """Such as died, or OS_event."""
+    return EVENT.among(name_words(column).split())
+
+
 def is_code(value: str) -> bool:
     """Such as 1 or yes, whose meaning depends on its column."""
     return label_number(value) is not None or folded(value) in YES_OR_NO
@@ -61,35 +68,41 @@ def means_yes(value: str) -> bool:
     return YES_OR_NO.get(folded(value), True)
 
 
-def event_coding(values: Collection[str], column: str, positive: str | None) -> dict[str, bool]:
-    """Whether each value of an event column is an event."""
-    if positive is not None:
-        event = find_class(positive, values, column)
-        return {value: value == event for value in sorted(values)}
-    coding = {value: _names_event(value) for value in sorted(values)}
+def event_coding(
+    values: Collection[str], column: str, value_labels: Mapping[str, str]
+) -> dict[str, bool]:
+    """Whether each value of an event column is an event, by its wording or else by its code."""
     words = name_words(column).split()
-    if set(values) == {"1", "2"}:  # as R's survival package has it
-        flags: dict[str, bool | None] = {"1": False, "2": True}
-    else:
-        flags = {value: YES_OR_NO.get(folded(value)) for value in values}
-    if not REVERSED.among(words):
-        coding = {value: flags[value] if own is None else own for value, own in coding.items()}
-    elif len(values) == 2 and set(coding.values()) == {None}:
+    # In progression_free_event, "free" belongs to the endpoint's name.
+    deciding = [word for word in words if not (word.endswith("free") and words[-1] == "event")]
+    is_reversible = REVERSED.among(words) or ABSENCE.among(deciding)
+    coding = {value: _names_event(value) for value in sorted(values)}
+    if is_reversible and len(values) == 2 and set(coding.values()) == {None}:
         raise InputError(
             f"In a column called {column!r}, {max(values)!r} could mean an event or its absence. "
             "Name the event's value with --positive."
         )
-    known = {own for own in coding.values() if own is not None}
-    all_words = all(label_number(value) is None for value in values)
-    if len(values) == 2 and len(known) == 1 and all_words:  # such as censored and transplant
-        other = not known.pop()
-        coding = {value: other if own is None else own for value, own in coding.items()}
+    if not is_reversible:
+        flags = R_STATUS if set(values) == set(R_STATUS) else YES_OR_NO
+        coding = {
+            v: flags.get(folded(v)) if known is None else known for v, known in coding.items()
+        }
+    by_code = {folded(label): YES_OR_NO.get(code) for code, label in value_labels.items()}
+    coded = {value: by_code.get(folded(value)) for value in coding}
+    meanings = set(coding.values())
+    if None in meanings and None not in coded.values() and not is_reversible:
+        # Where wording and codes disagree, neither is trusted.
+        coding = coded if all(coding[v] in (None, coded[v]) for v in coding) else coding
+    elif len(values) == len(meanings) == 2 and all(label_number(v) is None for v in values):
+        other = True not in meanings  # such as censored and transplant
+        coding = {value: other if known is None else known for value, known in coding.items()}
     if None in coding.values():
+        several = ", or several, as in --positive A,B" if len(values) > 2 else ""
         raise InputError(
             f"It is not plain which values of {column!r} are events: "
-            f"{some(map(repr, coding))}. Name the event's value with --positive."
+            f"{some(map(repr, coding))}. Name the event's value with --positive{several}."
         )
-    return {value: bool(own) for value, own in coding.items()}
+    return {value: bool(is_event) for value, is_event in coding.items()}
 
 
 def _names_event(value: str) -> bool | None:
@@ -99,7 +112,7 @@ def _names_event(value: str) -> bool | None:
     )
     if EVENT.among(words[:1]) and not NO_EVENT.among(words[1:2]) and not value.startswith("non"):
         return not value.startswith(("无", "未", "非"))  # dead with no disease is still dead
-    if NO_EVENT.among(words):
+    if NO_EVENT.among(words) or words[:1] == ["lost"]:  # to follow-up, unlike "graft lost"
         return is_denied and words[0] in ("not", "non")
     if EVENT.among(words):
         return not is_denied

@@ -4,7 +4,10 @@ import re
 import tomllib
 from collections.abc import Iterable, Iterator
 from importlib.resources import files
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from raysel.data.io.table import Table
 
 
 def _data(name: str) -> dict[str, Any]:
@@ -39,8 +42,9 @@ def name_words(name: str) -> str:
     return " ".join(WORD.findall(spaced.replace("#", " no").lower()))
 
 
-def vendor_columns(names: list[str]) -> Iterator[tuple[int, str]]:
+def vendor_columns(table: "Table") -> Iterator[tuple[int, str]]:
     """Each column that a known tool writes beside its measurements, and what it is."""
+    names = table.names
     for vendor in VENDORS:
         begins = vendor.get("begins", [])
         is_marked = "marks" not in vendor or any(mark in names for mark in vendor["marks"])
@@ -50,6 +54,8 @@ def vendor_columns(names: list[str]) -> Iterator[tuple[int, str]]:
         if "pattern" in vendor:
             holds = re.compile(vendor["pattern"]).search
             columns += [column for column, name in enumerate(names) if holds(name)]
+        if "values" in vendor:
+            columns = [at for at in columns if table.profile[at].values <= set(vendor["values"])]
         if "span" in vendor and vendor["span"][1] in names:
             first, last = vendor["span"]
             columns += range(names.index(first) if first in names else 0, names.index(last) + 1)
