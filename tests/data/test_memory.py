@@ -60,3 +60,14 @@ def test_shapes_and_orders_that_do_not_fit(cohort):
         datasets_from_memory(X, y[::-1], None, Reading())
     with pytest.raises(InputError, match="rows x features"):
         datasets_from_memory(np.zeros(24), y, None, Reading())
+
+
+def test_a_series_that_only_inherited_a_features_name(cohort):
+    frame = cohort.drop(columns="diagnosis")
+    noisy = frame["skew"] + np.random.default_rng(1).normal(size=len(frame))
+    (dataset,) = datasets_from_memory(frame, noisy.rename("skew"), None, Reading())
+    assert "skew" in dataset.features
+    assert any("drop=" in check for check in dataset.checks)
+    for derived in (frame["skew"] > 0, np.exp(frame["skew"])):
+        (dataset,) = datasets_from_memory(frame, derived, None, Reading())
+        assert dataset.features == ("Größe", "voxels")

@@ -4,6 +4,7 @@ import gzip
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyreadstat
 import pytest
@@ -111,3 +112,29 @@ def test_files_past_the_limit_are_refused_before_they_are_unpacked(load, tmp_pat
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         assert peak < 30e6
+
+
+def test_matlab_structs_that_share_their_fields_names(load, advised, tmp_path):
+    random, path = np.random.default_rng(0), str(tmp_path / "split.mat")
+    train, test = ({"X": random.normal(size=(n, 5)), "Y": np.arange(n) % 2} for n in (30, 12))
+    savemat(path, {"train": train, "test": test})
+    assert_allclose(load(path, target="Y").X, np.vstack([train["X"], test["X"]]))
+    savemat(path, {"ct": train, "mr": train | {"X": train["X"] + 1}})
+    assert_allclose(advised("sheet", path, target="Y").X, train["X"])
+
+
+@pytest.mark.parametrize(
+    ("ending", "formats"),
+    [
+        ("dta", ["%td", "%tdDD/NN/CCYY", "%tm", "%tc", "%d"]),
+        ("sav", ["MOYR8", "QYR8", "SDATE10", "WKYR10", "YMDHMS19"]),
+        ("xpt", ["DATE9", "MMDDYY10", "MONYY7", "E8601DA10", "WORDDATE18"]),
+    ],
+)
+def test_a_date_is_known_by_its_format(ending, formats, plain, load, tmp_path):
+    days = np.random.default_rng(0).integers(100, 700, (len(plain), len(formats)))
+    dates = pd.DataFrame(days * (86_400 * 200 if ending == "sav" else 1.0)).add_prefix("v")
+    write, path = getattr(pyreadstat, f"write_{ending.replace('xpt', 'xport')}"), tmp_path / "t"
+    path = path.with_suffix(f".{ending}")
+    write(plain.join(dates), path, variable_format=dict(zip(dates, formats, strict=True)))
+    assert load(str(path), target="dx").features == ("size", "skew", "voxels")
