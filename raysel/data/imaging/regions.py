@@ -8,10 +8,12 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from raysel.data.imaging.rows import read_rows, read_text
+from raysel.data.io.cells import label_number
 from raysel.data.wording import some
 from raysel.errors import InputError, suggestion
 
 UNNAMED = "ROI_"  # before the label of a region that has no name
+COLOURED = 4  # cells before the name in an FSLeyes table: the label, red, green and blue
 
 
 def name_regions(labels: Sequence[int], names: Path | None) -> dict[int, str]:
@@ -77,17 +79,33 @@ def _lookups(path: Path) -> list[dict[int, str]]:
 
 
 def _name(cells: list[str]) -> str:
-    return cells[0] if len(cells) == 2 and not cells[0].isdecimal() else cells[1]
+    """It follows a label, or AAL's short name. Else it stands first."""
+    return next((cell for cell in (*cells[1:], cells[0]) if label_number(cell) is None), "")
+
+
+def _xml_entries(path: Path) -> list[list[str]]:
+    """AAL has an element for the index and the name. FSL has an attribute, and the text."""
+    try:
+        atlas = ElementTree.fromstring(read_text(path))
+    except ElementTree.ParseError as error:
+        raise InputError(f"Cannot read {path}: {error}.") from None
+    # There the index counts the volumes of probabilities from 0, and the label 0 is no region.
+    offset = atlas.findtext("header/type", "").strip().lower().startswith("probab")
+    entries = []
+    for label in atlas.iter("label"):
+        index = (label.get("index") or label.findtext("index", "")).strip()
+        name = (label.findtext("name") or label.text or "").strip()
+        is_shifted = offset and "index" in label.attrib and index.isdecimal()
+        entries.append([str(int(index) + 1) if is_shifted else index, name])
+    return entries
 
 
 def _entries(path: Path) -> list[list[str]]:
     if path.suffix.lower() == ".xml":
-        try:
-            labels = ElementTree.fromstring(read_text(path)).iter("label")
-        except ElementTree.ParseError as error:
-            raise InputError(f"Cannot read {path}: {error}.") from None
-        return [[label.findtext(tag, "").strip() for tag in ("index", "name")] for label in labels]
+        return _xml_entries(path)
     rows = [row for row in read_rows(path) if not row.is_comment]
+    if rows and all(_has_colour_first(row.cells) for row in rows):
+        return [[row.cells[0], " ".join(row.cells[COLOURED:])] for row in rows]
     named = [row for row in rows if row.cells[0].isdecimal()]
     # A name with spaces, in a file that is split at spaces, would be cut to its first word.
     if uneven := [row for row in named if len(row.cells) != len(named[0].cells)]:
@@ -99,6 +117,10 @@ def _entries(path: Path) -> list[list[str]]:
     if body and not any(map(str.isdecimal, header)) and {*map(len, body)} == {len(header)}:
         return _by_header(header, body) or body
     return [header, *body]
+
+
+def _has_colour_first(cells: Sequence[str]) -> bool:
+    return len(cells) > COLOURED and None not in map(label_number, cells[:COLOURED])
 
 
 def _by_header(header: list[str], body: list[list[str]]) -> list[list[str]]:

@@ -65,6 +65,13 @@ def test_named_columns_are_lined_up_and_uncovered_parcels_are_missing(tmp_path):
     [
         "1 Pre_L 2001\n2 Pre_R 2002\n3 Vermis 9170\n",
         "FAG\tPre_L\t2001\nFAD\tPre_R\t2002\nVER\tVermis\t9170\n",
+        "2001 0.1 0.9 0 Pre_L\n2002 1 0.5 0.2 Pre_R\n9170 0 0 1 Vermis\n",
+        "<atlas><header><type>Probabilistic</type></header><data>{}</data></atlas>".format(
+            "".join(
+                f'<label index="{label - 1}" x="4" y="9" z="3">{name}</label>'
+                for label, name in {2001: "Pre_L", 2002: "Pre_R", 9170: "Vermis"}.items()
+            )
+        ),
         "index,name\n0,Background\n9170,Vermis\n2001,Pre_L\n2002,Pre_R\n",
         "<atlas>{}</atlas>".format(
             "".join(
