@@ -7,14 +7,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, TransformerMixin
+from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from raysel.api.functions import compare
+from raysel.api.functions import compared
 from raysel.api.keywords import ClassifierLike, Keywords, MethodLike
-from raysel.api.results import Result
+from raysel.api.results import Result, noted
 from raysel.arrays import Floats
 from raysel.data.io.cells import same_label
+from raysel.data.reading import Reading
 from raysel.errors import InputError
+from raysel.outcomes.targets import is_survival
+from raysel.study.settings import Design, validated
 
 
 class _Signature(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -38,8 +42,17 @@ class _Signature(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
         self.settings = settings
 
+    def _checked(self, X: Any, y: Any) -> tuple[Any, Any]:
+        """A DataFrame is read as a study reads it. Anything else must be an array of numbers."""
+        if isinstance(X, pd.DataFrame):
+            return validate_data(self, X, y, skip_check_array=True)  # type: ignore[no-any-return]
+        if y is None or is_survival(y):
+            validate_data(self, X, y, skip_check_array=True)
+            return validate_data(self, X, ensure_all_finite="allow-nan"), y
+        X, y = validate_data(self, X, y, ensure_all_finite="allow-nan", ensure_min_samples=2)
+        return X, y
+
     def _fit(self, X: Any, y: Any, groups: Any, **outcome: Any) -> Self:
-        validate_data(self, X, skip_check_array=True)
         settings: dict[str, Any] = {
             "n_features": self.n_features,
             "classifier": self.classifier,
@@ -51,24 +64,25 @@ class _Signature(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             settings["methods"] = self.methods
         settings |= outcome
         settings.update(self.settings or {})
-        self.result_ = compare(X, y, groups=groups, **settings)
+        given = {"target": y, "group": groups}
+        given |= {"site": settings.pop("sites", None), "event": settings.pop("event", None)}
+        self.result_ = compared(X, given, settings, guess=isinstance(X, pd.DataFrame))
         self.result_.frozen_model()  # which raises if every method failed
         return self
 
-    def _predictions(self, X: Any, **options: Any) -> pd.DataFrame:
-        table = self._named(X)
-        return self.result_.predict(table, **options)
+    def _predictions(self, X: Any, times: Sequence[float] = ()) -> pd.DataFrame:
+        table, model = self._named(X), self.result_.frozen_model()
+        # scikit-learn needs a prediction for every row, as the study's trials had.
+        cohort = model.read(table, validated(Reading, {}), fills_blanks=True)
+        return model.predictions(noted(cohort), validated(Design, {"times": times}).times)
 
     def _named(self, X: Any) -> Any:
         """An array goes by position, so it needs the columns of `fit`. A DataFrame goes by name."""
         check_is_fitted(self)
         if isinstance(X, pd.DataFrame):
             return X
-        if np.shape(X)[1:] != (self.n_features_in_,):
-            raise InputError(
-                f"X has shape {np.shape(X)}, but fit saw {self.n_features_in_} columns."
-            )
         names = getattr(self, "feature_names_in_", None)
+        X = validate_data(self, X, reset=False, ensure_all_finite="allow-nan")
         return X if names is None else pd.DataFrame(X, columns=names)
 
     def transform(self, X: ArrayLike) -> Floats:
@@ -117,6 +131,8 @@ class SignatureClassifier(ClassifierMixin, _Signature):  # type: ignore[misc]
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Run the study. Rows with one value in `groups` are one patient's."""
+        X, y = self._checked(X, y)
+        check_classification_targets(y)
         self.classes_ = np.unique(np.asarray(y))
         if len(self.classes_) == 2:
             return self._fit(X, y, groups, outcome="classes", positive=self.classes_[1])
@@ -130,9 +146,10 @@ class SignatureClassifier(ClassifierMixin, _Signature):  # type: ignore[misc]
         return np.asarray(shares[:, np.argsort(self._places())], dtype=np.float64)
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        called = pd.Index(self.result_.classes).get_indexer(pd.Index(self._predictions(X)["class"]))
+        names = pd.Index(self._predictions(X)["class"])
+        called = pd.Index(self.result_.classes).get_indexer(names)
         if (called < 0).any():
-            raise InputError("A row has none of the signature's features, so it has no class.")
+            raise InputError("A row has an implausible clinical value, so it has no class.")
         return np.asarray(self.classes_[self._places()][called])
 
     def _places(self) -> list[int]:
@@ -153,7 +170,7 @@ class SignatureRegressor(RegressorMixin, _Signature):  # type: ignore[misc]
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Run the study. Rows with one value in `groups` are one patient's."""
-        return self._fit(X, y, groups, outcome="continuous")
+        return self._fit(*self._checked(X, y), groups, outcome="continuous")
 
     def predict(self, X: ArrayLike) -> Floats:
         return self._predictions(X)["prediction"].to_numpy()
@@ -171,7 +188,7 @@ class SignatureSurvival(_Signature):
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Run the study. Rows with one value in `groups` are one patient's."""
-        return self._fit(X, y, groups)
+        return self._fit(*self._checked(X, y), groups)
 
     def predict(self, X: ArrayLike) -> Floats:
         """Each row's risk: its log relative hazard."""

@@ -4,13 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from raysel.data.kinds import kind_of_numbers
 from raysel.errors import InputError
 from raysel.outcomes.base import Outcome
 from raysel.outcomes.classes import TwoClasses
 from raysel.outcomes.continuous import Continuous
 from raysel.outcomes.multiclass import Multiclass
-
-MOST_CLASSES = 10  # more whole numbers than this may be a measurement, such as an age
 
 
 def is_survival(y: Any) -> bool:
@@ -37,7 +36,9 @@ def outcome_of_target(y: Any) -> Outcome:
     if len(values) == 2:
         return TwoClasses(codes, sites)
     if y.dtype.kind in "iuf":
-        sparse = y.dtype.kind == "f" or counts.min() == 1
-        if np.any(values % 1) or (len(values) > MOST_CLASSES and sparse):
+        kind = kind_of_numbers(values, len(y))
+        # A study would ask. Here the type of y answers, unless a class would have one row.
+        is_score = kind is None and (y.dtype.kind == "f" or counts.min() == 1)
+        if kind == "continuous" or is_score:
             return Continuous(y.astype(np.float64), sites)
     return Multiclass(codes, sites, count=len(values))

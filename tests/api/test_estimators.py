@@ -7,9 +7,12 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
+from sklearn.utils.estimator_checks import check_estimator
 
 import raysel
 from raysel.api.keywords import Keywords
+from raysel.outcomes.continuous import Continuous
+from raysel.outcomes.targets import outcome_of_target
 from raysel.study.settings import Settings
 from tests.tables import cohort, with_target
 
@@ -31,7 +34,7 @@ def test_cross_validation_bears_the_headline_out(kind, cls, scoring):
     claimed = fitted.result_.performance
     checked = cross_val_score(cls(**QUICK), X, y, scoring=scoring, cv=3, error_score="raise")
     assert claimed.low < checked.mean() < claimed.high
-    with pytest.raises(ValueError, match="saw 24 columns"):
+    with pytest.raises(ValueError, match="expecting 24 features"):
         fitted.predict(np.hstack([X, X]))
     columns = [int(name[1:]) for name in fitted.get_feature_names_out()]
     assert np.array_equal(fitted.transform(X), X[:, columns])
@@ -45,6 +48,35 @@ def test_classes_come_back_as_they_were_given(labels):
     called = fitted.predict(table)
     assert called.dtype == y.dtype and (called == y).mean() > 0.7
     assert (fitted.classes_[fitted.predict_proba(table).argmax(axis=1)] == called).mean() > 0.9
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("cls", [raysel.SignatureClassifier, raysel.SignatureRegressor])
+def test_scikit_learns_checks(cls):
+    by_design = {
+        "check_classifiers_train": "predict weighs the classes equally, so it is no argmax",
+        "check_fit2d_1feature": "its ten rows are too few for a study",
+    }
+    expected = by_design if cls is raysel.SignatureClassifier else {}
+    check_estimator(cls(methods="lasso", trials=3), expected_failed_checks=expected)
+
+
+def test_an_array_is_taken_as_it_is():
+    X, y = with_target("classes", 120)
+    X[:, 0], X[:, 1] = np.arange(120), np.where(y == y[0], -9999, 1)
+    fitted = raysel.SignatureClassifier(**QUICK).fit(X, y)
+    assert not fitted.result_.set_aside and "x1" in fitted.result_.features
+    assert (fitted.predict(X) == y).all()
+    assert np.isfinite(fitted.predict_proba(np.full((1, X.shape[1]), np.nan))).all()
+
+
+def test_whole_numbers_are_one_kind_of_outcome_everywhere():
+    X, _ = with_target("continuous", 150)
+    y = np.argsort(np.argsort(X[:, 0])) // 6
+    assert (
+        raysel.compare(X + np.random.default_rng(0).normal(size=X.shape), y, **QUICK).metric == "r2"
+    )
+    assert type(outcome_of_target(y)) is Continuous
 
 
 def test_every_setting_is_a_typed_keyword():
