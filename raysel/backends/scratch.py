@@ -1,5 +1,6 @@
 """Files that local workers can open, and that do not outlast the driver."""
 
+import ctypes
 import mmap
 import os
 import sys
@@ -13,6 +14,7 @@ from typing import IO, Any, NamedTuple
 
 ALIGNMENT = 64
 PREFIX = "raysel-scratch-"
+MFD_CLOEXEC = 1
 _closed: set[Path] = set()  # still to be removed
 
 
@@ -25,7 +27,7 @@ class Scratch:
 
     def __init__(self) -> None:
         if _others_can_open_our_descriptors():
-            self.file = os.fdopen(os.memfd_create("raysel"), "w+b")
+            self.file = os.fdopen(_memory_file(), "w+b")
             self.path = f"{os.path.realpath('/proc/self')}/fd/{self.file.fileno()}"
             release = self.file.close
         else:
@@ -81,6 +83,14 @@ def remove_left_by(driver: int, one_of_its_files: str) -> None:
             path.unlink()
 
 
+def _memory_file() -> int:
+    """Through the C library, since portable builds of Python lack os.memfd_create."""
+    descriptor: int = ctypes.CDLL(None, use_errno=True).memfd_create(b"raysel", MFD_CLOEXEC)
+    if descriptor < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return descriptor
+
+
 def _discard(file: IO[bytes], path: str, driver: int) -> None:
     with suppress(OSError):  # a full disk cannot take what is still buffered
         file.close()
@@ -103,7 +113,7 @@ def _remove_files_of_dead_drivers(folder: str) -> None:
 def _others_can_open_our_descriptors() -> bool:
     return (
         sys.platform == "linux"
-        and hasattr(os, "memfd_create")
+        and hasattr(ctypes.CDLL(None), "memfd_create")
         and os.path.isdir("/proc/self/fd")
         and os.stat("/proc/self/fd").st_uid == os.geteuid()
     )
