@@ -1,6 +1,6 @@
 # One image for Ray's head, its workers and the MLflow server. From raysel's folder:
 #   docker build -f cluster/Dockerfile -t raysel:0.1.0 .
-FROM python:3.11-slim
+FROM python:3.14-slim
 
 # KubeRay's health probes call wget.
 # hadolint ignore=DL3008

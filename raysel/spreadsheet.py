@@ -12,7 +12,7 @@ FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r]")
 PLAIN_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
 
 
-def write_csv(frame: "pd.DataFrame", path: Path | TextIO) -> None:
+def write_csv(frame: pd.DataFrame, path: Path | TextIO) -> None:
     """Write the table, with an apostrophe before any text that would run as a formula."""
     text = [name for name, dtype in frame.dtypes.items() if dtype.kind == "O"]
     safe = frame.copy(deep=False)
@@ -21,7 +21,7 @@ def write_csv(frame: "pd.DataFrame", path: Path | TextIO) -> None:
     safe.to_csv(path, index=False, header=[_as_text(name) for name in frame.columns])
 
 
-def read_csv(path: Path, text_columns: Collection[str]) -> "pd.DataFrame":
+def read_csv(path: Path, text_columns: Collection[str]) -> pd.DataFrame:
     """Read back what `write_csv` wrote."""
     import pandas as pd
 

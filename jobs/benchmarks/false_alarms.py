@@ -91,7 +91,9 @@ def clinical(random, rows, columns):
     within = pd.Series(hospitals).groupby(hospitals).cumcount() + 1
     forms = ("P_{2}", "LUNG1-{2:03d}", "{0:02d}-{1:03d}", "H{0}_{1}", "{0:03d}_S_{2:04d}")
     form = random.choice(forms)
-    frame.insert(0, "ID", list(map(form.format, hospitals, within, range(1, rows + 1))))
+    frame.insert(
+        0, "ID", list(map(form.format, hospitals, within, range(1, rows + 1), strict=True))
+    )
     return frame
 
 

@@ -30,11 +30,11 @@ RESULT_FILES = (
 class Listener:
     """What a front end hears of a run."""
 
-    def started(self, plan: "Plan") -> None: ...
+    def started(self, plan: Plan) -> None: ...
 
     def progress(self, stage: str, done: int, total: int) -> None: ...
 
-    def finished(self, result: "Result") -> None: ...
+    def finished(self, result: Result) -> None: ...
 
     def note(self, message: str) -> None: ...
 
@@ -73,7 +73,7 @@ class Session:
         )
         return self.resources.enter_context(backend)
 
-    def run(self, name: str, plans: Sequence["Plan"], folder: Path | None) -> "Results":
+    def run(self, name: str, plans: Sequence[Plan], folder: Path | None) -> Results:
         from raysel.api.results import Results
 
         self._check_memory(plans)
@@ -90,7 +90,7 @@ class Session:
             self.listener.warn(MODEL_WITHHELD)
         return results
 
-    def _check_memory(self, plans: Sequence["Plan"]) -> None:
+    def _check_memory(self, plans: Sequence[Plan]) -> None:
         from raysel.api.capacity import check_cluster_memory
         from raysel.study.memory import check_memory
 
@@ -102,7 +102,7 @@ class Session:
             else:
                 check_memory(plan)
 
-    def _several(self, name: str, plans: Sequence["Plan"], folder: Path) -> "Results":
+    def _several(self, name: str, plans: Sequence[Plan], folder: Path) -> Results:
         from raysel.api.layout import study_folders, tracking_key
         from raysel.api.results import Results
         from raysel.report.overview import write_overview
@@ -123,7 +123,7 @@ class Session:
             self._track_files(key, folder)
         return results
 
-    def _stored(self, plan: "Plan", folder: Path, parent: str | None) -> "Result":
+    def _stored(self, plan: Plan, folder: Path, parent: str | None) -> Result:
         from raysel.api.layout import tracking_key
         from raysel.api.results import Result
         from raysel.report.answer import answer
@@ -149,7 +149,7 @@ class Session:
         self.listener.finished(result)
         return result
 
-    def _computed(self, plan: "Plan", folder: Path | None) -> "Result":
+    def _computed(self, plan: Plan, folder: Path | None) -> Result:
         from raysel.api.results import Result
         from raysel.storage.folder import journal_in
         from raysel.study.run import run_study

@@ -22,7 +22,7 @@ def study_name(settings: Settings) -> str:
     return settings.name or folder or (stem(settings.tables[0]) if named else "study")
 
 
-def plans_for(settings: Settings, datasets: Sequence[Dataset]) -> list["Plan"]:
+def plans_for(settings: Settings, datasets: Sequence[Dataset]) -> list[Plan]:
     from raysel.study.plan import plan_study
 
     name, several = study_name(settings), len(datasets) > 1
@@ -31,7 +31,7 @@ def plans_for(settings: Settings, datasets: Sequence[Dataset]) -> list["Plan"]:
     return [plan_study(name, data, settings) for name, data in zip(names, datasets, strict=True)]
 
 
-def check_job(job: Job) -> list["Plan"]:
+def check_job(job: Job) -> list[Plan]:
     """Read the job's data and check all its studies. A table is read once, however often used."""
     from raysel.data.load import load_datasets
 

@@ -49,7 +49,7 @@ class Result(StoredResult):
     def of(cls, result: StoredResult) -> Self:
         return cls.model_construct(**{name: getattr(result, name) for name in cls.model_fields})
 
-    def plot(self, name: str = "decision_graph") -> "Figure":
+    def plot(self, name: str = "decision_graph") -> Figure:
         """One of the report's figures, by the name of its SVG file."""
         from raysel.report.figures import draw
 

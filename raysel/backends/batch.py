@@ -45,7 +45,7 @@ class Death(NamedTuple):
     fault: str | None = None  # what happened, if the machine is to blame
 
     @classmethod
-    def from_progress(cls, progress: bytes, fault: str | None) -> "Death":
+    def from_progress(cls, progress: bytes, fault: str | None) -> Death:
         rest = progress.lstrip(b".")
         begun = len(progress) - len(rest)
         return cls(begun - 1 if begun else None, rest.startswith(b"Timeout"), fault)

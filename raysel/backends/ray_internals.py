@@ -53,7 +53,7 @@ def raylet_pid() -> int:
     processes = _resolved("ray._private.worker:global_worker.node.all_processes")
     try:
         return int(processes["raylet"][0].process.pid)
-    except (LookupError, AttributeError):
+    except LookupError, AttributeError:
         raise _unsupported("the raylet among its node's processes") from None
 
 
@@ -95,7 +95,7 @@ def _replaced(name: str, value: Any) -> Iterator[None]:
 def _resolved(name: str) -> Any:
     try:
         return resolve_name(name)
-    except (ImportError, AttributeError):
+    except ImportError, AttributeError:
         raise _unsupported(name) from None
 
 

@@ -87,7 +87,7 @@ def run(arguments: argparse.Namespace) -> None:
     say(f"Wrote {out}")
 
 
-def _extract(atlas: "Atlas", files: Mapping[str, Path], execution: Execution) -> dict[str, Floats]:
+def _extract(atlas: Atlas, files: Mapping[str, Path], execution: Execution) -> dict[str, Floats]:
     means = {}
     with open_backend(execution.backend, execution.workers, execution.address) as backend:
         families = ([path] for path in files.values())
@@ -101,7 +101,7 @@ def _extract(atlas: "Atlas", files: Mapping[str, Path], execution: Execution) ->
     return {subject: means[path] for subject, path in files.items()}
 
 
-def _prepare(atlas: "Atlas") -> Callable[[Path], Floats | InputError]:
+def _prepare(atlas: Atlas) -> Callable[[Path], Floats | InputError]:
     from raysel.data.imaging.atlas import regional_means
 
     def extract_one(path: Path) -> Floats | InputError:

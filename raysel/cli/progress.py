@@ -35,7 +35,7 @@ class Terminal(Listener):
     def __exit__(self, *_: object) -> None:
         self._hide_bar()
 
-    def started(self, plan: "Plan") -> None:
+    def started(self, plan: Plan) -> None:
         if self.several:
             say(f"\n{plan.name}", style="bold underline")
         if id(plan.dataset) not in self.described:
@@ -57,7 +57,7 @@ class Terminal(Listener):
             ending = f", {timedelta(seconds=round(left))} left" if left else ""
             self.errors.print(f"{stage}: {done:,} of {total:,} fits done{ending}")
 
-    def finished(self, result: "Result") -> None:
+    def finished(self, result: Result) -> None:
         from raysel.cli.show import show_answer, show_result
 
         self._hide_bar()

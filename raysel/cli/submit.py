@@ -42,7 +42,7 @@ def run(arguments: argparse.Namespace) -> int:
         return 0
     try:
         details = submission.read_log(cluster, job_id, follow=True, show=say)
-    except (KeyboardInterrupt, OSError):
+    except KeyboardInterrupt, OSError:
         _say_what_next(cluster, job_id, job.execution.out)
         raise
     if details["status"] != "SUCCEEDED":

@@ -50,7 +50,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 def _validated(
     arguments: argparse.Namespace, tables: list[str], reading: dict[str, Any], out: Path
-) -> tuple["Result", list["External"]]:
+) -> tuple[Result, list[External]]:
     from raysel.api.results import Result
     from raysel.cli.show import show_validation
     from raysel.report.external_page import check_folder, write_validation
@@ -90,7 +90,7 @@ def _named(tables: list[str], one_cohort: bool) -> dict[str, list[str]]:
 
 
 def _tracked(
-    tracker: Tracker, run: Path, result: "Result", cohorts: list["External"], out: Path
+    tracker: Tracker, run: Path, result: Result, cohorts: list[External], out: Path
 ) -> str | None:
     """A run for each cohort, under the study's. A store that lacks the study gets its figures."""
     from raysel.report import external_text

@@ -22,13 +22,13 @@ ROWS_AT_A_TIME = 32  # most columns show a fraction in the first few
 class TableProfile:
     """Facts about all columns as arrays, as there may be many. Indexing gives one column's."""
 
-    def __init__(self, table: "Table") -> None:
+    def __init__(self, table: Table) -> None:
         # Not the table itself: a circle of references would keep its numbers until a collection.
         self._numbers, self._words, self._cells = table.numbers, table.words, table.cells
         self._names = table.names
         self._columns: dict[int, ColumnProfile] = {}
 
-    def __getitem__(self, column: int) -> "ColumnProfile":
+    def __getitem__(self, column: int) -> ColumnProfile:
         if column not in self._columns:
             cells = self._cells
             self._columns[column] = ColumnProfile(

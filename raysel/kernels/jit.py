@@ -5,12 +5,10 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import event
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 INT, REAL, FLAG = numba.int64, numba.float64, numba.boolean
 # Sums may be reordered, which lets them use SIMD. NaN and infinity keep their meaning.
@@ -29,7 +27,7 @@ OUT_VECTOR, OUT_MATRIX = array("float64", 1, True), array("float64", 2, True)
 OUT_INTS, OUT_INT_MATRIX = array("int64", 1, True), array("int64", 2, True)
 
 
-def kernel(*argument_types: Any) -> Callable[[Function], Function]:
+def kernel[Function: Callable[..., Any]](*argument_types: Any) -> Callable[[Function], Function]:
     def compiled(function: Function) -> Function:
         dispatcher = numba.njit(function, **OPTIONS)
         with suppress(RuntimeError):  # no folder is writable, so each process compiles
@@ -46,7 +44,7 @@ def kernel(*argument_types: Any) -> Callable[[Function], Function]:
     return compiled
 
 
-def part(function: Function) -> Function:
+def part[Function: Callable[..., Any]](function: Function) -> Function:
     """A function that only kernels call."""
     wrapperless = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(Function, numba.njit(function, **OPTIONS, **wrapperless))

@@ -25,7 +25,7 @@ class Pairs:
         self.count = float(self.as_earlier.sum())
 
     @classmethod
-    def of_classes(cls, positive: Flags, sites: Ints) -> "Pairs":
+    def of_classes(cls, positive: Flags, sites: Ints) -> Pairs:
         return cls(np.where(positive, 0.0, 1.0), positive, sites)
 
     def concordance(self, scores: Floats) -> tuple[Floats, Floats]:

@@ -35,7 +35,7 @@ class Labelled(NamedTuple):
     groups: Ints
     seed: int
 
-    def bounded(self) -> "Labelled":
+    def bounded(self) -> Labelled:
         rows = drawn_rows(self.y, MOST_PAIRED_ROWS, self.seed)
         return Labelled(self.Z[rows], self.y[rows], self.groups[rows], self.seed)
 

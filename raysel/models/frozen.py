@@ -69,7 +69,7 @@ class Model:
         return any(isinstance(step, Harmonization) for step in self.recipe.later_steps)
 
     @property
-    def needs(self) -> "Needs":
+    def needs(self) -> Needs:
         from raysel.data.cohort import Needs
 
         return Needs(
@@ -90,10 +90,10 @@ class Model:
     def read(
         self,
         source: Any,
-        reading: "Reading",
-        values: "Values | None" = None,
+        reading: Reading,
+        values: Values | None = None,
         fills_blanks: bool = False,
-    ) -> "Cohort":
+    ) -> Cohort:
         """The model's columns, by name, from a DataFrame or else from the reading's files."""
         from raysel.data.cohort import load_cohort
 
@@ -104,7 +104,7 @@ class Model:
         notes = same if self.was_trained_on(cohort) else self._moved_features(cohort.X)
         return replace(cohort, notes=(*cohort.notes, *reasons, *notes, *self._new_sites(cohort)))
 
-    def design(self, cohort: "Cohort") -> Floats:
+    def design(self, cohort: Cohort) -> Floats:
         """The features after every step, and then the clinical columns. Blank rows stay 0."""
         rows = np.flatnonzero(~cohort.blank)
         inputs = Inputs(cohort.X, cohort.covariates, self.site_numbers(cohort))
@@ -113,12 +113,12 @@ class Model:
         Z[rows] = np.hstack(parts)
         return Z
 
-    def decide(self, cohort: "Cohort") -> Floats:
+    def decide(self, cohort: Cohort) -> Floats:
         """Rows x the outcome's width, with each row's site's baseline."""
         decisions = self.predictor.decide(self.design(cohort)).reshape(len(cohort.X), -1)
         return self.link.with_baselines(decisions, self.site_numbers(cohort))
 
-    def predictions(self, cohort: "Cohort", times: Sequence[float] = ()) -> "pd.DataFrame":
+    def predictions(self, cohort: Cohort, times: Sequence[float] = ()) -> pd.DataFrame:
         import pandas as pd
 
         link = self.link.at_times(times) if len(times) else self.link
@@ -135,7 +135,7 @@ class Model:
 
         return formula(self)
 
-    def was_trained_on(self, cohort: "Cohort") -> bool:
+    def was_trained_on(self, cohort: Cohort) -> bool:
         """Known by their statistics, since a model holds no ids.
 
         Any two standardised cohorts share a mean and a spread, but not a median.
@@ -159,21 +159,21 @@ class Model:
             if name not in self.encoding.indicators and (shrunken or moved):
                 yield f"Check the units of {name}: median {new:.3g} here, {old:.3g} in training."
 
-    def _sites_of(self, cohort: "Cohort") -> list[str]:
+    def _sites_of(self, cohort: Cohort) -> list[str]:
         """Each row's site, spelt as in training if it was there."""
         from raysel.data.io.cells import folded
 
         known = {folded(name): name for name in self.sites}
         return [known.get(folded(name), name) for name in cohort.sites or [""] * len(cohort.X)]
 
-    def site_numbers(self, cohort: "Cohort") -> Ints:
+    def site_numbers(self, cohort: Cohort) -> Ints:
         """Sites that training did not have are numbered after its own."""
         if not self.sites:
             return np.zeros(len(cohort.X), dtype=np.int64)
         numbers = {name: number for number, name in enumerate(self.sites)}
         return np.array([numbers.setdefault(name, len(numbers)) for name in self._sites_of(cohort)])
 
-    def _new_sites(self, cohort: "Cohort") -> Iterator[str]:
+    def _new_sites(self, cohort: Cohort) -> Iterator[str]:
         if not self.sites:
             return
         if cohort.sites is None:

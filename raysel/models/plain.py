@@ -2,11 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import fields
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
-
-Numbers = TypeVar("Numbers")
 
 
 def to_plain(value: Any, kinds: Mapping[str, type] | None = None) -> dict[str, Any]:
@@ -16,6 +14,6 @@ def to_plain(value: Any, kinds: Mapping[str, type] | None = None) -> dict[str, A
     return named | {name: np.asarray(getattr(value, name)).tolist() for name in names}
 
 
-def from_plain(cls: type[Numbers], plain: Mapping[str, Any]) -> Numbers:
+def from_plain[Numbers](cls: type[Numbers], plain: Mapping[str, Any]) -> Numbers:
     values = {name: value for name, value in plain.items() if name != "kind"}
     return cls(**{name: np.array(v) if isinstance(v, list) else v for name, v in values.items()})

@@ -20,7 +20,7 @@ class Linear:
     intercept: Any
 
     @classmethod
-    def of(cls, coefficients: Floats, intercepts: Floats) -> "Linear":
+    def of(cls, coefficients: Floats, intercepts: Floats) -> Linear:
         if len(intercepts) == 1:
             return cls(coefficients[:, 0], float(intercepts[0]))
         return cls(coefficients, intercepts)
@@ -140,7 +140,7 @@ class Pickled:
     pickle: str  # in base 64
     width: int
 
-    def trusted(self) -> "Pickled":
+    def trusted(self) -> Pickled:
         return TrustedPickle(self.pickle, self.width)
 
     def decide(self, Z: Floats) -> Floats:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, wraps
-from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
+from typing import Any, Concatenate, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,9 +13,6 @@ from raysel.backends.base import Backend
 from raysel.kernels.columns import reorder_rows
 from raysel.outcomes.base import Outcome
 from raysel.preprocessing.moments import Moments
-
-Arguments = ParamSpec("Arguments")
-Value = TypeVar("Value")
 
 BLOCK_CELLS = 2**15
 
@@ -33,7 +30,7 @@ class Rows:
     clinical: Floats  # standardised; no columns if the study has none
     memo: dict[Any, Any] = field(default_factory=dict, init=False)
 
-    def take(self, rows: Ints) -> "Rows":
+    def take(self, rows: Ints) -> Rows:
         return Rows(self.outcome.take(rows), self.groups[rows], self.clinical[rows])
 
 
@@ -44,7 +41,7 @@ class Source(NamedTuple):
     mean: Floats
     deviation: Floats
 
-    def take(self, columns: Ints) -> "Source":
+    def take(self, columns: Ints) -> Source:
         names = np.asarray(self.names, dtype=object)
         return Source(names[columns], self.mean[columns], self.deviation[columns])
 
@@ -139,7 +136,7 @@ class TrainingSet:
         first = (np.abs(self.Z) > 1e-6).argmax(axis=0)
         return np.asarray(self.Z * np.sign(self.Z[first, np.arange(len(first))]))
 
-    def take(self, columns: Ints) -> "TrainingSet":
+    def take(self, columns: Ints) -> TrainingSet:
         """These columns, which must be in rising order. Equal choices share one training set."""
         key = columns.tobytes()
         if key not in self.memo:
@@ -150,7 +147,7 @@ class TrainingSet:
         narrower: TrainingSet = self.memo[key]
         return narrower
 
-    def at_most(self, count: int) -> "TrainingSet":
+    def at_most(self, count: int) -> TrainingSet:
         """These rows, or a random `count` of them with the columns centred again."""
         if len(self.groups) <= count:
             return self
@@ -183,10 +180,7 @@ def drawn_rows(labels: Ints, count: int, seed: int) -> Ints:
     return np.sort(by_label[np.argsort(turns, kind="stable")[:count]])
 
 
-Trained = TypeVar("Trained", bound=TrainingSet | Rows)
-
-
-def once(
+def once[Trained: TrainingSet | Rows, **Arguments, Value](
     function: Callable[Concatenate[Trained, Arguments], Value],
 ) -> Callable[Concatenate[Trained, Arguments], Value]:
     """Work a thing out once for a training set, or for its rows, whichever method asks first."""

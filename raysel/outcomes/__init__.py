@@ -15,6 +15,6 @@ KINDS = {
 }
 
 
-def outcome_class(kind: str) -> type["Outcome"]:
+def outcome_class(kind: str) -> type[Outcome]:
     found: type[Outcome] = getattr(import_module(f"{__name__}.{kind}"), KINDS[kind])
     return found

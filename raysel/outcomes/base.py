@@ -215,7 +215,7 @@ class Outcome(ABC):
         return float(errors.sum()) / len(errors)
 
     @abstractmethod
-    def fit_link(self, decisions: Floats, held_out: "Outcome", held_out_decisions: Floats) -> Link:
+    def fit_link(self, decisions: Floats, held_out: Outcome, held_out_decisions: Floats) -> Link:
         """Given the final model's decisions for these rows, and all trials' for their test rows.
 
         With sites, the slope is fitted within them, and each gets its baseline.

@@ -24,7 +24,7 @@ class LogOdds(Link):
     intercept: float
 
     @classmethod
-    def fit(cls, decisions: Floats, y: Ints, rows: int, beside: Floats | None = None) -> "LogOdds":
+    def fit(cls, decisions: Floats, y: Ints, rows: int, beside: Floats | None = None) -> LogOdds:
         """Platt's method, on held-out decisions that cover `rows` rows many times over.
 
         The slope is that for rows which are alike in `beside`.

@@ -24,7 +24,7 @@ class Softmax(Link):
     intercepts: Floats
 
     @classmethod
-    def fit(cls, decisions: Floats, y: Ints, rows: int, offset: Floats | float = 0) -> "Softmax":
+    def fit(cls, decisions: Floats, y: Ints, rows: int, offset: Floats | float = 0) -> Softmax:
         """Platt's method for several classes: one slope, and an intercept a class."""
         from scipy.optimize import minimize
 

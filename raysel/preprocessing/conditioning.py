@@ -7,7 +7,6 @@ model is fitted to these residuals.
 
 from collections.abc import Iterator
 from itertools import combinations, islice
-from typing import TypeVar
 
 import numpy as np
 
@@ -20,8 +19,6 @@ PLAIN_CURVES = 2  # of each variable, which come before any product
 MOST_COLUMNS = 200
 STEPS, STEP_CHI2 = 2, 20.0  # of each variable, where some feature jumps this clearly
 LEAST_NOISE = 0.05  # of a feature's variance; a near-copy of a covariate has no jump to show
-
-Values = TypeVar("Values", Floats, Singles)
 
 
 def ranked_scores(values: Floats) -> Singles:
@@ -64,7 +61,7 @@ class Conditioning:
             step = self.residuals(1.0 * (values > values[order][cuts[jumps.argmax()]]))
             self.basis = np.column_stack([self.basis, step / np.linalg.norm(step)])
 
-    def residuals(self, values: Values) -> Values:
+    def residuals[Values: (Floats, Singles)](self, values: Values) -> Values:
         basis = self.basis.astype(values.dtype)
         return values - basis @ (basis.T @ values)
 

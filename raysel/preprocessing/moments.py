@@ -27,7 +27,7 @@ class Moments(NamedTuple):
             offsets = sums / np.maximum(counts, 1)
             return cls(counts, origins + offsets, np.maximum(squares - sums * offsets, 0))
 
-    def take(self, columns: Ints) -> "Moments":
+    def take(self, columns: Ints) -> Moments:
         return Moments(self.counts, self.means.take(columns, 1), self.squares.take(columns, 1))
 
     def variance_ratio(self) -> Floats:

@@ -33,7 +33,7 @@ class Inputs(NamedTuple):
     sites: Ints
 
     @classmethod
-    def of(cls, X: Floats) -> "Inputs":
+    def of(cls, X: Floats) -> Inputs:
         return cls(X, np.empty((len(X), 0)), np.zeros(len(X), dtype=np.int64))
 
 
@@ -58,7 +58,7 @@ class Recipe:
     clinical: Ints  # the columns of the context that follow the features into the model
     terms: Terms = field(default_factory=Terms)  # which follow the covariates in the context
 
-    def take(self, positions: Ints) -> "Recipe":
+    def take(self, positions: Ints) -> Recipe:
         return replace(
             self,
             columns=self.columns[positions],
@@ -66,7 +66,7 @@ class Recipe:
             later_steps=tuple(step.take(positions) for step in self.later_steps),
         )
 
-    def then(self, *steps: FittedStep) -> "Recipe":
+    def then(self, *steps: FittedStep) -> Recipe:
         return replace(self, later_steps=(*self.later_steps, *steps))
 
     def units(self) -> tuple[Floats, Floats]:

@@ -36,7 +36,7 @@ class Cluster:
             self._call("GET", "version", timeout=FIRST_ANSWER_SECONDS).json()["ray_version"]
         except InputError:
             raise
-        except (OSError, ValueError, LookupError, TypeError):
+        except OSError, ValueError, LookupError, TypeError:
             raise InputError(
                 f"No Ray cluster answers at {self.address}. The address is {ADDRESS_HELP}."
             ) from None

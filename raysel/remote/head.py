@@ -102,7 +102,7 @@ def _reach(server: str) -> None:
         urllib.request.urlopen(f"{server.rstrip('/')}/health", timeout=TRACKING_SECONDS).close()
     except urllib.error.HTTPError:
         return  # it answers, and may want the credentials that MLflow will send
-    except (OSError, ValueError, http.client.HTTPException):
+    except OSError, ValueError, http.client.HTTPException:
         raise InputError(
             f"The cluster cannot reach the tracking server {server}. Give --tracking-uri as the"
             " head sees it, or --no-tracking."

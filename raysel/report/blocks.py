@@ -50,7 +50,7 @@ class Figure(NamedTuple):
     name: str
     title: str
     note: str
-    picture: "Picture"
+    picture: Picture
 
 
 Block = Banner | Text | Formula | References | PageTable | Figure

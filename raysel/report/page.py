@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 PAGE = "report.html"
 
 
-def write_report(result: "StoredResult", folder: Path, back: Hyperlink | None = None) -> None:
+def write_report(result: StoredResult, folder: Path, back: Hyperlink | None = None) -> None:
     """A study's page. `back` leads to the page of all its job's studies."""
     from raysel.report.study_page import write_study
 

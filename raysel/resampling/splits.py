@@ -74,7 +74,7 @@ class Splitter:
         train = np.flatnonzero(~np.isin(self.groups, self.groups[tested]))
         return Split(train, self.testable(np.flatnonzero(tested)), self.seed % 2**31)
 
-    def shuffled(self, number: int) -> "Splitter":
+    def shuffled(self, number: int) -> Splitter:
         """The same rows, with outcomes exchanged between whole patients of a site."""
         random, patients = self.random(SHUFFLE, number), self.patients
         sizes = np.bincount(patients.of_row)

@@ -105,7 +105,7 @@ GROUPS = {
 }
 
 
-def method_class(name: str) -> type["Method"]:
+def method_class(name: str) -> type[Method]:
     """The method as a study runs it. It needs no scikit-learn, and so starts fast in a worker."""
     package, class_name = METHODS[name]
     found: type[Method] = getattr(import_module(f"{package}.{name}"), f"{class_name}Method")

@@ -3,12 +3,9 @@
 import inspect
 import re
 import textwrap
-from typing import TypeVar
 
 from raysel.selectors.catalogue import NAMES_OF_CLASSES
 from raysel.selectors.method import EVERY_OUTCOME, Method
-
-Public = TypeVar("Public", bound=type[Method])
 
 HEADING = re.compile(r"^(\w+)\n-+\n", re.MULTILINE)
 ENTRY = re.compile(r"^(\w+) : (.+)((?:\n .*)*)", re.MULTILINE)
@@ -19,7 +16,7 @@ EXAMPLE = """\
 >>> chosen = {0}(n_features=3).fit(X, y).get_feature_names_out()"""
 
 
-def documented(cls: Public) -> Public:
+def documented[Public: type[Method]](cls: Public) -> Public:
     """Add the entries that its base classes explain, the defaults, the outcomes and the source."""
     if cls.__doc__ is None:  # python -OO
         return cls

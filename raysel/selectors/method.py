@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from functools import cache
-from typing import Annotated, Any, ClassVar, TypeVar, dataclass_transform, get_type_hints
+from typing import Annotated, Any, ClassVar, dataclass_transform, get_type_hints
 
 import numpy as np
 from annotated_types import Ge, Gt, Interval
@@ -24,7 +24,6 @@ Count = Annotated[int, Ge(1)]
 Positive = Annotated[float, Gt(0)]
 Share = Annotated[float, Interval(gt=0, lt=1)]
 Seed = Annotated[int, Ge(0)] | None
-Class = TypeVar("Class", bound=type)
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,7 @@ def ranked(scores: Floats, most: int | None = None, **details: Any) -> Selection
 
 
 @dataclass_transform(eq_default=False)
-def parameters(cls: Class) -> Class:
+def parameters[Class: type](cls: Class) -> Class:
     """Annotated attributes become the constructor's arguments, as scikit-learn expects them."""
     dataclass(eq=False, repr=False)(cls)
     return cls

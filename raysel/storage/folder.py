@@ -30,7 +30,7 @@ def check_folder(folder: Path, identity: dict[str, Any]) -> None:
         try:
             stored = json.loads((folder / RESULT).read_bytes())
             held = identity_of(stored["data_hash"], stored["configuration"])
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise InputError(f"{folder} holds other results. Choose another --out.") from None
     elif (folder / CLAIM).exists():
         held, identity = json.loads((folder / CLAIM).read_bytes()), _claim_of(identity)

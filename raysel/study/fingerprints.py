@@ -26,7 +26,7 @@ class Fingerprints(NamedTuple):
     chance: float  # that a stranger's row has one of them, as is common with whole numbers
 
     @classmethod
-    def of(cls, X: Floats, groups: Ints) -> "Fingerprints":
+    def of(cls, X: Floats, groups: Ints) -> Fingerprints:
         X = X[:, :MOST_COLUMNS]
         bits = min(max(BITS_A_ROW // X.shape[1], FEWEST_BITS), MOST_BITS)
         low, high = np.nanquantile(X, (0.25, 0.75), axis=0)

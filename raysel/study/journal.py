@@ -25,7 +25,7 @@ class Journal:
             for line in file:
                 try:
                     results = [_decoded(*item) for item in json.loads(line[: line.index(b"\n")])]
-                except (ValueError, TypeError):
+                except ValueError, TypeError:
                     break  # torn by a crash or a full disk; its units run again
                 self.earlier.update({result.unit: result for result in results})
                 whole += len(line)

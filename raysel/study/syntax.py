@@ -31,7 +31,7 @@ def parse(text: str) -> list[Chain]:
         return _chains(ast.parse(_dotted(text), mode="eval").body)
     except InputError:
         raise
-    except (SyntaxError, ValueError, RecursionError):
+    except SyntaxError, ValueError, RecursionError:
         raise InputError(
             f"Cannot read {text!r}. Write it like lasso,t_score+pearson,apriori(beam=10)@5."
         ) from None

@@ -72,7 +72,7 @@ class Worker:
     def _site_marks(self, unit: Unit) -> float:
         """The macro AUC with which a model of all features tells the sites apart."""
         problem, sites = self.problem, self.problem.inputs.sites
-        by_site = Multiclass(sites, np.zeros_like(sites), count=sites.max() + 1)
+        by_site = Multiclass(sites, np.zeros_like(sites), count=int(sites.max()) + 1)
         splitter = Splitter(by_site, problem.splitter.groups, problem.splitter.seed)
         split, harmonize = splitter.trial(unit.number), unit.kind == "site marks left"
         preparation = replace(problem.preparation, clinical=NO_COLUMNS, harmonize=harmonize)

@@ -42,7 +42,7 @@ def entry(
     }
 
 
-def study_entry(key: str, result: "StoredResult", answer: Sequence[str]) -> dict[str, Any]:
+def study_entry(key: str, result: StoredResult, answer: Sequence[str]) -> dict[str, Any]:
     params = {
         name: value for name, value in result.configuration.items() if value not in (None, [])
     }
@@ -69,7 +69,7 @@ def study_entry(key: str, result: "StoredResult", answer: Sequence[str]) -> dict
     }
 
 
-def method_entries(key: str, result: "StoredResult") -> list[dict[str, Any]]:
+def method_entries(key: str, result: StoredResult) -> list[dict[str, Any]]:
     by_method = dict(iter(result.frequencies.groupby("method")))
     shown, entries = (result.metric, *METHOD_METRICS, *result.outcome_type.detail_names), []
     for row in result.summary.to_dict("records"):
@@ -92,7 +92,7 @@ def method_entries(key: str, result: "StoredResult") -> list[dict[str, Any]]:
 
 
 def validation_entry(
-    key: str, result: "StoredResult", cohort: "External", sentences: Sequence[str]
+    key: str, result: StoredResult, cohort: External, sentences: Sequence[str]
 ) -> dict[str, Any]:
     """The same cohort with the same figures is the same run."""
     metrics: dict[str, float] = {}
@@ -105,11 +105,11 @@ def validation_entry(
     return entry(own_key, name, params, metrics, sentences, **tags)
 
 
-def _with_ends(name: str, estimate: "Interval") -> dict[str, Any]:
+def _with_ends(name: str, estimate: Interval) -> dict[str, Any]:
     return {name: estimate.value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
 
 
-def _about_method(result: "StoredResult", row: Mapping[Any, Any]) -> str:
+def _about_method(result: StoredResult, row: Mapping[Any, Any]) -> str:
     opening = f"A method of the study {result.name}"
     if math.isnan(row[result.metric]):
         return f"{opening}, which did not finish: {row['reason']}."
@@ -121,7 +121,7 @@ def _about_method(result: "StoredResult", row: Mapping[Any, Any]) -> str:
     )
 
 
-def _best_methods(result: "StoredResult") -> str:
+def _best_methods(result: StoredResult) -> str:
     """As a Markdown table."""
     summary = result.summary.dropna(subset=[result.metric])
     own = summary[(summary["twin_of"] == "") | (summary["method"] == result.best)]

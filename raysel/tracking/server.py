@@ -49,7 +49,7 @@ def listen(host: str, port: int | None) -> socket.socket:
     for candidate in [port] if port else range(USUAL_PORT, 2**16):
         try:
             return socket.create_server((host, candidate))
-        except (OSError, OverflowError):
+        except OSError, OverflowError:
             continue
     raise InputError(f"Port {port} is in use or not allowed. Choose another with --port.")
 

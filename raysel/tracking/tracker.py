@@ -118,7 +118,7 @@ class Tracker:
         try:
             print(line, file=self._process.stdin, flush=True)
             answer = json.loads(self._process.stdout.readline())
-        except (OSError, ValueError):
+        except OSError, ValueError:
             answer = {"error": "the MLflow client stopped"}
         if "error" in answer and not self.failure:
             cause = without_password(" ".join(answer["error"].split()))

@@ -42,7 +42,7 @@ class Table:
     codings: Mapping[int, Coding] = field(default_factory=dict)  # where cells were no plain numbers
     origins: Texts | None = None  # each row's file, if files were stacked
     # The table that results if features are in rows. None once it has been turned.
-    transposed: Callable[[], "Table"] | None = None
+    transposed: Callable[[], Table] | None = None
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -60,7 +60,7 @@ class Table:
     def has(self, code: Code) -> bool:
         return any(finding.code is code for finding in self.findings)
 
-    def noting(self, *findings: Finding) -> "Table":
+    def noting(self, *findings: Finding) -> Table:
         return replace(self, findings=[*self.findings, *findings])
 
     def filled(self, rows: Ints) -> Flags:
@@ -79,7 +79,7 @@ class Table:
         others = [column for column in columns[first:] if column not in self.index_columns]
         return names, [column for column in others if not self.profile[column].is_text]
 
-    def take(self, rows: Ints) -> "Table":
+    def take(self, rows: Ints) -> Table:
         """These rows, or a row for each cell if `rows` is rows x columns. -1 gives an empty one."""
         each = np.broadcast_to(rows.reshape(len(rows), -1), (len(rows), len(self.names)))
         numbers = np.where(each < 0, np.nan, np.take_along_axis(self.numbers, each, axis=0))
@@ -98,7 +98,7 @@ class Table:
             origins=None if self.origins is None else self.origins[each[:, 0]],
         )
 
-    def reread(self, columns: Mapping[int, tuple[Floats, Flags]], **changes: Any) -> "Table":
+    def reread(self, columns: Mapping[int, tuple[Floats, Flags]], **changes: Any) -> Table:
         """The table with other numbers and words in these columns."""
         numbers = self.numbers.astype(np.float64) if columns else self.numbers
         words = dict(self.words)
@@ -107,18 +107,18 @@ class Table:
         words = {column: flags for column, flags in words.items() if flags.any()}
         return replace(self, numbers=numbers, words=words, **changes)
 
-    def with_texts(self, column: int, texts: Texts) -> "Table":
+    def with_texts(self, column: int, texts: Texts) -> Table:
         """The table with these words in a column."""
         worded = {column: (np.full(len(self), np.nan), texts != "")}
         return self.reread(worded, cells=lambda at: texts if at == column else self.cells(at))
 
-    def with_cells(self, column: int, texts: Texts) -> "Table":
+    def with_cells(self, column: int, texts: Texts) -> Table:
         """The table with these numbers or words in a column."""
         parsed = parse_texts(list(texts))
         read = {column: (parsed.numbers[:, 0], parsed.words[:, 0])}
         return self.reread(read, cells=lambda at: texts if at == column else self.cells(at))
 
-    def beside(self, other: "Table", columns: Sequence[int], why: Code) -> "Table":
+    def beside(self, other: Table, columns: Sequence[int], why: Code) -> Table:
         """The table with columns of another, which are no measurements."""
         added = dict(enumerate(columns, len(self.names)))
         if not added:
@@ -134,7 +134,7 @@ class Table:
         )
 
     @staticmethod
-    def one_below_another(tables: Sequence["Table"], source: str) -> "Table":
+    def one_below_another(tables: Sequence[Table], source: str) -> Table:
         """Columns are matched by name, and are empty in the rows of a table that lacks them."""
         names = list(dict.fromkeys(name for table in tables for name in table.names))
         places = {name: column for column, name in enumerate(names)}

@@ -23,7 +23,7 @@ from raysel.metrics.icc import icc
 MIN_PATIENTS = 3
 
 
-def retests(reading: Reading, tables: Sequence[AlignedTable]) -> list["Retest"]:
+def retests(reading: Reading, tables: Sequence[AlignedTable]) -> list[Retest]:
     """Where tables share column names, a reading's file name says which table it repeats."""
     tags = [table.tag for table in tables if table.tag and not table.tag.isdigit()]
     by_tag: dict[str, list[AlignedTable]] = {}
@@ -43,7 +43,7 @@ def retests(reading: Reading, tables: Sequence[AlignedTable]) -> list["Retest"]:
 
 
 def retested(
-    columns: Sequence[Column], tests: Sequence["Retest"], least: float
+    columns: Sequence[Column], tests: Sequence[Retest], least: float
 ) -> tuple[list[Column], dict[str, float], list[Finding]]:
     """The columns with features of an ICC under `least` set aside, the others' ICCs, and counts."""
     features = [column for column in columns if column.reason is None] if tests else []

@@ -83,7 +83,7 @@ class OutcomeColumns:
     def event_name(self) -> str | None:
         return self.encoding.event_column
 
-    def within(self, kept: Flags) -> "OutcomeColumns":
+    def within(self, kept: Flags) -> OutcomeColumns:
         event = None if self.event is None else self.event[kept]
         return replace(self, rows=self.rows[kept], y=self.y[kept], event=event)
 

@@ -42,7 +42,7 @@ def name_words(name: str) -> str:
     return " ".join(WORD.findall(spaced.replace("#", " no").lower()))
 
 
-def vendor_columns(table: "Table") -> Iterator[tuple[int, str]]:
+def vendor_columns(table: Table) -> Iterator[tuple[int, str]]:
     """Each column that a known tool writes beside its measurements, and what it is."""
     names = table.names
     for vendor in VENDORS:

@@ -66,7 +66,7 @@ class Regression(NamedTuple):
         share = np.where(new > 1e-8 * n, useful / np.maximum(new, 1e-8), 0)
         return np.asarray(betainc(freedom / 2, width / 2, np.maximum(1 - share, 0)))
 
-    def with_column(self, column: Floats) -> "Regression":
+    def with_column(self, column: Floats) -> Regression:
         new = column - self.basis @ (column @ self.basis)
         new /= np.linalg.norm(new)
         left = self.unexplained - np.outer(new, new @ self.unexplained)

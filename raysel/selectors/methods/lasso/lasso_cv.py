@@ -37,7 +37,8 @@ class LassoCVMethod(Method):
         patients = Patients(training.outcome.labels, training.groups)
         folds = patients.parts(self.n_folds, np.random.default_rng(training.seed))
         columns = range(training.outcome.width)
-        scores = np.max([cross_validated(training, folds, column) for column in columns], axis=0)
+        each = np.array([cross_validated(training, folds, column) for column in columns])
+        scores = each.max(axis=0)
         return ranked(scores, int(np.count_nonzero(scores > 0)))
 
 

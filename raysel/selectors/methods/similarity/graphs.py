@@ -21,7 +21,7 @@ class Graph(NamedTuple):
     weights: Floats
     degrees: Floats
 
-    def scaled(self, factors: Floats) -> "Graph":
+    def scaled(self, factors: Floats) -> Graph:
         """With each row and column multiplied by its factor. The degrees stay as they were."""
         return self._replace(weights=self.weights * factors[:, None] * factors[self.neighbours])
 

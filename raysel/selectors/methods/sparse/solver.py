@@ -24,7 +24,7 @@ class Penalty(NamedTuple):
     fusion: float = 0.0
 
     @classmethod
-    def plain(cls, lasso: Floats) -> "Penalty":
+    def plain(cls, lasso: Floats) -> Penalty:
         return cls(lasso, np.empty((0, len(lasso)), dtype=np.int64), np.empty(0))
 
 
