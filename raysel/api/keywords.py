@@ -26,7 +26,7 @@ class SearchKeywords(TypedDict, total=False):
     target: str
     labels: File
     outcome: Literal["classes", "multiclass", "continuous", "survival"]
-    follow_up: str
+    follow_up: Columns
     positive: str | int | bool | Sequence[str | int]
     classes: str | Sequence[str | int]
     id: str

@@ -34,7 +34,7 @@ class Encoding:
     indicators: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     event_column: str | None = None
     event_coding: Mapping[str, bool] = field(default_factory=dict)  # value -> is an event
-    follow_up_column: str | None = None  # has the times that the target lacks
+    follow_up_columns: tuple[str, ...] = ()  # with the times that the target lacks
     long: tuple[str, ...] = ()  # the columns of names and of values, if the table was a long one
 
     def column_of(self, variable: str) -> str:
@@ -47,7 +47,7 @@ class Encoding:
     def restricted(self, variables: Iterable[str]) -> Self:
         """What a model of these variables needs."""
         names = set(variables)
-        columns = {*map(self.column_of, names), self.event_column, self.follow_up_column}
+        columns = {*map(self.column_of, names), self.event_column, *self.follow_up_columns}
         return replace(
             self,
             codings={name: coding for name, coding in self.codings.items() if name in columns},
@@ -75,6 +75,6 @@ class Encoding:
             {name: (column, level) for name, (column, level) in stored["indicators"].items()},
             stored.get("event_column"),
             stored.get("event_coding", {}),
-            stored.get("follow_up_column"),
+            tuple(stored.get("follow_up_columns", ())),
             tuple(stored.get("long", ())),
         )

@@ -51,6 +51,7 @@ class Code(StrEnum):
     PROTEIN_GROUPS = auto()
     TURNED = auto()
     WIDENED = auto()
+    UNREAD_VALUES = auto()
     REPLICATES = auto()
     EVENTS_COMBINED = auto()
     EVENTS_KEPT = auto()
@@ -66,6 +67,7 @@ class Code(StrEnum):
     UNIT = auto()
     BELOW_LIMIT = auto()
     ABOVE_LIMIT = auto()
+    GUESSED_LIMIT = auto()
 
     # Patients.
     SAME_ID = auto()

@@ -38,8 +38,8 @@ class Reading(BaseModel):
     tables: Files = Field((), description="feature tables; several are joined or stacked")
     target: Text | None = Field(None, description="the outcome column; for survival, the time")
     event: Text | None = Field(None, description="for survival, the column that marks events")
-    follow_up: Text | None = Field(
-        None, description="for survival, a column with the times that --target lacks"
+    follow_up: Names = Field(
+        (), description="for survival, columns with the times that --target lacks"
     )
     outcome: Literal["classes", "multiclass", "continuous", "survival"] | None = Field(
         None, description="the kind of outcome, if it is not plain; multiclass fits one model"

@@ -40,7 +40,7 @@ def test_event_codings(coding, load):
     assert (dataset.kind, dataset.features) == ("survival", ("a", "b", "c"))
     assert_array_equal(dataset.y, TIME)
     assert_array_equal(dataset.event, EVENT)
-    assert any("--positive 1" in check for check in dataset.checks) == (coding == (1, 2))
+    assert any("--positive '1'" in check for check in dataset.checks) == (coding == (1, 2))
 
 
 @pytest.mark.parametrize(

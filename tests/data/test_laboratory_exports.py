@@ -74,6 +74,34 @@ def test_a_new_patient_may_come_in_a_long_table(wide):
     assert_allclose(cohort.X, wide[["IL3", "IL1"]][:1])
 
 
+def test_a_long_file_is_read_for_any_of_its_assays(wide, save):
+    path = save(melted(wide).sort_values("SampleID", kind="stable"))
+    assert load_cohort(None, Reading(tables=path), Needs(["IL5"])).X.shape == (30, 1)
+
+
+def test_only_replicates_are_averaged(wide, load):
+    long = melted(wide).replace({"IL7": "Na"})
+    visits = pd.concat(
+        [long.assign(AVISIT="Baseline"), long.assign(AVISIT="Later", NPX=-long["NPX"])]
+    )
+    dataset = load(visits)
+    assert dataset.features[-1] == "Na"
+    assert_allclose(dataset.X[:30, -8:], wide[list(PROTEINS)])
+    failed_wells = pd.concat([melted(wide), melted(wide)[::7].assign(NPX=999)])
+    assert_is_the_table(load(failed_wells), wide)
+
+
+def test_wide_tables_with_a_long_tables_words_stay(load):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"age": random.integers(30, 70, 200), "gene": ["BRCA1", "BRCA2"] * 100})
+    table[["level", "a", "b"]] = random.normal(size=(200, 3))
+    table["target"] = random.choice(["yes", "no"], 200)
+    for variant in (table, table.assign(patient=np.arange(200) // 2)):
+        assert len(load(variant, target="target").y) == 200
+    scans = table.assign(Sequence=["T1", "T2"] * 100).rename(columns={"a": "Intensity mean"})
+    assert "Intensity mean" in load(scans, target="target").features
+
+
 def test_visits_are_no_long_table(load):
     random = np.random.default_rng(0)
     table = pd.DataFrame(

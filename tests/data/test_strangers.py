@@ -47,6 +47,11 @@ def test_two_visits_of_the_same_patients_stay_together(load):
     assert count(load(first, second, stack=True)) == 60
 
 
+def test_one_patient_on_two_scanners(load):
+    table = patients(60).assign(patient=[*range(1, 31)] * 2, scanner=["GE"] * 30 + ["Canon"] * 30)
+    assert count(load(table)) == count(load(table, id="patient", site="scanner")) == 30
+
+
 def small_sites(name, shift):
     table = patients(160)
     table.iloc[:, :6] += np.repeat(np.random.default_rng(1).normal(0, shift, (40, 6)), 4, axis=0)

@@ -45,6 +45,7 @@ def needs_of(dataset):
         ("DMFS_days", "spread", 30.44),
         ("time_to_metastasis", "metastasis", 1),
         ("LRC", "failed_locally", 1),
+        ("LRC_days", "LRC", 30.44),
         ("Zeit bis Rezidiv", "Befund", 1 / 12),
     ],
 )
@@ -72,7 +73,16 @@ def test_a_strong_baseline_predictor_is_no_status(load):
 
 
 @pytest.mark.parametrize(
-    "name", ["disease_free", "no_recurrence", "DiseaseFree", "rezidivfrei", "without event"]
+    "name",
+    [
+        "disease_free",
+        "no_recurrence",
+        "DiseaseFree",
+        "rezidivfrei",
+        "without event",
+        "zensiert",
+        "survival",
+    ],
 )
 @pytest.mark.parametrize("marks", [("yes", "no"), ("1", "0")])
 def test_a_column_that_marks_an_absence_stops(name, marks, load):
@@ -100,6 +110,24 @@ def test_labels_do_not_hide_a_files_codes(ending, positive, load, tmp_path):
     assert_is_the_outcome(dataset, frame)
     as_codes = load_cohort(frame, Reading(**OUTCOME), needs_of(dataset))
     assert_array_equal(as_codes.event, frame["died"])
+
+
+@pytest.mark.parametrize(
+    ("name", "marks"),
+    [
+        ("status", ["Recurrence: no", "Recurrence: yes"]),
+        ("recurrence", ["Alive without recurrence", "Alive with recurrence", "Dead of disease"]),
+    ],
+)
+def test_labels_that_could_be_read_either_way_stop(name, marks, load):
+    table = sheet()[0].drop(columns="died").assign(**{name: np.resize(marks, 140)})
+    with pytest.raises(InputError, match="not plain which values"):
+        load(table, target="months", event=name)
+
+
+def test_a_code_that_nothing_explains_is_called_a_guess(load):
+    table = sheet()[0].rename(columns={"died": "graft"})
+    assert "add --positive '0'" in load(table, target="months", event="graft").checks[0]
 
 
 @pytest.mark.parametrize("positive", ["1,3", [1, 3]])
@@ -147,6 +175,27 @@ def test_times_that_cannot_be_found_stop_the_study(load, advised):
     assert_is_the_outcome(load(table, **outcome, follow_up="x"), frame)
     unclear = as_gdc_has_it(frame, last="followup_time")
     assert_is_the_outcome(advised("follow-up", unclear, **outcome), frame)
+    with pytest.raises(InputError, match="Fill in their time"):
+        load(table.assign(PFS_days=sheet()[1]), **outcome)
+
+
+def test_the_day_of_death_overrules_the_last_visit(load):
+    frame = sheet()[0]
+    visits = np.where(frame["died"], frame["months"] / 2, frame["months"])
+    table = as_gdc_has_it(frame).assign(days_to_last_follow_up=visits)
+    for target in ("days_to_last_follow_up", "days_to_death"):
+        assert_is_the_outcome(load(table, target=target, event="vital_status"), frame)
+
+
+def test_follow_up_for_a_relapse_ends_at_death_or_the_last_visit(advised):
+    frame, times, happened = sheet()
+    happened = happened * (np.arange(140) % 2)
+    times = np.where(happened, times, frame["months"])
+    table = as_gdc_has_it(frame).assign(
+        relapse=happened, days_to_relapse=np.where(happened, times, np.nan)
+    )
+    dataset = advised("follow-up", table, target="days_to_relapse", event="relapse")
+    assert_allclose(dataset.y, times)
 
 
 @pytest.mark.parametrize("last", [99, 999])
@@ -176,6 +225,11 @@ def test_start_stop_rows_become_one_for_each_patient(names, load):
     dataset = load(in_intervals(frame, names), target=names[1], event="died")
     assert_is_the_outcome(dataset, frame)
     assert_allclose(dataset.X, frame[list(MARKERS)])
+
+
+def test_a_baseline_value_at_entry_is_no_start(load):
+    table = sheet()[0].rename(columns={"months": "days_to_exit"}).assign(ecog_at_entry=[0, 1] * 70)
+    assert "ecog_at_entry" in load(table, target="days_to_exit", event="died").features
 
 
 def test_start_stop_rows_that_cannot_be_joined_stop(load):

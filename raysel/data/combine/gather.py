@@ -33,7 +33,7 @@ def gather(
     wanted = [reading.target] if reading.target and not reading.labels else []
     wanted += [*needed[:1], *needed[-1:]]
     tables = _read(reading, next(iter(wanted), None)) if in_memory is None else [in_memory]
-    tables = [widened(by_sample(table), reading, needed) for table in tables]
+    tables = [widened(by_sample(table, reading), reading, needed) for table in tables]
     must_be_long = reading.long not in ((), ("none",)) and not needed
     if must_be_long and not any(table.has(Code.WIDENED) for table in tables):
         raise InputError(f"No table has both columns of --long {','.join(reading.long)}.")

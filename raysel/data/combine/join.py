@@ -168,7 +168,7 @@ def _drop_agreeing_rows(
 
     Returns the ids of which it does not, each with a column that differs.
     """
-    names = (reading.target, reading.event, reading.follow_up, reading.group, reading.site)
+    names = (reading.target, reading.event, *reading.follow_up, reading.group, reading.site)
     used = [labels.table.find(name) for name in names if name]
     used += [at for name in (*reading.clinical, *reading.adjust) for at in labels.matching(name)]
     columns = {at: as_labels(labels.text(at)) for at in used if at is not None}

@@ -46,6 +46,10 @@ def _header_row(head: Sequence[Sequence[str]], source: str, wanted: str | None) 
         # Where features are in rows, the outcome is a row's name below the patients' ids.
         is_below_ids = at > full[0] and _names_each(list(head[full[0]][1:]))
         cells = head[at][1:] if is_below_ids else head[at]
+        # In a long table, a feature's name stands beside its values, below the header.
+        has_numbers = [any(map(NUMBER.fullmatch, head[row])) for row in (full[0], at)]
+        if has_numbers == [False, True] and filled[full[0]] >= filled[at]:
+            continue
         if str(wanted).lower() in map(str.lower, map(str.strip, cells)):
             return at
     for at, below in pairwise(rows):

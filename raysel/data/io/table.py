@@ -22,6 +22,7 @@ from raysel.data.io.cells import (
     parse_texts,
 )
 from raysel.data.profile import TableProfile
+from raysel.data.values.spellings import limit_of
 from raysel.errors import InputError
 from raysel.spreadsheet import unescaped
 
@@ -199,7 +200,9 @@ class Table:
             row = strays.min()
             cell = self.text(column)[row]
             problem = "is not a number. Correct or empty the cell, or name it with --missing"
-            if AMBIGUOUS.fullmatch(cell):
+            if limit_of(cell):
+                problem = "does not say where the assay's range ends. Write it as in <0.5 or >200"
+            elif AMBIGUOUS.fullmatch(cell):
                 problem = (
                     "may hold a decimal mark or a thousands separator. "
                     "Save the file with decimal points and no thousands separators"

@@ -3,32 +3,35 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from raysel.arrays import Flags, Ints
 from raysel.data.findings import Code, found
-from raysel.data.io.cells import folded
+from raysel.data.io.cells import Texts, are_dates, as_levels, folded, label_number
 from raysel.data.io.table import Table, check_size, clean_names, words_by_column
+from raysel.data.numbering import counts_from_one
 from raysel.data.patients.groups import crossed, numbered
-from raysel.data.patients.ids import id_columns
+from raysel.data.patients.ids import IdKind, id_columns
 from raysel.data.reading import Reading
+from raysel.data.values.missing import outlying_codes
 from raysel.data.wording import some
 from raysel.data.words import ids
 from raysel.data.words.vocabulary import VOCABULARY
 from raysel.errors import InputError
 
-NAME_WORDS, VALUE_WORDS = (
-    VOCABULARY["layouts"][key].split() for key in ("long_name", "long_value")
+NAME_WORDS, INSTRUMENT_WORDS, GENERAL_WORDS = (
+    VOCABULARY["layouts"][key].split() for key in ("long_name", "long_reading", "long_value")
 )
+VALUE_WORDS = [*INSTRUMENT_WORDS, *GENERAL_WORDS]
 OCCASION = re.compile(r"(\w+ )?(time|date|day|week|month|tissue|condition|treatment)s?( \w+)?")
 MOST_COLUMNS = 40
 FEWEST_SAMPLES = 4
 FEWEST_NAMED, FEWEST_UNNAMED = 2, 6  # features, if their column's name is plain or is not
 LEAST_FILLED = 0.5  # of the grid of samples and features
 MOST_REPLICATES = 4  # on average
+AS_FILLED = 0.8  # of the grid as it was, once a column has divided its samples
 
 
 class Grid(NamedTuple):
@@ -48,13 +51,18 @@ def widened(table: Table, reading: Reading, needed: Sequence[str] = ()) -> Table
         return _as_asked(table, reading)
     if len(table.names) > MOST_COLUMNS or (needed and table.positions.keys() >= set(needed)):
         return table
+    roles = {table.find(name) for name in (reading.target, reading.event, reading.site) if name}
     for name_column, is_plain in _name_columns(table, needed):
         grid = _grid(table, name_column, reading, 1 if needed else FEWEST_SAMPLES)
-        if grid is None or not (varying := _varying(table, grid)):
+        if name_column in roles or grid is None or not (varying := _varying(table, grid)):
             continue
         named = [at for word in VALUE_WORDS for at in varying if _letters(table, at) == word]
+        is_an_export = bool(named) and _letters(table, named[0]) in INSTRUMENT_WORDS
+        # More measurements side by side than names: such as a row before and after a treatment.
+        if len(varying) > len(table.profile[name_column].values) and not is_an_export:
+            continue
         if len(varying) == 1 or (is_plain and named):
-            return _pivoted(table, grid, (named or varying)[0])
+            return _pivoted(table, grid, (named or varying)[0], reading)
         if is_plain:
             name, values = table.names[name_column], [table.names[at] for at in varying]
             raise InputError(
@@ -74,7 +82,7 @@ def _as_asked(table: Table, reading: Reading) -> Table:
     grid = _grid(table, name_column, reading, fewest=1, least_filled=0)
     if grid is None:
         raise InputError(f"No column of {table.source} names the samples. Name it with --id.")
-    return _pivoted(table, grid, value_column)
+    return _pivoted(table, grid, value_column, reading)
 
 
 def _name_columns(table: Table, needed: Sequence[str]) -> Iterator[tuple[int, bool]]:
@@ -101,37 +109,68 @@ def _grid(
     least_filled: float = LEAST_FILLED,
 ) -> Grid | None:
     """The finest id of which most values meet most features, with what else tells rows apart."""
-    features = numbered(table.text(name_column))
-    names = len(table.profile[name_column].values)
+    feature_names = _as_written(table, name_column)
+    features, names = numbered(feature_names), len(set(feature_names) - {""})
     if len(table) < fewest * names * least_filled or not names:
         return None
-    named_id = table.find(reading.id) if reading.id else None
-    named_samples = [
-        at for at in table.profile.coded if table.profile[at].wording.startswith("sample")
-    ]
-    candidates = {*id_columns(table), *named_samples, 0} if named_id is None else {named_id}
     grids = []
-    for column in sorted(candidates - {name_column}):
+    for column in sorted(_sample_columns(table, reading) - {name_column}):
         samples = numbered(table.text(column))
-        if crossed(samples, features).max() + 1 < len(table):
-            samples = reduce(crossed, _occasions(table, reading, name_column), samples)
-        is_known = (table.text(column) != "") & (table.text(name_column) != "")
-        count = len(set(samples[is_known].tolist()))
-        cells = len(set(crossed(samples, features)[is_known].tolist()))
-        is_grid = cells >= max(least_filled * count * names, count + 1)
-        if count >= fewest and is_grid and is_known.sum() <= MOST_REPLICATES * cells:
+        is_known = (table.text(column) != "") & (feature_names != "")
+        count, cells = _counts(samples, features, is_known)
+        if count < fewest or cells < max(least_filled * count * names, count + 1):
+            continue
+        if cells < is_known.sum():
+            samples = _by_occasion(table, reading, Grid(name_column, samples, features), is_known)
+            cells = _counts(samples, features, is_known)[1]
+        if is_known.sum() <= MOST_REPLICATES * cells:
             grids.append((cells, Grid(name_column, np.where(is_known, samples, -1), features)))
     return max(grids, key=lambda each: each[0])[1] if grids else None
 
 
-def _occasions(table: Table, reading: Reading, name_column: int) -> Iterator[Ints]:
-    """Rows of two visits, dates or outcomes are no replicates."""
+def _sample_columns(table: Table, reading: Reading) -> set[int]:
+    """None, if each row is another patient's."""
+    if reading.id and (named := table.find(reading.id)) is not None:
+        return {named}
+    kinds, profile = id_columns(table), table.profile
+    patients = [profile[column] for column, kind in kinds.items() if kind is IdKind.PATIENT]
+    if any(len(patient.values) == len(table) for patient in patients):
+        return set()
+    columns = {*kinds, *(at for at in profile.coded if _letters(table, at) == "samplename")}
+    is_label = profile[0].is_label if profile[0].is_text else counts_from_one(profile[0].numbers)
+    return columns | {0} if is_label else columns
+
+
+def _counts(samples: Ints, features: Ints, rows: Flags) -> tuple[int, int]:
+    """The samples in these rows, and the cells of the grid that they fill."""
+    return len(set(samples[rows].tolist())), len(set(crossed(samples, features)[rows].tolist()))
+
+
+def _by_occasion(table: Table, reading: Reading, grid: Grid, rows: Flags) -> Ints:
+    """Rows of two visits, dates or outcomes are no replicates, and become two samples."""
     roles = {folded(name) for name in (reading.target, reading.event) if name}
-    for column in range(len(table.names)):
+    samples = grid.samples
+    for column in set(range(len(table.names))) - {grid.name_column}:
         profile = table.profile[column]
-        is_occasion = ids.ROW_NAME.fullmatch(profile.wording) or OCCASION.fullmatch(profile.wording)
-        if column != name_column and (is_occasion or folded(profile.name) in roles):
-            yield np.unique(profile.texts, return_inverse=True)[1]
+        is_named = ids.ROW_NAME.fullmatch(profile.wording) or OCCASION.fullmatch(profile.wording)
+        is_plain = is_named or folded(profile.name) in roles or are_dates(profile.texts)
+        if not (is_plain or profile.is_text):
+            continue
+        divided = crossed(samples, np.unique(profile.texts, return_inverse=True)[1])
+        (count, cells), (new_count, new_cells) = (
+            _counts(codes, grid.features, rows) for codes in (samples, divided)
+        )
+        # Each visit has most of the features, and each well only one.
+        if new_cells > cells and (is_plain or new_cells / new_count >= AS_FILLED * cells / count):
+            samples = divided
+    return samples
+
+
+def _as_written(table: Table, column: int) -> Texts:
+    """Among the names of features, Na is sodium and no gap."""
+    written = [cell.strip() if isinstance(cell, str) else "" for cell in table.cells(column)]
+    texts = table.text(column)
+    return np.where(texts == "", np.array(written, dtype=object), texts)
 
 
 def _varying(table: Table, grid: Grid) -> list[int]:
@@ -148,12 +187,12 @@ def _varying(table: Table, grid: Grid) -> list[int]:
 
 
 def _is_constant(table: Table, column: int, groups: Ints, rows: Flags) -> bool:
-    texts = table.text(column)
+    texts = as_levels(table.text(column)) if table.profile[column].is_text else table.text(column)
     rows = rows & (texts != "")
     return len(set(zip(groups[rows], texts[rows], strict=True))) == len(set(groups[rows]))
 
 
-def _pivoted(table: Table, grid: Grid, value_column: int) -> Table:
+def _pivoted(table: Table, grid: Grid, value_column: int, reading: Reading) -> Table:
     is_known = grid.samples >= 0
     rows = np.flatnonzero(is_known)
     samples, features = (numbered(codes[rows].tolist()) for codes in (grid.samples, grid.features))
@@ -161,12 +200,17 @@ def _pivoted(table: Table, grid: Grid, value_column: int) -> Table:
     check_size(table.source, *shape)
 
     values = table.block(rows, np.array([value_column]))[:, 0]
-    is_number = ~np.isnan(values)
+    codes = [code for _, code, _ in outlying_codes(table, [value_column])]
+    codes += [code for item in reading.missing if (code := label_number(item)) is not None]
+    is_code = np.isin(values, codes)
+    is_number = ~np.isnan(values) & ~is_code
     sums, counts = np.zeros(shape), np.zeros(shape)
     np.add.at(sums, (samples[is_number], features[is_number]), values[is_number])
     np.add.at(counts, (samples[is_number], features[is_number]), 1)
     numbers = np.where(counts > 0, sums / counts.clip(1), np.nan)
-    # A word such as Undetermined stands where no replicate gave a number.
+    # A code, or a word such as Undetermined, stands where no replicate gave a number.
+    is_code &= counts[samples, features] == 0
+    numbers[samples[is_code], features[is_code]] = values[is_code]
     written = np.full(shape, "", dtype=object)
     is_word = table.words.get(value_column, np.zeros(len(table), dtype=bool))[rows]
     written[samples[is_word], features[is_word]] = table.text(value_column)[rows[is_word]]
@@ -180,7 +224,7 @@ def _pivoted(table: Table, grid: Grid, value_column: int) -> Table:
         and (shape[0] == 1 or len(table.profile[column].values) > 1)
     ]
     described = _first_filled(table, about_samples, rows, samples)
-    names = table.text(grid.name_column)[rows[np.unique(features, return_index=True)[1]]]
+    names = _as_written(table, grid.name_column)[rows[np.unique(features, return_index=True)[1]]]
     start = len(about_samples)
 
     def cells(column: int) -> Iterable[object]:
@@ -191,6 +235,8 @@ def _pivoted(table: Table, grid: Grid, value_column: int) -> Table:
 
     name, value = table.names[grid.name_column], table.names[value_column]
     findings = [*table.findings, found(Code.WIDENED, name=name, value=value, features=len(names))]
+    if unread := [table.names[at] for at in _varying(table, grid) if at != value_column]:
+        findings.append(found(Code.UNREAD_VALUES, *unread))
     if replicated := int((counts > 1).sum()):
         findings.append(found(Code.REPLICATES, count=replicated))
     kept = dict(enumerate(about_samples))

@@ -8,6 +8,7 @@ import pandas as pd
 from raysel.data.findings import Code, found
 from raysel.data.io.frames import table_from_memory
 from raysel.data.io.table import Table
+from raysel.data.reading import Reading
 
 NAME_COLUMNS = ("Sequence", "Protein IDs", "Majority protein IDs")
 # What stands before a sample's name, from the best normalised to the least.
@@ -17,10 +18,12 @@ FLAGS = ("Reverse", "Potential contaminant", "Contaminant", "Only identified by 
 FLAGGED_NAMES = ("CON__", "REV__")
 
 
-def by_sample(table: Table) -> Table:
+def by_sample(table: Table, reading: Reading) -> Table:
     """A row for each sample, if it is such a table."""
     name_column = next((table.positions[n] for n in NAME_COLUMNS if n in table.positions), None)
-    if name_column is None:
+    if name_column is None or reading.transpose is False or reading.target in table.positions:
+        return table
+    if not table.profile[name_column].is_varied:  # such as the Sequence of an MRI scan
         return table
     for prefix in QUANTITIES:
         samples = {

@@ -16,6 +16,7 @@ from raysel.data.words.vocabulary import vendor_columns
 MARKS = ("redcap_event_name", "redcap_repeat_instrument")
 LABELLED_MARKS = ("Event Name", "Repeat Instrument")  # the second column, if exported with labels
 FORM_COLUMNS = (MARKS[1], LABELLED_MARKS[1])
+MAIN_FORM = 0.8  # of all fields
 
 
 def with_events_combined(
@@ -57,7 +58,7 @@ def _side_forms(
 ) -> set[int]:
     """The fields of repeating forms, such as medication, that the study is not about.
 
-    It is about a form that holds a `wanted` column, or most of all the `fields`.
+    It is about a form that holds a `wanted` column, or nearly all the `fields`.
     """
     form_column = next((table.positions[n] for n in FORM_COLUMNS if n in table.positions), None)
     if form_column is None:
@@ -71,6 +72,6 @@ def _side_forms(
             for name in names
             for pattern in wanted
         )
-        if not is_wanted and len(columns) < fields / 2:
+        if not is_wanted and len(columns) < MAIN_FORM * fields:
             left_out |= set(columns)
     return left_out

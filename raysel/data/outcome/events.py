@@ -1,17 +1,18 @@
 """Which rows ended in the event. A wrong guess here would invert the study, so doubt stops it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
 from raysel.arrays import Flags, Floats
 from raysel.data.encoding import Encoding
+from raysel.data.findings import Code, Finding, found
 from raysel.data.io.cells import as_labels, folded, same_label
 from raysel.data.kinds import MAX_CLASSES
 from raysel.data.sampling import rank_shift
 from raysel.data.schema.named import Variable
 from raysel.data.wording import some
-from raysel.data.words import labels
+from raysel.data.words import follow_up, labels
 from raysel.errors import InputError
 
 FEWEST_AT_THE_END, SHARE_AT_THE_END = 5, 0.1  # rows with the last time, where follow-up closed
@@ -63,6 +64,16 @@ def check_not_inverted(
         f"The rows in which {event.name!r} is {marks} {sign}, as censored rows do. If {others} is "
         f"the event, add --positive {others!r}. If {marks} is, add --positive {marks!r}."
     )
+
+
+def guessed_event(event: Variable, coding: Mapping[str, bool]) -> Iterator[Finding]:
+    """Unless the labels or the column's name say which of two values is the event."""
+    is_named = labels.names_an_event(event.name) or follow_up.names_status(event.name)
+    are_flags = all(map(labels.is_code, coding)) and coding != labels.R_STATUS
+    is_plain = labels.name_an_event(coding) or (is_named and are_flags)
+    if not is_plain and sorted(coding.values()) == [False, True]:
+        other, mark = sorted(coding, key=coding.__getitem__)
+        yield found(Code.GUESSED_EVENT, event.name, event=mark, other=other)
 
 
 def _as_in_training(event: Variable, values: set[str], trained: Encoding) -> dict[str, bool]:

@@ -14,7 +14,7 @@ from raysel.data.words.vocabulary import name_words
 from raysel.errors import InputError
 
 SAMPLE_ROWS = 200
-FEWEST_LINKS = 3  # different times at which one row stops and another starts
+FEWEST_LINKS = 4  # rows that start where another stopped
 MOSTLY = 0.8
 ONE_ROW_EACH = "Give one row for each patient, with the time from the start of their follow-up."
 
@@ -70,9 +70,11 @@ def _continue_each_other(starts: Floats, stops: Floats, is_later: Flags) -> bool
     """Whether the later rows mostly start where the row before them stopped."""
     later = np.flatnonzero(is_later[1:]) + 1
     is_link = starts[later] == stops[later - 1]
-    return len(set(starts[later][is_link])) >= FEWEST_LINKS and bool(is_link.mean() >= MOSTLY)
+    return bool(is_link.sum() >= FEWEST_LINKS and is_link.mean() >= MOSTLY)
 
 
 def _are_so_named(start: str, stop: str) -> bool:
-    starts, stops = name_words(start).split(), name_words(stop).split()
-    return follow_up.START.among(starts) and follow_up.STOP.among(stops)
+    """Such as age_at_entry and age_at_exit, which differ in just that."""
+    starts, stops = set(name_words(start).split()), set(name_words(stop).split())
+    is_start = all(word in follow_up.START or word in follow_up.TIME for word in starts - stops)
+    return is_start and follow_up.START.among(starts) and follow_up.STOP.among(stops)

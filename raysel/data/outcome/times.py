@@ -1,6 +1,6 @@
 """Each row's time and event, with no patient lost for having been censored."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -11,18 +11,18 @@ from raysel.data.combine.join import Joined
 from raysel.data.encoding import Coding, Encoding
 from raysel.data.findings import Code, Finding, found
 from raysel.data.io.cells import are_dates, as_labels
-from raysel.data.outcome.events import check_not_inverted, event_coding
+from raysel.data.outcome.events import check_not_inverted, event_coding, guessed_event
 from raysel.data.reading import Reading
 from raysel.data.schema.named import Named, Variable, find_variable
 from raysel.data.values.cells import cell_findings, with_cells_read
 from raysel.data.wording import counted, some
-from raysel.data.words import follow_up, labels
+from raysel.data.words import follow_up
 from raysel.data.words.vocabulary import name_words
 from raysel.errors import InputError
 
 FEWEST_LOST = 4  # rows
 UNEVEN, MOSTLY = 0.2, 0.5  # by how much more one group lacks its time than the other
-HARDLY_ANY = 0.05
+HARDLY_ANY, NEARLY_ALL = 0.05, 0.9
 
 
 class Survival(NamedTuple):
@@ -54,20 +54,16 @@ def times_and_events(
     reader = _TimeReader(reading, trained or Encoding(), events, marks != "", {}, [])
     times = reader.read(target)
 
-    loss = reader.loss(times)
-    other = named.variables.get(Code.FOLLOW_UP)
-    if other is None and loss.excess > MOSTLY:
-        other = _other_times(joined, target, loss, reader)
-    if other is not None:
-        times = reader.completed(target, times, other)
-        loss = reader.loss(times)
-    findings = [*reader.findings, *_uneven_loss(target, loss)]
+    others = named.follow_up or _other_times(joined, target, times, reader)
+    times = reader.completed(target, times, others)
+    findings = [*reader.findings, *_uneven_loss(target, reader.loss(times))]
     if reading.positive is None and (trained is None or coding != trained.event_coding):
         check_not_inverted(event, coding, times, events)
-        if coding == labels.R_STATUS:
-            findings.append(found(Code.GUESSED_EVENT, event.name))
-    encoding = Encoding(reader.codings, {}, event.name, coding, other.name if other else None)
-    return Survival(times, events, encoding, tuple(findings))
+        findings += guessed_event(event, coding)
+    names = tuple(other.name for other in others)
+    return Survival(
+        times, events, Encoding(reader.codings, {}, event.name, coding, names), tuple(findings)
+    )
 
 
 @dataclass(frozen=True)
@@ -110,63 +106,97 @@ class _TimeReader:
         censored = times[self.has_status & ~self.events]
         return bool((~np.isnan(censored)).sum() <= HARDLY_ANY * len(censored))
 
-    def completed(self, target: Variable, times: Floats, other: Variable) -> Floats:
-        others = self.read(other)
-        # A last visit is not when a patient died, but the day of death overrules a last visit.
-        if self.are_of_events_alone(others):
-            taken = ~np.isnan(others) & (self.events | np.isnan(times))
-        else:
-            taken = ~np.isnan(others) & np.isnan(times) & ~self.events
-        count = int((taken & (times != others)).sum())
-        self.findings.append(
-            found(Code.TIMES_COMPLETED, other.name, target=target.name, count=count)
-        )
-        return np.where(taken, others, times)
+    def completed(self, target: Variable, times: Floats, others: Sequence[Variable]) -> Floats:
+        completed = self.filled(times, [self.read(other) for other in others])
+        if others:
+            count = int((~np.isnan(completed) & (completed != times)).sum())
+            names = (other.name for other in others)
+            self.findings.append(
+                found(Code.TIMES_COMPLETED, *names, target=target.name, count=count)
+            )
+        return completed
+
+    def filled(self, times: Floats, others: Sequence[Floats]) -> Floats:
+        """A last visit is not when a patient died, but the day of death overrules a last visit."""
+        is_lacking = np.isnan(times) & self.has_status & ~self.events
+        for other in others:
+            if self.are_of_events_alone(other):
+                times = np.where(self.events & ~np.isnan(other), other, times)
+            else:
+                times = np.where(is_lacking, np.fmax(times, other), times)
+        return times
 
 
 def _other_times(
-    joined: Joined, target: Variable, loss: Loss, reader: _TimeReader
-) -> Variable | None:
-    """The one column that plainly holds the times that the target lacks."""
-    trained = reader.trained.follow_up_column
-    if trained and joined.copies(trained):
-        return find_variable(joined, trained, Code.FOLLOW_UP)
-    fitting = {}
-    for aligned in joined.all_tables:
-        for column, name in enumerate(aligned.table.names):
-            if name == target.name or not _names_a_time(name):
-                continue
-            times = aligned.numbers(column)
-            has_them = (times[loss.rows] >= 0).mean() > MOSTLY
-            if has_them and (not loss.are_events or reader.are_of_events_alone(times)):
-                fitting[name] = follow_up.unit_of(name)
-    names = [name for name, unit in fitting.items() if unit == follow_up.unit_of(target.name)]
-    if len(names) > 1:
-        contacts = [
-            name for name in names if follow_up.LAST_CONTACT.among(name_words(name).split())
+    joined: Joined, target: Variable, times: Floats, reader: _TimeReader
+) -> list[Variable]:
+    """The columns that plainly hold the times that the target lacks. Less plain ones stop it."""
+    names = [name for name in reader.trained.follow_up_columns if joined.copies(name)]
+    if not names and (reader.loss(times).excess > UNEVEN or _names_a_contact(target.name)):
+        columns = {
+            name: aligned.numbers(column)
+            for aligned in joined.all_tables
+            for column, name in enumerate(aligned.table.names)
+            if name != target.name and (_names_a_contact(name) or follow_up.names_time(name))
+        }
+        # What often comes before the event, and is no visit, is another endpoint.
+        columns = {
+            name: other
+            for name, other in columns.items()
+            if _names_a_contact(name)
+            or (other < times).mean() <= HARDLY_ANY
+            or _names_a_contact(target.name)
+        }
+        unit = follow_up.unit_of(target.name)
+        alike = {
+            name: values for name, values in columns.items() if follow_up.unit_of(name) == unit
+        }
+        names = _plain_sources(alike, times, reader)
+        loss = reader.loss(reader.filled(times, [columns[name] for name in names]))
+        unsure = [
+            name
+            for name in columns
+            if (columns[name][loss.rows] >= 0).sum() > MOSTLY * loss.rows.sum()
         ]
-        names = contacts or names
-    if len(names) == 1:
-        return find_variable(joined, names[0], Code.FOLLOW_UP)
-    if fitting:
-        raise InputError(
-            f"{_lacking(target, loss)} Their time may be in {some(map(repr, fitting))}. Name one "
-            f"that has the unit of the target, as in --follow-up {next(iter(names or fitting))!r}."
-        )
-    return None
+        if unsure and loss.excess > (UNEVEN if names else MOSTLY):
+            advice = ",".join([*names, min(unsure, key=lambda name: name not in alike)])
+            raise InputError(
+                f"{_lacking(target, loss)} Their time may be in {some(map(repr, unsure))}. Name "
+                "the columns that end their follow-up, in the target's unit, as in "
+                f"--follow-up {advice!r}."
+            )
+    return [find_variable(joined, name, Code.FOLLOW_UP) for name in names]
 
 
-def _names_a_time(name: str) -> bool:
+def _plain_sources(columns: Mapping[str, Floats], times: Floats, reader: _TimeReader) -> list[str]:
+    """The one time that just the events have; or the last contacts of the censored."""
+    loss = reader.loss(times)
+    if loss.excess > UNEVEN and not loss.are_events:
+        return [
+            name
+            for name, other in columns.items()
+            if (other[loss.rows] >= 0).any()
+            and (_names_a_contact(name) or np.isnan(other + times).all())
+        ]
+    of_events = [
+        name
+        for name, other in columns.items()
+        if reader.are_of_events_alone(other)
+        and (other[reader.events] >= 0).sum() > NEARLY_ALL * reader.events.sum()
+    ]
+    return of_events if len(of_events) == 1 else []
+
+
+def _names_a_contact(name: str) -> bool:
     words = name_words(name).split()
-    is_contact = follow_up.LAST_CONTACT.among(words) and follow_up.TIME.among(words)
-    return is_contact or follow_up.names_time(name)
+    return follow_up.LAST_CONTACT.among(words) and follow_up.TIME.among(words)
 
 
 def _uneven_loss(target: Variable, loss: Loss) -> Iterator[Finding]:
     if loss.excess > MOSTLY:
         raise InputError(
             f"{_lacking(target, loss)} A study without them would be wrong. Fill in their time, or "
-            "name the column that has it with --follow-up."
+            "name the columns that have it with --follow-up."
         )
     if loss.excess > UNEVEN:
         yield found(Code.UNEVEN_TIMES, target=target.name, share=loss.share, group=_group(loss))

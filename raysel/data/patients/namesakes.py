@@ -8,10 +8,12 @@ import numpy as np
 
 from raysel.arrays import Ints
 from raysel.data.combine.aligned import AlignedTable
-from raysel.data.io.cells import Texts
+from raysel.data.io.cells import Texts, label_number
 from raysel.data.numbering import counts_from_one
 from raysel.data.patients.groups import numbered
 from raysel.data.patients.similarity import measured_ranks
+from raysel.data.profile import are_few
+from raysel.data.sampling import midranks
 
 SERIAL = re.compile(r"(\D*)(\d{1,9})")
 FEWEST_PAIRS = 20  # fewer outcomes may agree, or disagree, by chance
@@ -41,17 +43,24 @@ def namesakes(
     left, right = _pairs(ids, scopes)
     if len(left) < FEWEST_TO_COMPARE:
         return Namesakes.UNCLEAR
-    codes = numbered(outcomes)
     ranks = measured_ranks(tables, ())
     for scope in set(scopes):
         ranks[scopes == scope] -= ranks[scopes == scope].mean(axis=0)
     likeness = _above_chance(lambda rows: float((ranks[left] * ranks[rows]).sum()), right)
     if len(left) < FEWEST_PAIRS:
         return Namesakes.SAME_PEOPLE if likeness > PLAINLY_ALIKE else Namesakes.UNCLEAR
-    agreement = _above_chance(lambda rows: float((codes[left] == codes[rows]).sum()), right, 1)
+    agreement = _outcomes_agree(outcomes, left, right)
     if max(likeness, agreement) > PLAINLY_ALIKE:
         return Namesakes.SAME_PEOPLE
     return Namesakes.STRANGERS if max(likeness, agreement) < NOT_ALIKE else Namesakes.UNCLEAR
+
+
+def _outcomes_agree(outcomes: Texts, left: Ints, right: Ints) -> float:
+    codes, numbers = numbered(outcomes), np.array(list(map(label_number, outcomes)), np.float64)
+    if np.isnan(numbers).mean() > 0.5 or are_few(len(set(outcomes)), len(outcomes)):
+        return _above_chance(lambda rows: float((codes[left] == codes[rows]).sum()), right, 1)
+    ranks = midranks(np.nan_to_num(numbers, nan=np.nanmedian(numbers)))
+    return _above_chance(lambda rows: float(ranks[left] @ ranks[rows]), right)
 
 
 def _pairs(ids: Texts, scopes: Texts) -> tuple[Ints, Ints]:

@@ -19,6 +19,7 @@ from raysel.data.patients.repeats import Repeats, RepeatSearch
 from raysel.data.reading import Reading
 from raysel.data.schema.named import Named
 from raysel.data.words import ids
+from raysel.data.words.vocabulary import name_words
 from raysel.errors import InputError
 
 MOST_EMPTY = 0.2  # of an id's rows; one written on a first row alone would let the others leak
@@ -64,7 +65,7 @@ def find_patients(joined: Joined, reading: Reading, named: Named, guess: bool = 
     group = named.variables.get(Code.GROUP)
     is_settled = group is not None or reading.group == "none" or not guess
     named_by_user = is_settled or bool(reading.id)
-    search = _search(joined, named)
+    search, hospitals = _search(joined, named)
     keys = {} if group is None else {group.name: group.texts}
     columns, findings = set(), []
     for aligned in joined.all_tables if guess or reading.id else ():
@@ -79,7 +80,7 @@ def find_patients(joined: Joined, reading: Reading, named: Named, guess: bool = 
             # An anonymiser may have given everyone one id; the user's own choice then stands.
             if len(set(texts) - {""}) <= (2 if named_by_user else 0):
                 continue
-            if (sites := _sites_that_number_apart(texts, search)) is not None:
+            if (sites := _sites_that_number_apart(texts, hospitals, search)) is not None:
                 texts = extended(texts, sites)
                 findings.append(found(Code.NUMBERED_APART, scope="site", key=name))
             keys[name] = texts
@@ -91,7 +92,8 @@ def find_patients(joined: Joined, reading: Reading, named: Named, guess: bool = 
     return Patients(keys, frozenset(columns), found_repeats, tuple(findings), named_by_user)
 
 
-def _search(joined: Joined, named: Named) -> RepeatSearch:
+def _search(joined: Joined, named: Named) -> tuple[RepeatSearch, list[Texts]]:
+    """And the sites that could each number their patients, which scanners do not."""
     outcome, site = named.variables.get(Code.OUTCOME), named.variables.get(Code.SITE)
     outcomes = np.full(len(joined), "", dtype=object) if outcome is None else outcome.texts
     sites = {
@@ -104,7 +106,14 @@ def _search(joined: Joined, named: Named) -> RepeatSearch:
     }
     with_a_role = [place for place, code in named.codes.items() if code is not Code.DROPPED]
     taken = {*with_a_role, *named.forced, *sites}
-    return RepeatSearch(joined, outcomes, taken, [site.texts] if site else list(sites.values()))
+    by_name = {aligned.names[column]: texts for (aligned, column), texts in sites.items()}
+    by_name = {site.name: site.texts} if site else by_name
+    hospitals = [
+        texts
+        for name, texts in by_name.items()
+        if not ids.EQUIPMENT.among(name_words(name).split())
+    ]
+    return RepeatSearch(joined, outcomes, taken, list(by_name.values())), hospitals
 
 
 def _may_number_patients(aligned: AlignedTable, column: int) -> bool:
@@ -149,11 +158,13 @@ def _names_sites(
     return are_serial(texts)
 
 
-def _sites_that_number_apart(keys: Texts, search: RepeatSearch) -> Texts | None:
+def _sites_that_number_apart(
+    keys: Texts, hospitals: list[Texts], search: RepeatSearch
+) -> Texts | None:
     """The rows' sites, if each has a patient 1 and those are plainly strangers."""
-    if not (search.sites and repeats(keys) and are_serial(keys)):
+    if not (hospitals and repeats(keys) and are_serial(keys)):
         return None
-    for sites in search.sites:
+    for sites in hospitals:
         if namesakes(keys, sites, search.outcomes, search.joined.tables) is Namesakes.STRANGERS:
             return sites
     return None

@@ -53,6 +53,22 @@ def _times_like_the_outcome(view: View, times: Floats) -> Iterator[int]:
         is_one_sided = min((other < times).mean(), (other > times).mean()) <= 1 - NEARLY_ALL
         if is_one_sided and len(set(times[other == times])) >= FEWEST_ROWS:
             yield column
+    # In another unit, only a name says which columns to try.
+    for column, name in enumerate(view.table.names):
+        if follow_up.unit_of(name) and (ratios := _ratios(view.numbers(column), times)) is not None:
+            alike = times[np.abs(ratios - 1) <= ROUNDING]
+            are_many = len(set(alike)) >= max(FEWEST_ROWS, OFTEN * len(set(times)))
+            if are_many and alike.max() > 2 * alike.min() and not (ratios > 1 + OFTEN).any():
+                yield column
+
+
+def _ratios(other: Floats, times: Floats) -> Floats | None:
+    """Another time over the outcome's, in the unit that makes the latest of them equal."""
+    is_usable = (other > 0) & (times > 0)
+    if is_usable.sum() < FEWEST_ROWS:
+        return None
+    ratios = np.where(is_usable, other / np.where(is_usable, times, 1), np.nan)
+    return np.asarray(ratios / np.nanquantile(ratios, 1 - OFTEN))
 
 
 def _statuses(view: View, late: set[int], is_event: bool) -> Iterator[int]:
@@ -69,8 +85,11 @@ def _statuses(view: View, late: set[int], is_event: bool) -> Iterator[int]:
     if is_event:
         yield from (at for at in states if follow_up.names_endpoint(names[at]))
     for time in unsure if is_event else ():
-        if paired := [at for at in states if follow_up.are_a_pair(names[time], names[at])]:
-            yield from (time, *paired)
+        values = view.numbers(time)
+        for at in (at for at in states if follow_up.are_a_pair(names[time], names[at])):
+            has_its_gaps = _tells_apart(states[at], ~np.isnan(values), np.isnan(values))
+            if has_its_gaps or _goes_with(view, states[at], values):
+                yield from (time, at)
     for time in times:
         values = view.numbers(time)
         ends = _ends_before_the_outcome(view, values)
@@ -97,13 +116,9 @@ def _ends_before_the_outcome(view: View, other: Floats) -> tuple[Flags, Flags] |
     outcome = view.outcome
     if outcome is None or outcome.event is None:
         return None
-    is_usable = (other > 0) & (outcome.y > 0)
-    if is_usable.sum() < FEWEST_ROWS:
+    if (ratios := _ratios(other, outcome.y)) is None:
         return None
-    ratios = np.where(is_usable, other / np.where(is_usable, outcome.y, 1), np.nan)
-    unit = np.nanquantile(ratios, 1 - OFTEN)
-    is_same = np.abs(ratios / unit - 1) <= ROUNDING
-    return ratios / unit < 1 - 5 * ROUNDING, is_same & ~outcome.event
+    return ratios < 1 - 5 * ROUNDING, (np.abs(ratios - 1) <= ROUNDING) & ~outcome.event
 
 
 def _tells_apart(marks: Floats, rows: Flags, others: Flags) -> bool:

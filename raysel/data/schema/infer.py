@@ -165,7 +165,8 @@ class Inference:
         flagged = dict.fromkeys(self.patients.columns - forced, Code.ID)
         for finding in view.outcome.findings if view.outcome else ():
             if finding.code in (Code.TIMES_COMPLETED, Code.INTERVALS_JOINED):
-                flagged |= dict.fromkeys(self.joined.copies(finding.columns[0]), Code.FOLLOW_UP)
+                for name in finding.columns:
+                    flagged |= dict.fromkeys(self.joined.copies(name), Code.FOLLOW_UP)
         return judged_columns(
             view,
             _in_table({**flagged, **self.named.codes}, aligned),

@@ -47,7 +47,8 @@ class Variable:
 
 @dataclass(frozen=True, eq=False)
 class Named:
-    variables: Mapping[Code, Variable]  # the outcome, event, follow-up, group and site
+    variables: Mapping[Code, Variable]  # the outcome, event, group and site
+    follow_up: Sequence[Variable]
     clinical: Sequence[Place]
     adjust: Sequence[Place]
     codes: Mapping[Place, Code]  # all that the above, an id or --drop keeps from the features
@@ -63,7 +64,6 @@ def find_named(joined: Joined, reading: Reading, given: Given) -> Named:
     names = {
         Code.OUTCOME: reading.target,
         Code.EVENT: reading.event,
-        Code.FOLLOW_UP: reading.follow_up,
         Code.GROUP: None if reading.group == "none" else reading.group,
         Code.SITE: reading.site,
     }
@@ -71,6 +71,9 @@ def find_named(joined: Joined, reading: Reading, given: Given) -> Named:
         if name:
             variables[code] = variables.get(code) or find_variable(joined, name, code)
             codes = dict.fromkeys(joined.copies(name), code) | codes
+    follow_up = [find_variable(joined, name, Code.FOLLOW_UP) for name in reading.follow_up]
+    for name in reading.follow_up:
+        codes = dict.fromkeys(joined.copies(name), Code.FOLLOW_UP) | codes
     if Code.OUTCOME in given and reading.target:
         variables[Code.OUTCOME] = replace(variables[Code.OUTCOME], name=reading.target)
 
@@ -85,7 +88,7 @@ def find_named(joined: Joined, reading: Reading, given: Given) -> Named:
         if (name := aligned.names[column]) in reading.feature:
             role = role_of(codes[aligned, column])
             raise InputError(f"--feature cannot take {name!r}: it is the {role}.")
-    return Named(variables, clinical, adjust, codes, forced)
+    return Named(variables, follow_up, clinical, adjust, codes, forced)
 
 
 def find_variable(joined: Joined, name: str, code: Code) -> Variable:

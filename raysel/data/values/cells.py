@@ -10,6 +10,8 @@ from raysel.data.findings import Code, Finding, found
 from raysel.data.values.limits import doubtful_gaps, with_limits
 from raysel.data.values.missing import asked_codes, huge_codes, outlying_codes, with_gaps
 
+NEARLY_ALL, MANY = 0.9, 0.2  # shares of rows
+
 
 def with_cells_read(
     aligned: AlignedTable,
@@ -36,7 +38,11 @@ def with_cells_read(
     for column, code, may_be_cap in outlying_codes(table, guessed):
         if (column, code) in stated or stand_ins.get(column, {}).get("above") == code:
             continue
-        if censored is not None and code > 0 and censored[aligned.numbers(column) == code].all():
+        if (
+            censored is not None
+            and code > 0
+            and _closes_follow_up(aligned.numbers(column) == code, censored)
+        ):
             aligned = _keeping(aligned, column, code, Code.CENSORED_AT_CODE)
         elif may_be_cap and censored is None:
             aligned = _keeping(aligned, column, code, Code.POSSIBLE_CAP)
@@ -68,6 +74,10 @@ def cell_findings(columns: Iterable[tuple[str, Place]]) -> Iterator[Finding]:
         yield found(code, *named, written=words, example=f"{named[0]}={words[0]}")
     if units:
         yield found(Code.UNIT, described=units)
+
+
+def _closes_follow_up(has_code: Flags, censored: Flags) -> bool:
+    return bool(censored[has_code].mean() >= NEARLY_ALL and has_code[censored].mean() >= MANY)
 
 
 def _keeping(aligned: AlignedTable, column: int, code: float, why: Code) -> AlignedTable:

@@ -20,6 +20,7 @@ CODES: dict[Side, Code] = {"below": Code.BELOW_LIMIT, "above": Code.ABOVE_LIMIT}
 FEWEST_VALUES = 8  # different ones; fewer are a grade or a stage, which has no detection limit
 PLAINLY = 3.0  # log likelihood ratio
 WIDE_RANGE = 5  # highest over lowest, as concentrations have and ages or weights do not
+PERCENT = 100
 CYCLES = (5, 50)  # of a qPCR run
 
 
@@ -28,7 +29,7 @@ def doubtful_gaps(
 ) -> Iterator[tuple[int, MissingCodes]]:
     """Words such as ND, in the columns where they mean "not done" and not "not detected"."""
     for column in sorted(table.words.keys() & columns):
-        if table.profile[column].is_text:
+        if table.profile[column].is_text and column not in known:
             continue
         limits = _limits(table, column)
         for side in {limit.side for limit in limits.values() if limit and limit.is_doubtful}:
@@ -66,6 +67,9 @@ def with_limits(
                 values |= {text: stand_ins[side] for text in words if not limits[text].number}
             remark = found(CODES[side], written=tuple(words))
             remarks[column] = (*remarks.get(column, ()), remark)
+        if column not in known:
+            doubtful = [text for text, limit in limits.items() if limit.is_doubtful]
+            remarks[column] += tuple(found(Code.GUESSED_LIMIT, written=text) for text in doubtful)
         read = np.array([values.get(text, np.nan) for text in profile.texts])
         numbers = np.where(np.isnan(read), table.numbers[:, column], read)
         changed[column] = numbers, table.words[column] & np.isnan(read)
@@ -113,6 +117,8 @@ def _is_cut_off(numbers: Floats, side: Side, doubtful: int, outside: int) -> boo
     """Whether the numbers lack their end on this side, as if the `doubtful` cells lay there."""
     if len(set(numbers)) < FEWEST_VALUES:
         return False
+    if side == "below" and numbers.max() <= PERCENT and not (numbers % 1).any():
+        return False  # a score or a share, such as Ki-67
     sign = 1 if side == "below" else -1
     scales = [numbers, np.log(numbers)] if numbers.min() > 0 else [numbers]
 

@@ -22,6 +22,7 @@ ROW = rf"{REGION}|series|visit|session|scan|time ?point|reader"
 ROW_NAME = re.compile(rf"({ROW})( \w+)?")
 ROW_KEY = re.compile(rf"({ROW})( ({TAG}|name))?")
 SITE, BESIDE_SITE = Words("sites", "site"), Words("sites", "beside")
+EQUIPMENT = Words("sites", "equipment")
 SEX, NUMBER_WORD = Words("ids", "sex"), Words("ids", "tag")
 SHARED = re.compile(r"\b(site|cent(er|re)|scanner|batch|cohort|group|class|label)\b")
 ROW_COUNTER = re.compile(

@@ -12,7 +12,7 @@ NEGATIVE, POSITIVE, EVENT, NO_EVENT, REVERSED = (
     *(Words("labels", name) for name in ("negative", "positive", "event", "no_event")),
     Words("follow_up", "reversed"),
 )
-ABSENCE = Words("follow_up", "absence")
+ABSENCE, STATUS = Words("follow_up", "absence"), Words("follow_up", "status")
 R_STATUS = {"1": False, "2": True}  # as R's survival package has it
 DENIALS = VOCABULARY["labels"]["denial"].split()
 PAIRS = {tuple(pair.split()) for pair in VOCABULARY["labels"]["pairs"]}
@@ -76,7 +76,9 @@ def event_coding(
     # In progression_free_event, "free" belongs to the endpoint's name.
     deciding = [word for word in words if not (word.endswith("free") and words[-1] == "event")]
     is_reversible = REVERSED.among(words) or ABSENCE.among(deciding)
+    is_reversible |= "survival" in words and not (STATUS.among(words) or EVENT.among(words))
     coding = {value: _names_event(value) for value in sorted(values)}
+    coding |= {value: None for value in coding if not coding[value] and _affirms(value, words)}
     if is_reversible and len(values) == 2 and set(coding.values()) == {None}:
         raise InputError(
             f"In a column called {column!r}, {max(values)!r} could mean an event or its absence. "
@@ -96,7 +98,7 @@ def event_coding(
     elif len(values) == len(meanings) == 2 and all(label_number(v) is None for v in values):
         other = True not in meanings  # such as censored and transplant
         coding = {value: other if known is None else known for value, known in coding.items()}
-    if None in coding.values():
+    if None in coding.values() or (len(values) > 1 and all(coding.values())):
         several = ", or several, as in --positive A,B" if len(values) > 2 else ""
         raise InputError(
             f"It is not plain which values of {column!r} are events: "
@@ -105,9 +107,15 @@ def event_coding(
     return {value: bool(is_event) for value, is_event in coding.items()}
 
 
+def _affirms(value: str, column_words: list[str]) -> bool:
+    """Whether a label has the event that its column is named after: alive with recurrence."""
+    words = name_words(value).split()
+    return EVENT.among(set(words) & set(column_words)) and not ABSENCE.among(words)
+
+
 def _names_event(value: str) -> bool | None:
     words = name_words(value).split()
-    is_denied = any(word in ("no", "not", "non", "without") for word in words) or (
+    is_denied = any(word in ("no", "not", "non", "never", "without") for word in words) or (
         value.startswith(tuple(denial for denial in DENIALS if not denial.isascii()))
     )
     if EVENT.among(words[:1]) and not NO_EVENT.among(words[1:2]) and not value.startswith("non"):
