@@ -17,11 +17,11 @@ from raysel.data.dataset import Dataset
 from raysel.data.load import load_datasets
 from raysel.data.reading import Reading
 from raysel.outcomes import outcome_class
-from raysel.study.external import external
-from raysel.study.plan import plan_study
-from raysel.study.run import run_study
-from raysel.study.runner import Runner
-from raysel.study.settings import Settings
+from raysel.study.planning.plan import plan_study
+from raysel.study.planning.settings import Settings
+from raysel.study.scheduler import Runner
+from raysel.study.stages import run_study
+from raysel.validation.external import external
 
 KINDS = ("classes", "multiclass", "continuous", "survival")
 TARGETS = ("Target", "Class", "class", "y", "time")

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from raysel.backends.machine import Node
 from raysel.errors import InputError
-from raysel.study.memory import memory_needed
-from raysel.study.plan import Plan
+from raysel.study.planning.memory import memory_needed
+from raysel.study.planning.plan import Plan
 
 GIB = 2**30
 

@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Self
 from raysel.backends import open_backend, runs_on_cluster
 from raysel.backends.base import Backend
 from raysel.backends.threads import one_thread
-from raysel.study.settings import Settings
+from raysel.study.planning.settings import Settings
 from raysel.tracking.tracker import MODEL_WITHHELD, Tracker
 
 if TYPE_CHECKING:
     from raysel.api.results import Result, Results
-    from raysel.study.plan import Plan
+    from raysel.study.planning.plan import Plan
 
 # Heavy modules are imported where they are needed, so that workers and MLflow can start first.
 
@@ -69,7 +69,7 @@ class Session:
     def backend(self) -> Backend:
         wanted = self.execution
         backend = open_backend(
-            wanted.backend, wanted.workers, wanted.address, ["raysel.study.work"]
+            wanted.backend, wanted.workers, wanted.address, ["raysel.study.trials.worker"]
         )
         return self.resources.enter_context(backend)
 
@@ -92,7 +92,7 @@ class Session:
 
     def _check_memory(self, plans: Sequence[Plan]) -> None:
         from raysel.api.capacity import check_cluster_memory
-        from raysel.study.memory import check_memory
+        from raysel.study.planning.memory import check_memory
 
         on_cluster = runs_on_cluster(self.execution.backend, self.execution.address)
         nodes = self.backend.nodes() if on_cluster else []
@@ -152,8 +152,8 @@ class Session:
     def _computed(self, plan: Plan, folder: Path | None) -> Result:
         from raysel.api.results import Result
         from raysel.storage.folder import journal_in
-        from raysel.study.run import run_study
-        from raysel.study.runner import Runner
+        from raysel.study.scheduler import Runner
+        from raysel.study.stages import run_study
 
         self.listener.started(plan)
         if folder:  # while this process only waits for its workers

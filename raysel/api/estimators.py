@@ -18,7 +18,7 @@ from raysel.data.io.cells import same_label
 from raysel.data.reading import Reading
 from raysel.errors import InputError
 from raysel.outcomes.targets import is_survival
-from raysel.study.settings import Design, validated
+from raysel.study.planning.settings import Design, validated
 
 
 class _Signature(TransformerMixin, BaseEstimator):  # type: ignore[misc]

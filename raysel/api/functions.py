@@ -15,7 +15,7 @@ from raysel.api.results import Result, Results, names_files
 from raysel.data.load import datasets_from_memory, load_datasets, log_reading
 from raysel.errors import InputError
 from raysel.storage.stored import read_result
-from raysel.study.settings import Settings, search_settings, validated
+from raysel.study.planning.settings import Settings, search_settings, validated
 
 PerRow = ArrayLike | str | None  # a value for each row, or a column's name
 

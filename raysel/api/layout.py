@@ -11,8 +11,8 @@ from pathlib import Path
 from raysel import __version__
 from raysel.errors import InputError
 from raysel.storage.folder import TRACKING_KEY, check_folder, check_unused, locked, replace_text
-from raysel.study.execution import RUNS_FOLDER
-from raysel.study.plan import Plan
+from raysel.study.planning.execution import RUNS_FOLDER
+from raysel.study.planning.plan import Plan
 
 INDEX = "studies.json"
 

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 from raysel.data.dataset import Dataset
 from raysel.data.reading import Reading
 from raysel.errors import InputError
-from raysel.study.jobs import MOST_NAMED_FILES, Job, stem
-from raysel.study.settings import Settings
+from raysel.study.planning.jobs import MOST_NAMED_FILES, Job, stem
+from raysel.study.planning.settings import Settings
 
 if TYPE_CHECKING:
-    from raysel.study.plan import Plan
+    from raysel.study.planning.plan import Plan
 
 
 def study_name(settings: Settings) -> str:
@@ -23,7 +23,7 @@ def study_name(settings: Settings) -> str:
 
 
 def plans_for(settings: Settings, datasets: Sequence[Dataset]) -> list[Plan]:
-    from raysel.study.plan import plan_study
+    from raysel.study.planning.plan import plan_study
 
     name, several = study_name(settings), len(datasets) > 1
     pairs = [" vs ".join(data.classes[::-1]) for data in datasets]

@@ -15,8 +15,8 @@ from raysel.errors import InputError
 from raysel.models.frozen import Model
 from raysel.outcomes.targets import is_survival, outcome_of_target
 from raysel.report.answer import answer, caveats
-from raysel.study.result import StoredResult
-from raysel.study.settings import Design, validated
+from raysel.study.planning.settings import Design, validated
+from raysel.study.result.stored import StoredResult
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -70,7 +70,7 @@ class Result(StoredResult):
         `auc`, `c_index` or `r2`, and that kind's further figures.
         """
         from raysel.report.external_text import warnings
-        from raysel.study.external import external
+        from raysel.validation.external import external
 
         if is_survival(target):
             outcome: Any = outcome_of_target(target)

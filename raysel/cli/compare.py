@@ -3,7 +3,7 @@
 import argparse
 
 from raysel.cli.flags import add_settings, typed_settings
-from raysel.study.settings import Settings
+from raysel.study.planning.settings import Settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

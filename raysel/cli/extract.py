@@ -18,8 +18,8 @@ from raysel.data.imaging.subjects import find_subjects
 from raysel.data.reading import comma_separated
 from raysel.data.wording import counted, some
 from raysel.errors import InputError
-from raysel.study.execution import Execution
-from raysel.study.settings import validated
+from raysel.study.planning.execution import Execution
+from raysel.study.planning.settings import validated
 
 if TYPE_CHECKING:
     from raysel.data.imaging.atlas import Atlas

@@ -11,7 +11,7 @@ from raysel.data.dataset import Dataset
 from raysel.data.findings import Code
 from raysel.data.reading import Reading
 from raysel.data.wording import counted, set_aside_lines, some
-from raysel.study.settings import validated
+from raysel.study.planning.settings import validated
 
 NAMES_SHOWN = 4
 

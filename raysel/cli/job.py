@@ -6,7 +6,7 @@ import time
 from raysel.cli.terminal import say
 from raysel.remote import submission
 from raysel.remote.client import ADDRESS_HELP, FINISHED, Cluster
-from raysel.study.execution import RUNS_FOLDER
+from raysel.study.planning.execution import RUNS_FOLDER
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

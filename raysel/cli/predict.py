@@ -11,8 +11,8 @@ from raysel.cli.terminal import printable, say
 from raysel.data.reading import Reading
 from raysel.errors import InputError
 from raysel.spreadsheet import write_csv
-from raysel.study.jobs import stem
-from raysel.study.settings import Design, validated
+from raysel.study.planning.jobs import stem
+from raysel.study.planning.settings import Design, validated
 
 HEADERS = (b"id,probability,class", b"id,class,probability_", b"id,prediction", b"id,risk,")
 
@@ -41,7 +41,7 @@ def run(arguments: argparse.Namespace) -> None:
     from raysel.cli.show import show_validation
     from raysel.report.external_text import without_signature
     from raysel.storage.stored import read_result
-    from raysel.study.external import external
+    from raysel.validation.external import external
 
     reading, out = typed_settings(arguments, Reading), arguments.out
     if not (tables := reading.pop("tables", None)):

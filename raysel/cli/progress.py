@@ -12,7 +12,7 @@ from raysel.cli.terminal import console, printable, say
 
 if TYPE_CHECKING:
     from raysel.api.results import Result
-    from raysel.study.plan import Plan
+    from raysel.study.planning.plan import Plan
 
 SECONDS_BETWEEN_LINES = 5
 

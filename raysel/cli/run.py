@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from raysel.cli.flags import add_settings, typed_settings
-from raysel.study.jobs import JobFile, load_job
+from raysel.study.planning.jobs import JobFile, load_job
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

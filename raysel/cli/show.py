@@ -9,7 +9,7 @@ from raysel.report.answer import answer, caveats
 from raysel.report.comparison import remark, size_of
 from raysel.report.signature import role
 from raysel.report.wording import counted, interval, metric_name, number, short
-from raysel.study.external import External
+from raysel.validation.external import External
 
 MOST_METHODS, MOST_REFERENCES, MOST_FAILURES = 5, 3, 3
 MOST_FEATURES, MOST_PARTS, LONGEST_NAME = 20, 5, 44

@@ -11,8 +11,8 @@ from raysel.cli.interrupts import exit_now
 from raysel.cli.progress import Terminal
 from raysel.cli.terminal import say
 from raysel.remote.owners import when_cluster_ends
-from raysel.study.jobs import Job
-from raysel.study.settings import Settings, validated
+from raysel.study.planning.jobs import Job
+from raysel.study.planning.settings import Settings, validated
 
 
 def run_settings(values: Mapping[str, Any]) -> None:

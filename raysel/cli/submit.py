@@ -10,8 +10,8 @@ from raysel.remote import submission
 from raysel.remote.bundle import Bundle, bundle, sources
 from raysel.remote.calls import HeadCall, entrypoint
 from raysel.remote.client import ADDRESS_HELP, Cluster
-from raysel.study.execution import Execution
-from raysel.study.jobs import Job, load_job
+from raysel.study.planning.execution import Execution
+from raysel.study.planning.jobs import Job, load_job
 from raysel.tracking.location import without_password
 
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from raysel.cli.flags import add_settings, typed_settings
 from raysel.cli.terminal import say
 from raysel.errors import InputError
-from raysel.study.execution import Execution
-from raysel.study.settings import validated
+from raysel.study.planning.execution import Execution
+from raysel.study.planning.settings import validated
 from raysel.tracking.location import is_server, runs_link, tracking_location, without_password
 from raysel.tracking.tracker import Tracker
 

@@ -10,14 +10,14 @@ from raysel.cli.flags import add_settings, typed_settings
 from raysel.cli.predict import add_model_arguments
 from raysel.cli.terminal import console, printable, say
 from raysel.errors import InputError
-from raysel.study.execution import Execution
-from raysel.study.jobs import stem
-from raysel.study.settings import validated
+from raysel.study.planning.execution import Execution
+from raysel.study.planning.jobs import stem
+from raysel.study.planning.settings import validated
 from raysel.tracking.tracker import Tracker
 
 if TYPE_CHECKING:
     from raysel.api.results import Result
-    from raysel.study.external import External
+    from raysel.validation.external import External
 
 TRACKING = {"tracking", "tracking_uri", "experiment"}
 
@@ -55,7 +55,7 @@ def _validated(
     from raysel.cli.show import show_validation
     from raysel.report.external_page import check_folder, write_validation
     from raysel.storage.stored import read_result
-    from raysel.study.external import external
+    from raysel.validation.external import external
 
     result = Result.of(read_result(arguments.run, arguments.trust))
     model = result.frozen_model()

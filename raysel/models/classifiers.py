@@ -23,7 +23,7 @@ from raysel.models.predictors import (
 )
 from raysel.models.svm import Svm, Weights, balanced_weights
 from raysel.models.training import TrainingSet, drawn_rows
-from raysel.outcomes.classes import TwoClasses
+from raysel.outcomes.classes.outcome import TwoClasses
 from raysel.resampling.patients import Patients
 
 MOST_PAIRED_ROWS = 5000  # for classifiers that compare all pairs of rows; more are sampled

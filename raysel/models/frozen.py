@@ -17,7 +17,7 @@ from raysel.models.plain import from_plain, to_plain
 from raysel.models.predictors import PREDICTORS, Pickled, Predictor
 from raysel.outcomes import outcome_class
 from raysel.outcomes.base import Link
-from raysel.outcomes.classes import LogOdds
+from raysel.outcomes.classes.outcome import LogOdds
 from raysel.preprocessing.combat import FEWEST_NEW_ROWS, Harmonization
 from raysel.preprocessing.covariates import Terms
 from raysel.preprocessing.recipe import STEPS, Inputs, Recipe

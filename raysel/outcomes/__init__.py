@@ -16,5 +16,5 @@ KINDS = {
 
 
 def outcome_class(kind: str) -> type[Outcome]:
-    found: type[Outcome] = getattr(import_module(f"{__name__}.{kind}"), KINDS[kind])
+    found: type[Outcome] = getattr(import_module(f"{__name__}.{kind}.outcome"), KINDS[kind])
     return found

@@ -7,9 +7,9 @@ import numpy as np
 from raysel.data.kinds import kind_of_numbers
 from raysel.errors import InputError
 from raysel.outcomes.base import Outcome
-from raysel.outcomes.classes import TwoClasses
-from raysel.outcomes.continuous import Continuous
-from raysel.outcomes.multiclass import Multiclass
+from raysel.outcomes.classes.outcome import TwoClasses
+from raysel.outcomes.continuous.outcome import Continuous
+from raysel.outcomes.multiclass.outcome import Multiclass
 
 
 def is_survival(y: Any) -> bool:
@@ -19,7 +19,7 @@ def is_survival(y: Any) -> bool:
 def outcome_of_target(y: Any) -> Outcome:
     sites = np.zeros(len(y), dtype=np.int64)
     if is_survival(y):
-        from raysel.outcomes.survival import Survival
+        from raysel.outcomes.survival.outcome import Survival
 
         fields = sorted((y[name] for name in y.dtype.names), key=lambda f: f.dtype.kind != "b")
         if len(fields) != 2 or fields[0].dtype.kind != "b":

@@ -17,9 +17,9 @@ import tomli_w
 from raysel.data.reading import FILE_SETTINGS, listed
 from raysel.errors import InputError
 from raysel.remote.head import TRACKING_FILE
-from raysel.study.execution import Execution
-from raysel.study.jobs import Job, is_local_path
-from raysel.study.settings import Settings
+from raysel.study.planning.execution import Execution
+from raysel.study.planning.jobs import Job, is_local_path
+from raysel.study.planning.settings import Settings
 from raysel.tracking.location import is_server
 
 UPLOAD_LIMIT = 99 * 2**20  # Ray refuses 100 MiB, and the archive has a little of its own

@@ -12,7 +12,7 @@ from typing import Any
 from raysel.errors import InputError
 from raysel.remote.calls import HeadCall
 from raysel.remote.client import FINISHED, Cluster
-from raysel.study.execution import RUNS_FOLDER
+from raysel.study.planning.execution import RUNS_FOLDER
 
 # A job's id is its bundle's key and a count, so results can be found after the cluster restarts.
 JOB_ID = re.compile(r"(?P<key>\w+-[0-9a-f]{12})-(?P<count>\d+)")

@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator
 
 from raysel.report.wording import class_name, counted, form_for, metric_name, short, signed
-from raysel.study.confirmation import ERROR_RATE
-from raysel.study.result import StoredResult
-from raysel.study.rules import AS_GOOD
-from raysel.study.verdict import Verdict
+from raysel.study.closing.confirmation import ERROR_RATE
+from raysel.study.result.stored import StoredResult
+from raysel.study.result.verdict import Verdict
+from raysel.study.trials.rules import AS_GOOD
 
 NO_SIGNATURE = "No reliable signature was found"
 NAMED = 3

@@ -16,7 +16,7 @@ from raysel.report.cohort import sample_size
 from raysel.report.methods_text import MethodsText
 from raysel.report.signature import model_output
 from raysel.report.wording import listed, metric_name
-from raysel.study.result import StoredResult
+from raysel.study.result.stored import StoredResult
 
 FOR_AUTHORS = "For the authors."
 

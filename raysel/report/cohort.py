@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from raysel.report.blocks import Block, PageTable, Text
 from raysel.report.wording import NOTHING, class_name, counted, form_for, number
-from raysel.study.result import Characteristic, Description, StoredResult
+from raysel.study.result.stored import Characteristic, Description, StoredResult
 
 NOTE = (
     "Median (quartiles), or number (share). Each percentile is the mean of four neighbouring "

@@ -14,7 +14,7 @@ from raysel.report.wording import (
     p_value,
     those_that_hold,
 )
-from raysel.study.result import StoredResult
+from raysel.study.result.stored import StoredResult
 
 Row = dict[Any, Any]
 

@@ -12,7 +12,7 @@ from raysel.metrics.interval import Interval
 from raysel.metrics.survival import risk_by
 from raysel.metrics.validation import net_benefit, patients_among, risk_bins, roc_within, wilson
 from raysel.outcomes.baselines import log_shares
-from raysel.outcomes.survival import Survival
+from raysel.outcomes.survival.outcome import Survival
 from raysel.report.canvas import (
     BLUE,
     GREEN,
@@ -28,9 +28,9 @@ from raysel.report.canvas import (
     title,
 )
 from raysel.report.wording import form_for, interval, number, short
-from raysel.study.predicted import Predicted, held_out, winners_row
-from raysel.study.result import StoredResult
-from raysel.study.validation import class_figures, confusion
+from raysel.study.result.stored import StoredResult
+from raysel.validation.predicted import Predicted, held_out, winners_row
+from raysel.validation.validator import class_figures, confusion
 
 SQUARE: dict[str, Any] = {"xlim": (0, 1), "xticks": [0, 0.5, 1], "yticks": [0, 0.5, 1]}
 HISTOGRAM = 0.2  # its height, below the calibration's zero

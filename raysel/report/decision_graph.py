@@ -24,9 +24,9 @@ from raysel.report.canvas import (
 )
 from raysel.report.wording import metric_name, short
 from raysel.selectors import SUPERVISED, UNSUPERVISED
-from raysel.study.candidates import CLINICAL_ONLY
-from raysel.study.result import StoredResult
-from raysel.study.rules import LEAD
+from raysel.study.planning.candidates import CLINICAL_ONLY
+from raysel.study.result.stored import StoredResult
+from raysel.study.trials.rules import LEAD
 
 MOST_LABELS = 14
 Look = dict[str, Any]

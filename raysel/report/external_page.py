@@ -10,7 +10,7 @@ import pandas as pd
 
 from raysel import __version__
 from raysel.errors import InputError
-from raysel.outcomes.survival import Hazard, Survival
+from raysel.outcomes.survival.outcome import Hazard, Survival
 from raysel.report import external_text
 from raysel.report.blocks import Banner, Block, Figure, PageTable, Section, Text, table_of
 from raysel.report.canvas import styled
@@ -23,9 +23,9 @@ from raysel.report.risk_groups import risk_groups
 from raysel.report.signature import model_output
 from raysel.report.wording import class_name, counted, metric_name, number, p_equals
 from raysel.spreadsheet import write_csv
-from raysel.study.external import LARGE_SHIFT, External, ExternalVerdict
-from raysel.study.result import StoredResult
-from raysel.study.validation import MulticlassValidation, SurvivalValidation
+from raysel.study.result.stored import StoredResult
+from raysel.validation.external import LARGE_SHIFT, External, ExternalVerdict
+from raysel.validation.validator import MulticlassValidation, SurvivalValidation
 
 NUMBERS, COLUMNS = "validation.csv", ("cohort", "figure", "class", "value", "low", "high")
 FILES = (PAGE, NUMBERS, "figures", "tables")

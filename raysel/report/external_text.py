@@ -19,10 +19,10 @@ from raysel.report.wording import (
     signed,
     those_that_hold,
 )
-from raysel.study.external import EMPTY, LARGE_SHIFT, External, ExternalVerdict
-from raysel.study.result import StoredResult
-from raysel.study.validation import ContinuousValidation, SurvivalValidation
-from raysel.study.verdict import Verdict
+from raysel.study.result.stored import StoredResult
+from raysel.study.result.verdict import Verdict
+from raysel.validation.external import EMPTY, LARGE_SHIFT, External, ExternalVerdict
+from raysel.validation.validator import ContinuousValidation, SurvivalValidation
 
 NAMED, FEWEST_PATIENTS = 3, 20
 

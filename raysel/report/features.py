@@ -22,7 +22,7 @@ from raysel.report.canvas import (
     room_for,
 )
 from raysel.report.wording import class_name, short
-from raysel.study.result import StoredResult
+from raysel.study.result.stored import StoredResult
 
 MOST = 30  # rows or columns of one figure
 CELL = 0.19  # inches

@@ -13,8 +13,8 @@ from raysel.report.nomogram import has_nomogram, nomogram
 from raysel.report.risk_groups import kaplan_meier
 from raysel.report.sizes import sizes
 from raysel.report.tree import single_tree, tree
-from raysel.study.predicted import Predicted, held_out
-from raysel.study.result import StoredResult
+from raysel.study.result.stored import StoredResult
+from raysel.validation.predicted import Predicted, held_out
 
 
 class Figures:

@@ -19,8 +19,8 @@ from raysel.report.canvas import (
     room_for,
 )
 from raysel.report.wording import interval, metric_name, short
-from raysel.study.external import LARGE_SHIFT, External
-from raysel.study.result import StoredResult
+from raysel.study.result.stored import StoredResult
+from raysel.validation.external import LARGE_SHIFT, External
 
 MOST_ROWS, ROW = 50, 0.23  # inches
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from raysel.report.wording import listed
-from raysel.study.result import StoredResult
+from raysel.study.result.stored import StoredResult
 
 
 def covariate_gaps(result: StoredResult) -> Iterator[str]:

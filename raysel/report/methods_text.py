@@ -12,12 +12,12 @@ from raysel.report.methods_covariates import confounders, covariate_gaps
 from raysel.report.sources import SOURCES
 from raysel.report.wording import counted, listed, metric_name, p_equals, those_that_hold
 from raysel.selectors import METHODS, method_class
-from raysel.study.candidates import CLINICAL_ONLY
-from raysel.study.confirmation import ERROR_RATE
-from raysel.study.result import StoredResult
-from raysel.study.rules import LEAD, RULES
-from raysel.study.syntax import named
-from raysel.study.verdict import Verdict
+from raysel.study.closing.confirmation import ERROR_RATE
+from raysel.study.planning.candidates import CLINICAL_ONLY
+from raysel.study.planning.syntax import named
+from raysel.study.result.stored import StoredResult
+from raysel.study.result.verdict import Verdict
+from raysel.study.trials.rules import LEAD, RULES
 
 CLIPPED = "features clipped at their training 2.5th and 97.5th percentiles"
 LINEAR_MODELS = {

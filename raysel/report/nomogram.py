@@ -12,11 +12,11 @@ from raysel.arrays import Floats
 from raysel.models.equations import Equation, FormulaVariable, equations, variables
 from raysel.models.formula import rounded
 from raysel.models.frozen import Model
-from raysel.outcomes.classes import LogOdds
-from raysel.outcomes.survival import Hazard
+from raysel.outcomes.classes.outcome import LogOdds
+from raysel.outcomes.survival.outcome import Hazard
 from raysel.report.canvas import BLUE, CHARACTER, Picture, room_for
 from raysel.report.wording import class_name, short
-from raysel.study.result import StoredResult
+from raysel.study.result.stored import StoredResult
 
 MOST_VARIABLES = 30
 MOST_SITES = 25  # with more, only a new site has a scale

@@ -8,8 +8,8 @@ from raysel.report.blocks import Hyperlink, Section, Text, table_of
 from raysel.report.comparison import remark, size_of
 from raysel.report.page import PAGE, write_page
 from raysel.report.wording import capitalised, interval, metric_name, number
-from raysel.study.result import StoredResult
-from raysel.study.verdict import Verdict
+from raysel.study.result.stored import StoredResult
+from raysel.study.result.verdict import Verdict
 
 BACK = Hyperlink("All studies", f"../{PAGE}")
 NO_SIGNATURE = {

@@ -14,7 +14,7 @@ from raysel.report.blocks import Figure, Hyperlink, PageTable, Section
 from raysel.spreadsheet import write_csv
 
 if TYPE_CHECKING:
-    from raysel.study.result import StoredResult
+    from raysel.study.result.stored import StoredResult
 
 PAGE = "report.html"
 

@@ -16,9 +16,9 @@ from raysel.report.wording import (
     number,
     p_equals,
 )
-from raysel.study.predicted import Predicted, winners_row
-from raysel.study.result import StoredResult
-from raysel.study.validation import ClassFigures, class_figures
+from raysel.study.result.stored import StoredResult
+from raysel.validation.predicted import Predicted, winners_row
+from raysel.validation.validator import ClassFigures, class_figures
 
 ESTIMATE = "Estimate (95% interval)"
 ACROSS_SITES = (

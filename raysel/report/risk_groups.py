@@ -5,11 +5,11 @@ from matplotlib.ticker import MaxNLocator
 
 from raysel.arrays import Flags
 from raysel.metrics import survival
-from raysel.outcomes.survival import Survival
+from raysel.outcomes.survival.outcome import Survival
 from raysel.report.canvas import BLUE, RED, Picture, label_axes
 from raysel.report.wording import capitalised, interval, short
-from raysel.study.predicted import Predicted
-from raysel.study.result import StoredResult
+from raysel.study.result.stored import StoredResult
+from raysel.validation.predicted import Predicted
 
 MOST_STEPS = 400
 

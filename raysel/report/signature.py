@@ -9,12 +9,12 @@ from raysel.metrics.interval import Interval
 from raysel.metrics.stability import NEAR_COPY
 from raysel.models.equations import equations
 from raysel.models.formula import readable_formula, rounded
-from raysel.outcomes.survival import Hazard
+from raysel.outcomes.survival.outcome import Hazard
 from raysel.report.blocks import Block, Formula, PageTable, Text, table_of
 from raysel.report.wording import class_name, form_for, interval, listed, p_value, those_that_hold
-from raysel.study.effects import EVENTS_A_VARIABLE
-from raysel.study.result import Effect, SignatureFeature, StoredResult
-from raysel.study.validation import exponential
+from raysel.study.closing.effects import EVENTS_A_VARIABLE
+from raysel.study.result.stored import Effect, SignatureFeature, StoredResult
+from raysel.validation.validator import exponential
 
 MOST_COPIES, MOST_PARTS = 2, 15
 

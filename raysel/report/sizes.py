@@ -2,7 +2,7 @@
 
 from raysel.report.canvas import BLUE, GREY, ORANGE, PALE, RING, Picture, key_entry, label_axes
 from raysel.report.wording import counted, metric_name, short
-from raysel.study.result import StoredResult
+from raysel.study.result.stored import StoredResult
 
 
 def sizes(result: StoredResult) -> Picture:

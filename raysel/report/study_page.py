@@ -14,7 +14,7 @@ from raysel.report.figures import Figures
 from raysel.report.methods_text import MethodsText
 from raysel.report.page import write_page
 from raysel.report.wording import metric_name
-from raysel.study.result import StoredResult
+from raysel.study.result.stored import StoredResult
 
 
 def write_study(result: StoredResult, folder: Path, back: Hyperlink | None) -> None:

@@ -4,7 +4,7 @@ from raysel.models.equations import term_variables, variables
 from raysel.models.predictors import Trees
 from raysel.report.canvas import GREY, Picture, room_for
 from raysel.report.wording import short
-from raysel.study.result import StoredResult
+from raysel.study.result.stored import StoredResult
 
 DEPTH = 5
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 
 from raysel.metrics.interval import Interval
-from raysel.study.result import StoredResult
+from raysel.study.result.stored import StoredResult
 
 NOTHING = "\N{EN DASH}"
 

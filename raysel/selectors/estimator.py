@@ -17,7 +17,7 @@ from raysel.backends import open_backend
 from raysel.errors import InputError
 from raysel.models.training import Rows, Source, TrainingSet
 from raysel.outcomes.base import Outcome
-from raysel.outcomes.classes import TwoClasses
+from raysel.outcomes.classes.outcome import TwoClasses
 from raysel.outcomes.targets import is_survival, outcome_of_target
 from raysel.preprocessing.recipe import Inputs, Preparation, fit_recipe
 from raysel.selectors.method import Method, Selection, ranked

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from raysel import __version__
 from raysel.errors import InputError
 from raysel.study.journal import Journal
-from raysel.study.plan import identity_of
+from raysel.study.planning.plan import identity_of
 
 RESULT, CLAIM, JOURNAL, LOCK, STAGING = (
     "result.json",

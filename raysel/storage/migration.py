@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from raysel.metrics.interval import Interval
-from raysel.study.verdict import Findings, verdict_of
+from raysel.study.result.verdict import Findings, verdict_of
 
 
 def migrated(stored: dict[str, Any]) -> dict[str, Any]:

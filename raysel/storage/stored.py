@@ -15,8 +15,8 @@ from raysel.models.frozen import Model, check_format
 from raysel.spreadsheet import read_csv, write_csv
 from raysel.storage.folder import CLAIM, JOURNAL, RESULT, STAGING, replace_text
 from raysel.storage.migration import migrated
-from raysel.study.fingerprints import Fingerprints
-from raysel.study.result import FORMAT, StoredResult
+from raysel.study.result.fingerprints import Fingerprints
+from raysel.study.result.stored import FORMAT, StoredResult
 
 MODEL, CLINICAL_MODEL = "model.json", "clinical_model.json"
 FINGERPRINTS = "fingerprints.json"

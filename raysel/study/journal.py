@@ -11,7 +11,7 @@ import numpy as np
 
 from raysel.backends.base import UnitResult
 from raysel.kernels.subsets import padded
-from raysel.study.problem import TrialResult, Unit
+from raysel.study.planning.problem import TrialResult, Unit
 
 
 class Journal:

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from raysel.metrics.interval import Interval
-    from raysel.study.external import External
-    from raysel.study.result import StoredResult
+    from raysel.study.result.stored import StoredResult
+    from raysel.validation.external import External
 
 METHOD_METRICS = ("stability", "score", "n_features", "seconds")
 DESCRIBED = ("data_hash", "n_samples", "n_patients", "positive", "best", "confirmed")

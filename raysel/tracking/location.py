@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from raysel.study.execution import RUNS_FOLDER
+from raysel.study.planning.execution import RUNS_FOLDER
 from raysel.tracking.views import STUDIES, view_page
 
 QUIET = {

@@ -13,7 +13,7 @@ from threading import Thread
 from typing import Any, Self
 
 from raysel.backends.threads import ONE_THREAD
-from raysel.study.execution import Execution
+from raysel.study.planning.execution import Execution
 from raysel.tracking.location import (
     QUIET,
     is_server,

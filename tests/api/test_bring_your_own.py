@@ -17,7 +17,7 @@ from sksurv.linear_model import CoxPHSurvivalAnalysis
 import raysel
 from raysel.selectors import TScore
 from raysel.selectors.method import Method, parameters, ranked
-from raysel.study.own_code import fingerprint
+from raysel.study.planning.own_code import fingerprint
 from tests.tables import cohort, planted
 
 

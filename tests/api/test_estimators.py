@@ -11,9 +11,9 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import raysel
 from raysel.api.keywords import Keywords
-from raysel.outcomes.continuous import Continuous
+from raysel.outcomes.continuous.outcome import Continuous
 from raysel.outcomes.targets import outcome_of_target
-from raysel.study.settings import Settings
+from raysel.study.planning.settings import Settings
 from tests.tables import cohort, with_target
 
 QUICK = {"methods": "lasso,stable_signature", "trials": 10}

@@ -83,7 +83,10 @@ def test_help_and_workers_import_nothing_heavy():
     heavy = {"ray", "mlflow", "matplotlib", "pandas", "sklearn"}
     for words in (["--help"], ["compare", "--help"]):
         assert not loaded(f"from raysel.cli import main; main({words})") & {*heavy, "numba"}
-    assert not loaded("import raysel.study.work, raysel.selectors.methods.wrappers.apriori") & heavy
+    assert (
+        not loaded("import raysel.study.trials.worker, raysel.selectors.methods.wrappers.apriori")
+        & heavy
+    )
 
 
 def test_a_selector_beside_the_job_file_runs_on_workers(tmp_path, monkeypatch):

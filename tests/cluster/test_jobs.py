@@ -12,7 +12,7 @@ import pytest
 import requests
 
 from raysel.cli import main
-from raysel.study.memory import MemoryNeed
+from raysel.study.planning.memory import MemoryNeed
 from tests.cluster.gated import FREE_FITS
 from tests.cluster.numbers import numbers
 from tests.processes import family, free_ports, is_running, kill, wait_until
@@ -106,7 +106,7 @@ def test_a_job_is_submitted_stopped_resumed_tracked_and_fetched(
     wait_until(lambda: not any(map(is_running, waiting)))
     (gate / "closed").unlink()
     with monkeypatch.context() as patch:
-        patch.setattr("raysel.study.memory.usable_memory", lambda: 0)  # a small laptop
+        patch.setattr("raysel.study.planning.memory.usable_memory", lambda: 0)  # a small laptop
         printed = raysel("submit", job, "--out", "results")
     token = (cluster.folder / "state" / "mlflow-token").read_text()
     assert "Resuming" in printed

@@ -14,8 +14,8 @@ from raysel.backends.machine import Node
 from raysel.errors import InputError
 from raysel.remote import head, submission
 from raysel.remote.bundle import bundle
-from raysel.study.jobs import load_job
-from raysel.study.memory import memory_needed
+from raysel.study.planning.jobs import load_job
+from raysel.study.planning.memory import memory_needed
 
 
 @pytest.fixture

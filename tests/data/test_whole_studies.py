@@ -14,7 +14,7 @@ import raysel
 from raysel.cli import main
 from raysel.data.reading import Reading
 from raysel.remote.bundle import bundle
-from raysel.study.jobs import load_job
+from raysel.study.planning.jobs import load_job
 
 QUICK = {"methods": "f_score", "n_features": 2, "trials": 4, "backend": "serial", "permutations": 0}
 

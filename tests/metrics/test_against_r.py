@@ -10,7 +10,7 @@ import pytest
 from raysel.metrics.regression import Cox
 from raysel.metrics.survival import log_rank_p, risk_by, status_at
 from raysel.metrics.validation import net_benefit
-from raysel.outcomes.survival import Survival
+from raysel.outcomes.survival.outcome import Survival
 
 FOLDER = Path(__file__).parent / "from_r"
 R, COHORT = json.loads((FOLDER / "figures.json").read_text()), pd.read_csv(FOLDER / "cohort.csv")

@@ -11,7 +11,7 @@ from statsmodels.duration.survfunc import survdiff
 from raysel.metrics.regression import Cox, fit_least_squares, fit_logistic
 from raysel.metrics.survival import greenwood_band, log_rank_p, risk_by, status_at
 from raysel.metrics.validation import net_benefit, roc_within, validation
-from raysel.study.description import percentiles
+from raysel.study.closing.description import percentiles
 
 RANDOM = np.random.default_rng(0)
 N = 150

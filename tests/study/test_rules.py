@@ -5,7 +5,7 @@ import pytest
 
 import raysel
 from raysel.metrics.optimism import performance_luck, stability_luck
-from raysel.study.rules import RULES, Field
+from raysel.study.trials.rules import RULES, Field
 from tests.tables import cohort
 
 

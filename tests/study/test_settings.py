@@ -6,10 +6,10 @@ import pytest
 
 from raysel.api.plans import check_job
 from raysel.errors import InputError
-from raysel.study.candidates import ANY_SIZE, candidates_for
-from raysel.study.jobs import load_job
-from raysel.study.learners import judges_for
-from raysel.study.settings import Settings, validated
+from raysel.study.planning.candidates import ANY_SIZE, candidates_for
+from raysel.study.planning.jobs import load_job
+from raysel.study.planning.learners import judges_for
+from raysel.study.planning.settings import Settings, validated
 from tests.tables import frame, with_outcome
 
 JOBS = Path(__file__).parents[2] / "jobs"

@@ -16,7 +16,7 @@ from tests.processes import background, family, is_running, wait_until
 
 DRIVER = """
 import time
-from raysel.study.execution import Execution
+from raysel.study.planning.execution import Execution
 from raysel.tracking.tracker import Tracker
 
 Tracker(Execution(tracking_uri="mlflow.db"), print).open()

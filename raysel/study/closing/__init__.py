@@ -1,0 +1,1 @@
+"""Stage 4: the sections of the result."""

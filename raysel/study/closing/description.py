@@ -1,0 +1,86 @@
+"""A cohort in the numbers of a paper's first table. None of them is one patient's own."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from raysel.arrays import Flags, Floats, Ints
+from raysel.metrics.survival import kaplan_meier
+from raysel.outcomes.base import Outcome
+from raysel.outcomes.survival.outcome import Survival
+from raysel.study.result.stored import Characteristic, Description
+
+PERCENTS = np.array([5, 25, 50, 75, 95])
+BLURRED_PATIENTS = 4
+
+
+def percentiles(values: Floats, patients: Ints) -> list[float]:
+    """A percentile would be one patient's value, so four neighbours are averaged."""
+    codes = np.unique(patients, return_inverse=True)[1]
+    means = np.sort(np.bincount(codes, values) / np.bincount(codes))
+    if len(means) < BLURRED_PATIENTS:
+        return [np.nan] * len(PERCENTS)
+    if len(means) > BLURRED_PATIENTS + 1:  # or one wild value would drag its neighbours along
+        means = means.clip(means[1], means[-2])
+    blurred = np.convolve(means, np.full(BLURRED_PATIENTS, 1 / BLURRED_PATIENTS), "valid")
+    places = PERCENTS / 100 * (len(means) - 1) - (BLURRED_PATIENTS - 1) / 2
+    return list(np.interp(places, np.arange(len(blurred)), blurred))
+
+
+def codes_in(values: Floats) -> list[int]:
+    """The two values of a variable such as sex, or nothing."""
+    distinct = np.unique(values[~np.isnan(values)])
+    if np.isin(distinct, (0, 1)).all():
+        return [0, 1]
+    is_code = len(distinct) == 2 and not (distinct % 1).any() and np.abs(distinct).max() < 10
+    return [int(code) for code in distinct] if is_code else []
+
+
+def describe(
+    outcome: Outcome,
+    groups: Ints,
+    classes: Sequence[str],
+    target: str,
+    variables: Mapping[str, Floats],
+    codes: Mapping[str, list[int]],
+) -> Description:
+    """For all rows, and then for each class, or for those with and without an event.
+
+    `codes` has those variables' that are known already.
+    """
+    names = ("Censored", "Event") if isinstance(outcome, Survival) else classes
+    members = [np.ones(len(outcome), dtype=bool)]
+    members += [outcome.labels == place for place in range(len(names))]
+    if not classes:
+        variables = {target: outcome.y, **variables}
+    return Description(
+        groups=["All", *names],
+        rows=[int(own.sum()) for own in members],
+        patients=[len(np.unique(groups[own])) for own in members],
+        follow_up=_median_follow_up(outcome) if isinstance(outcome, Survival) else np.nan,
+        characteristics=[
+            _characteristic(name, values, codes.get(name, codes_in(values)), members, groups)
+            for name, values in variables.items()
+        ],
+    )
+
+
+def _characteristic(
+    name: str, values: Floats, codes: list[int], members: list[Flags], groups: Ints
+) -> Characteristic:
+    gaps = np.isnan(values)
+    known = [own & ~gaps for own in members]
+    return Characteristic(
+        name=name,
+        known=[int(own.sum()) for own in known],
+        codes=codes,
+        counts=[int((values[own] == codes[1]).sum()) for own in known] if codes else [],
+        percentiles=[] if codes else [percentiles(values[own], groups[own]) for own in known],
+    )
+
+
+def _median_follow_up(outcome: Survival) -> float:
+    """By the reverse Kaplan-Meier method. It is one patient's time, so it is rounded."""
+    curve = kaplan_meier(outcome.y, ~outcome.event)
+    reached = curve.times[curve.values <= 0.5]
+    return float(f"{reached[0]:.2g}") if len(reached) else np.nan

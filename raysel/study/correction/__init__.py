@@ -1,0 +1,1 @@
+"""Stage 3: the winner's figures, less the optimism of having chosen it."""

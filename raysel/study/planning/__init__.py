@@ -1,0 +1,1 @@
+"""Stage 1: from settings and a Dataset to a checked Plan."""

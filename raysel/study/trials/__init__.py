@@ -1,0 +1,1 @@
+"""Stage 2: every method on every split, and the choice of a winner."""

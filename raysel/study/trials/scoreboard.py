@@ -1,0 +1,152 @@
+"""Every method's scores at every size, on the same trials."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from raysel.arrays import Floats, Ints
+from raysel.metrics.interval import UNDEFINED, Interval
+from raysel.metrics.stability import NEAR_COPY, stability
+from raysel.preprocessing.ranks import standardised_ranks
+from raysel.preprocessing.scaling import filled
+from raysel.study.planning.problem import Candidate, Problem, TrialResult
+from raysel.study.planning.trials import Trials
+from raysel.study.trials.rules import LEAD, RULES, Field, Rule, best_sizes
+
+CHECKED_TRIALS, CHECKED_ROWS = 5, 3000  # for near-copies within a choice
+MOST_CHECKED_FEATURES = 50  # of a choice
+
+
+@dataclass(eq=False)
+class Track:
+    """One method at one size, over all trials."""
+
+    candidate: Candidate
+    method: int  # the candidate's place
+    choice: int  # the size's place
+    results: Sequence[TrialResult]
+    values: Floats  # the metric in each trial
+    mean: float
+    influences: Floats  # of each patient on the mean
+    n_features: int  # in the table
+
+    @property
+    def name(self) -> str:
+        return self.candidate.name
+
+    @property
+    def decisions(self) -> list[Floats]:
+        return [result.decisions[self.choice] for result in self.results]
+
+    @cached_property
+    def size(self) -> float:
+        return np.count_nonzero(np.concatenate(self.subsets) >= 0) / len(self.results)
+
+    @property
+    def subsets(self) -> list[Ints]:
+        return [result.selected[self.choice] for result in self.results]
+
+    @cached_property
+    def selections(self) -> tuple[Floats, Ints]:
+        return selection_matrix(self.subsets)
+
+    @cached_property
+    def stability(self) -> Interval:
+        if not self.candidate.selects:
+            return UNDEFINED
+        # Not `selections`: kept for every track, they would outweigh all other records.
+        return stability(selection_matrix(self.subsets)[0], self.n_features)
+
+    @cached_property
+    def choices(self) -> bytes:
+        """Equal for twins: methods that chose the same features in every trial."""
+        chosen, columns = self.selections
+        return columns.tobytes() + np.packbits(chosen > 0).tobytes()
+
+
+def selection_matrix(selected: Sequence[Ints]) -> tuple[Floats, Ints]:
+    """From each trial's padded subset: trials x the columns ever chosen, and those columns."""
+    every = np.concatenate(selected) + 1
+    ever = np.bincount(every, minlength=1) > 0
+    ever[0] = True  # a first column takes the padding
+    chosen = np.zeros((len(selected), np.count_nonzero(ever)))
+    trials = np.repeat(np.arange(len(selected)), list(map(len, selected)))
+    chosen[trials, ever.cumsum()[every] - 1] = 1
+    return chosen[:, 1:], np.flatnonzero(ever[1:])
+
+
+class Scoreboard:
+    """`results` holds every trial of each method that finished them all."""
+
+    def __init__(
+        self, problem: Problem, trials: Trials, results: Mapping[int, Sequence[TrialResult]]
+    ) -> None:
+        self.problem, self.trials = problem, trials
+        candidates, d = problem.candidates, problem.inputs.X.shape[1]
+        places = [(m, c) for m in results for c in range(len(candidates[m].choices))]
+        values = np.full((len(places), len(trials)), np.nan)
+        bundles = trials.splitter.patients.bundles()
+        influences = np.zeros((bundles.max() + 1, len(places)))
+        for trial in trials.averaging.scored if places else ():
+            decisions = np.concatenate([own[trial].decisions for own in results.values()])
+            values[:, trial], by_row = trials.outcomes[trial].scores(decisions)
+            weighted = by_row.T * trials.averaging.weights[trial]
+            _add_rows(influences, bundles[trials.test_rows[trial]], weighted)
+        means = trials.averaging.mean(values).tolist()
+        self.tracks = [
+            Track(candidates[m], m, c, results[m], values[at], means[at], influences[:, at], d)
+            for at, (m, c) in enumerate(places)
+        ]
+
+    def winner(self, tracks: Sequence[Track], rule: Rule | None = None) -> Track:
+        means, stabilities = np.array([(t.mean, t.stability.value) for t in tracks]).T[:, None]
+        [place] = (rule or RULES[self.problem.rule]).choose(self.field(tracks), means, stabilities)
+        return tracks[int(place)]
+
+    def rows(self) -> list[Track]:
+        """Each method at the size that its row of the summary shows."""
+        if not self.tracks:
+            return []
+        field, means = self.field(self.tracks), np.array([[track.mean for track in self.tracks]])
+        return [self.tracks[place] for place in best_sizes(field, means, field.row)[0]]
+
+    def field(self, tracks: Sequence[Track]) -> Field:
+        covariance = self.trials.averaging.covariance(np.array([t.values for t in tracks]))
+        variances = covariance.diagonal() + covariance.diagonal()[:, None] - 2 * covariance
+        families = list(dict.fromkeys(track.candidate.family for track in tracks))
+        return Field(
+            chance=self.trials.splitter.outcome.chance,
+            feature_cost=self.trials.splitter.outcome.feature_cost,
+            size=np.array([track.size for track in tracks]),
+            row=np.array([track.method for track in tracks]),
+            family=np.array([families.index(track.candidate.family) for track in tracks]),
+            leads=np.array([track.candidate.methods == (LEAD,) for track in tracks]),
+            redundant=np.array([track in self._redundant for track in tracks]),
+            errors=np.sqrt(variances.clip(0)),
+        )
+
+    @cached_property
+    def _redundant(self) -> set[Track]:
+        """The tracks that take two near-copies together, by the rows that they saw."""
+        X, redundant = self.problem.inputs.X, set[Track]()
+        for trial in range(min(CHECKED_TRIALS, len(self.trials))):
+            chosen = [
+                track.results[trial].selected[track.choice, :MOST_CHECKED_FEATURES]
+                for track in self.tracks
+            ]
+            taken, columns = selection_matrix(chosen)
+            rows = self.trials.splitter.trial(trial).train
+            rows = rows[:: -(-len(rows) // CHECKED_ROWS)]
+            ranks = standardised_ranks(filled(X[np.ix_(rows, columns)]))
+            copies = np.triu(np.abs(ranks.T @ ranks) >= NEAR_COPY * len(ranks), 1)
+            pairs = np.vecdot(taken @ copies, taken)
+            redundant.update(self.tracks[place] for place in np.flatnonzero(pairs))
+        return redundant
+
+
+def _add_rows(totals: Floats, places: Ints, values: Floats) -> None:
+    order = np.argsort(places, kind="stable")
+    starts = np.flatnonzero(np.diff(places[order], prepend=-1))
+    totals[places[order][starts]] += np.add.reduceat(values[order], starts)

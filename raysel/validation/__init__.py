@@ -1,0 +1,1 @@
+"""Predictions beside their outcomes: held-out ones, and those of external cohorts."""
