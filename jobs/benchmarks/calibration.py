@@ -18,7 +18,6 @@ import pandas as pd
 from hard_cases import ROWS, covariates
 from scipy.stats import zscore
 
-from raysel.report.curves import observed_risk
 from raysel.resampling.splits import Splitter
 
 real = cache(cohorts.real)
@@ -180,7 +179,7 @@ def _site_gaps(predicted):
     for site in np.unique(outcome.sites):
         rows = np.flatnonzero(outcome.sites == site)
         if outcome.kind == "survival":
-            observed = observed_risk(predicted, rows).value
+            observed = predicted.observed_risk(rows).value
         elif outcome.kind == "multiclass":
             observed = np.bincount(outcome.y[rows], minlength=outcome.width) / len(rows)
         else:

@@ -16,11 +16,10 @@ from raysel.data.cohort import Cohort
 from raysel.data.dataset import Dataset
 from raysel.data.load import load_datasets
 from raysel.data.reading import Reading
-from raysel.outcomes import outcome_class
+from raysel.outcomes.base import outcome_class
 from raysel.study.planning.plan import plan_study
 from raysel.study.planning.settings import Settings
-from raysel.study.scheduler import Runner
-from raysel.study.stages import run_study
+from raysel.study.scheduler import Study, run_study
 from raysel.validation.external import external
 
 KINDS = ("classes", "multiclass", "continuous", "survival")
@@ -102,7 +101,7 @@ def outcome_of(data):
 
 def study(data, **settings):
     plan = plan_study("benchmark", data, Settings(**settings))
-    return Result.of(run_study(Runner(plan, SerialBackend(), None, lambda *_: None)))
+    return Result.of(run_study(Study(plan), SerialBackend()))
 
 
 def cohort_for(result, data):

@@ -17,9 +17,9 @@ from common import cpu_seconds, simulated, standardised
 import raysel
 from raysel.backends.threads import one_thread
 from raysel.report.external_page import write_validation
-from raysel.report.page import write_report
+from raysel.report.study_page import write_report
 from raysel.validation.external import external
-from raysel.validation.predicted import held_out
+from raysel.validation.predicting import held_out
 
 KINDS, PATIENTS, COLUMNS = ("classes", "survival"), (100, 20_000), 100
 DRAWS = 1000

@@ -128,7 +128,7 @@ class Session:
         from raysel.api.results import Result
         from raysel.report.answer import answer
         from raysel.report.overview import BACK
-        from raysel.report.page import write_report
+        from raysel.report.study_page import write_report
         from raysel.storage.folder import RESULT, claimed
         from raysel.storage.stored import read_result, write_result
         from raysel.tracking.entries import method_entries, study_entry
@@ -152,8 +152,7 @@ class Session:
     def _computed(self, plan: Plan, folder: Path | None) -> Result:
         from raysel.api.results import Result
         from raysel.storage.folder import journal_in
-        from raysel.study.scheduler import Runner
-        from raysel.study.stages import run_study
+        from raysel.study.scheduler import Study, run_study
 
         self.listener.started(plan)
         if folder:  # while this process only waits for its workers
@@ -161,9 +160,9 @@ class Session:
         journal = journal_in(folder) if folder else None
         if journal and journal.earlier:
             self.listener.note(f"Resuming: {len(journal.earlier):,} fits were already done.")
-        runner = Runner(plan, self.backend, journal, self.listener.progress)
+        study = Study(plan, journal, self.listener.progress)
         with one_thread():  # idle BLAS threads would spin on the workers' cores
-            return Result.of(run_study(runner))
+            return Result.of(run_study(study, self.backend))
 
     def _track_files(self, key: str, folder: Path) -> None:
         if self.tracker:

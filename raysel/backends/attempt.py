@@ -4,6 +4,7 @@ from collections.abc import Callable
 from time import perf_counter
 from typing import Any
 
+from raysel.backends.allocator import keep_freed_memory
 from raysel.backends.base import UnitResult
 from raysel.backends.faults import one_line, raise_if_machine_fault
 
@@ -26,6 +27,7 @@ def attempt(run: Callable[[Any], Any], unit: Any, time_limit: float | None) -> U
 
 def prepared(prepare: Callable[[], Callable[[Any], Any]]) -> Callable[[Any], Any]:
     """What runs units. If it cannot be made, every unit fails for that reason."""
+    keep_freed_memory()
     try:
         return prepare()
     except FAILURES as error:

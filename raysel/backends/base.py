@@ -1,7 +1,10 @@
 """What every back end does: hold data once, and run units of work on it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Self
 
 from raysel.backends.machine import Node
@@ -18,6 +21,26 @@ class UnitResult(NamedTuple):
     seconds: float
 
 
+@dataclass(frozen=True, eq=False)
+class Work:
+    """Units that read one shared value.
+
+    A family is a run of units with work in common, such as the methods of one trial. Families are
+    drawn only as workers need them.
+    """
+
+    prepare: Prepare
+    shared: Any
+    families: Iterable[Sequence[Any]]
+    time_limit: float | None = None  # in seconds, for each unit
+
+
+class Arrival(NamedTuple):
+    work: Work
+    results: list[UnitResult]
+    is_last: bool  # of this work; it may then have no results
+
+
 class Backend(ABC):
     workers: int
 
@@ -26,6 +49,14 @@ class Backend(ABC):
         """A handle by which workers read `value`: its arrays read-only and without a copy."""
 
     @abstractmethod
+    def run(self, queue: deque[Work]) -> Generator[Arrival]:
+        """Run every unit once, and yield results as they arrive, in any order.
+
+        The caller may add to the queue whenever something arrives, and earlier work goes first.
+        If a machine runs out of memory or disk, what has finished is yielded, and then
+        MachineError is raised.
+        """
+
     def map(
         self,
         prepare: Prepare,
@@ -33,14 +64,9 @@ class Backend(ABC):
         families: Iterable[Sequence[Any]],
         time_limit: float | None = None,
     ) -> Iterator[list[UnitResult]]:
-        """Run every unit once, and yield results as they arrive, in any order.
-
-        A family is a run of units that share work, such as the methods of one trial. Families
-        are drawn only as workers need them. `time_limit` is in seconds, for each unit.
-
-        If a machine runs out of memory or disk, what has finished is yielded, and then
-        MachineError is raised.
-        """
+        """`run`, for one piece of work."""
+        with closing(self.run(deque([Work(prepare, shared, families, time_limit)]))) as arrivals:
+            yield from (arrival.results for arrival in arrivals if arrival.results)
 
     @abstractmethod
     def close(self) -> None:

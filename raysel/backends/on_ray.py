@@ -38,7 +38,7 @@ OUT_OF_MEMORY = "a worker was ended because its node ran out of memory"
 
 log = logging.getLogger("raysel")
 
-# Ray would retry a whole batch blindly; the scheduler knows which unit to blame.
+# Ray would retry a whole batch blindly; the batcher knows which unit to blame.
 _run: Any = ray.remote(num_cpus=1, max_retries=0)(ray_worker.run)
 _take_remains: Any = ray.remote(num_cpus=0, max_retries=0)(ray_worker.take_remains)
 _running: Any = ray.remote(num_cpus=0, max_retries=0)(ray_worker.running)

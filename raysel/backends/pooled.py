@@ -2,21 +2,43 @@
 
 import pickle
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Generator, Iterator
 from concurrent.futures import Future
 from queue import Empty, SimpleQueue
 from typing import Any
 
 import cloudpickle
 
-from raysel.backends.base import Backend, Prepare, UnitResult
+from raysel.backends.base import Arrival, Backend, UnitResult, Work
 from raysel.backends.batch import Death, Reply, Request, import_path
+from raysel.backends.batcher import Batch, Batcher
 from raysel.backends.faults import MachineError
 from raysel.backends.pickling import unsendable
-from raysel.backends.scheduler import Batch, Scheduler
 
 BATCHES_A_WORKER = 3  # one runs, and two wait in case the driver is busy
 LOOK_SECONDS = 1  # while nothing arrives, how often to look for workers that have joined
+
+
+class Feed:
+    """One piece of work while it runs."""
+
+    def __init__(self, work: Work, batch_seconds: float) -> None:
+        self.work, self.batcher = work, Batcher(work.families, batch_seconds)
+        self.prepare, self.import_path = _pickled(work.prepare), import_path()
+        self.in_flight = 0
+        self.arrived: list[UnitResult] = []
+
+    def request(self, batch: Batch) -> Request:
+        families, sizes = _pickled(batch.families), [len(family) for family in batch.families]
+        return Request(self.prepare, families, sizes, self.work.time_limit, self.import_path)
+
+    def arrival(self, is_last: bool = False) -> Arrival:
+        results, self.arrived = self.arrived, []
+        return Arrival(self.work, results, is_last)
+
+
+Sent = dict[Future[Any], tuple[Feed, Batch]]
 
 
 class PooledBackend(Backend):
@@ -38,58 +60,64 @@ class PooledBackend(Backend):
     def _most_in_flight(self) -> int:
         return BATCHES_A_WORKER * self.workers
 
-    def map(
-        self,
-        prepare: Prepare,
-        shared: Any,
-        families: Iterable[Sequence[Any]],
-        time_limit: float | None = None,
-    ) -> Iterator[list[UnitResult]]:
-        scheduler = Scheduler(families, self.batch_seconds)
-        pickled, path = _pickled(prepare), import_path()
-        batches: dict[Future[Any], Batch] = {}
+    def run(self, queue: deque[Work]) -> Generator[Arrival]:
+        feeds: list[Feed] = []
+        sent: Sent = {}
         done: SimpleQueue[Future[Any]] = SimpleQueue()
-        results: list[UnitResult] = []
         try:
-            while True:
-                while len(batches) < self._most_in_flight() and (
-                    batch := scheduler.next(self.workers, idle=self.workers - len(batches))
-                ):
-                    sizes = [len(family) for family in batch.families]
-                    request = Request(pickled, _pickled(batch.families), sizes, time_limit, path)
-                    task = self._start(request, shared)
-                    batches[task] = batch
-                    self._in_flight.add(task)
-                    task.add_done_callback(done.put)
-                if results:  # only now, so that workers are busy while the caller is
-                    yield results
-                if not batches:
-                    return
-                results = []
-                fault = None
-                for task in _arrived(done):
-                    if task not in self._in_flight:
-                        raise RuntimeError("The back end was closed.")
-                    self._in_flight.remove(task)
-                    batch = batches.pop(task)
-                    try:
-                        answer = self._reply(task)
-                        if answer is None:
-                            scheduler.withdrawn(batch)
-                        elif not isinstance(answer, Death):
-                            reply: Reply = pickle.loads(answer)
-                            results += scheduler.finished(batch, reply.results)
-                            fault = fault or reply.fault
-                        elif given_up := scheduler.died(batch, answer, time_limit):
-                            yield given_up  # before more is drawn, which may depend on it
-                    except MachineError as error:
-                        fault = error
-                if fault:
-                    if results:
-                        yield results
-                    raise fault
+            while queue or feeds:
+                while queue:
+                    feeds.append(Feed(queue.popleft(), self.batch_seconds))
+                self._send(feeds, sent, done)
+                for feed in list(feeds):  # only now, so that workers are busy while the caller is
+                    if not feed.in_flight and feed.batcher.is_empty():
+                        feeds.remove(feed)
+                        yield feed.arrival(is_last=True)
+                    elif feed.arrived:
+                        yield feed.arrival()
+                if sent and not queue:
+                    yield from self._receive(feeds, sent, done)
         finally:
-            self._abandon(self._in_flight.intersection(batches))
+            self._abandon(self._in_flight.intersection(sent))
+
+    def _send(self, feeds: list[Feed], sent: Sent, done: SimpleQueue[Future[Any]]) -> None:
+        for feed in feeds:
+            while len(sent) < self._most_in_flight() and (
+                batch := feed.batcher.next(self.workers, idle=self.workers - len(sent))
+            ):
+                task = self._start(feed.request(batch), feed.work.shared)
+                sent[task] = feed, batch
+                feed.in_flight += 1
+                self._in_flight.add(task)
+                task.add_done_callback(done.put)
+
+    def _receive(
+        self, feeds: list[Feed], sent: Sent, done: SimpleQueue[Future[Any]]
+    ) -> Iterator[Arrival]:
+        """Give each feed what has come back. Only what cannot wait is yielded."""
+        fault = None
+        for task in _arrived(done):
+            if task not in self._in_flight:
+                raise RuntimeError("The back end was closed.")
+            self._in_flight.remove(task)
+            feed, batch = sent.pop(task)
+            feed.in_flight -= 1
+            try:
+                answer = self._reply(task)
+                if answer is None:
+                    feed.batcher.withdrawn(batch)
+                elif not isinstance(answer, Death):
+                    reply: Reply = pickle.loads(answer)
+                    feed.arrived += feed.batcher.finished(batch, reply.results)
+                    fault = fault or reply.fault
+                elif given_up := feed.batcher.died(batch, answer, feed.work.time_limit):
+                    # Before more is drawn, which may depend on it.
+                    yield Arrival(feed.work, given_up, is_last=False)
+            except MachineError as error:
+                fault = error
+        if fault:
+            yield from (feed.arrival() for feed in feeds)
+            raise fault
 
     def close(self) -> None:
         self._abandon(set(self._in_flight))

@@ -1,10 +1,11 @@
 """Everything in this process, where a debugger can follow. Nothing can be stopped here."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Generator, Iterator, Sequence
 from typing import Any
 
 from raysel.backends.attempt import attempt, prepared
-from raysel.backends.base import Backend, Prepare, UnitResult
+from raysel.backends.base import Arrival, Backend, Work
 from raysel.backends.faults import MachineError
 from raysel.backends.pickling import from_parts, pickled_parts
 from raysel.backends.threads import one_thread
@@ -20,25 +21,24 @@ class SerialBackend(Backend):
         except InputError:  # what cannot be pickled can still run here
             return value
 
-    def map(
-        self,
-        prepare: Prepare,
-        shared: Any,
-        families: Iterable[Sequence[Any]],
-        time_limit: float | None = None,
-    ) -> Iterator[list[UnitResult]]:
-        for family in filter(len, families):
-            results = []
-            try:
-                with one_thread():
-                    run = prepared(lambda: prepare(shared))
-                    for unit in family:
-                        results.append(attempt(run, unit, time_limit))
-            except MachineError:
-                if results:
-                    yield results
-                raise
-            yield results
+    def run(self, queue: deque[Work]) -> Generator[Arrival]:
+        while queue:
+            work = queue.popleft()
+            for family in filter(len, work.families):
+                yield from self._run_family(work, family)
+            yield Arrival(work, [], is_last=True)
+
+    def _run_family(self, work: Work, family: Sequence[Any]) -> Iterator[Arrival]:
+        results = []
+        try:
+            with one_thread():
+                run = prepared(lambda: work.prepare(work.shared))
+                for unit in family:
+                    results.append(attempt(run, unit, work.time_limit))
+        except MachineError:
+            yield Arrival(work, results, is_last=False)
+            raise
+        yield Arrival(work, results, is_last=False)
 
     def close(self) -> None:
         """Nothing is held."""

@@ -8,6 +8,8 @@ from typing import Any, Literal, Union, get_args, get_origin
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
+from raysel.outcome_kinds import KINDS
+
 FILE_LISTS = {"retest", "each"}
 
 
@@ -19,10 +21,14 @@ def add_settings(
         if name in skip or not field.description:
             continue
         options: dict[str, Any] = {"default": argparse.SUPPRESS, "help": _help(field)}
-        flags = ["-k"] * (name == "n_features") + ["--" + name.replace("_", "-")]
+        flags = ["--" + name.replace("_", "-")]
+        if name == "n_features":
+            flags.insert(0, "-k")
         kind = _without_none(field.annotation)
         if name == "tables":
             flags, options = [name], options | {"nargs": "*", "metavar": "TABLE"}
+        elif name == "outcome":
+            options["choices"] = list(KINDS)
         elif kind is bool:
             options["action"] = argparse.BooleanOptionalAction
         elif get_origin(kind) is Literal:

@@ -60,7 +60,7 @@ def describe(dataset: Dataset, most: int = NAMES_SHOWN) -> None:
         counted(missing, "missing value") + share,
     ]
     say(", ".join(sizes), style="bold")
-    if dataset.classes or dataset.kind != "classes":
+    if dataset.schema["outcome"]:
         say(f"Outcome {dataset.target}: {_outcome(dataset)}")
     for title, covariates in (("Clinical", dataset.clinical), ("Adjusted for", dataset.adjust)):
         if covariates:
@@ -87,7 +87,7 @@ def _outcome(dataset: Dataset) -> str:
     if not dataset.classes:
         return f"continuous, from {y.min():g} to {y.max():g}, median {np.median(y):g}"
     sizes = [counted(int(size), "row") for size in np.bincount(y)]
-    if dataset.kind == "multiclass":
+    if len(dataset.classes) > 2:
         return ", ".join(f"{name} ({n})" for name, n in zip(dataset.classes, sizes, strict=True))
     negative, positive = dataset.classes
     return f"{positive} (positive, {sizes[1]}) against {negative} ({sizes[0]})"

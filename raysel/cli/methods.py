@@ -3,7 +3,7 @@
 import argparse
 
 from raysel.cli.terminal import say, show_table
-from raysel.outcomes import KINDS
+from raysel.outcome_kinds import KINDS
 from raysel.selectors.catalogue import BASELINES, METHODS, method_class
 
 
@@ -18,7 +18,7 @@ def run(arguments: argparse.Namespace) -> None:
     methods = []
     for name, home in METHODS.items():
         method = method_class(name)()
-        served = [kind for kind in KINDS if method.serves(kind)]
+        served = [kind for kind in KINDS if method.supports(kind)]
         outcomes = "all" if len(served) == len(KINDS) else ", ".join(served)
         methods.append((name, home.class_name, outcomes, method.summary))
     show_table(("<method", "<class", "<outcomes", "<"), methods)

@@ -11,7 +11,6 @@ from raysel.arrays import Flags, Floats, Ints
 from raysel.data.combine.aligned import AlignedTable, Place
 from raysel.data.combine.gather import as_it_is, gather
 from raysel.data.combine.join import Joined
-from raysel.data.dataset import OutcomeKind
 from raysel.data.encoding import Encoding
 from raysel.data.findings import Code, Finding, found
 from raysel.data.given import as_column, is_plain_array
@@ -30,6 +29,7 @@ from raysel.data.values.cells import cell_findings, with_cells_read
 from raysel.data.values.trained import differences, in_trainings_words
 from raysel.data.wording import counted
 from raysel.errors import InputError
+from raysel.outcome_kinds import OutcomeForm
 
 UNUSED_SETTINGS = ("clinical", "adjust", "feature", "drop")
 Values = Mapping[Code, tuple[str, Any]]  # a name, and a value for each row
@@ -43,7 +43,7 @@ class Needs:
     covariates: Sequence[str] = ()
     encoding: Encoding = field(default_factory=Encoding)
     classes: Sequence[str] = ()
-    kind: OutcomeKind = "classes"
+    read_as: OutcomeForm = "classes"
     site_column: str | None = None
     target: str = ""
 
@@ -62,6 +62,10 @@ class Cohort:
     notes: tuple[str, ...] = ()
     refused: Flags | bool = False  # rows with a covariate that the model cannot speak for
     fills_blanks: bool = False  # whether a row with none of the features is only a row with gaps
+
+    @property
+    def has_outcome(self) -> Flags:
+        return np.asarray(self.y >= 0 if self.y.dtype.kind == "i" else ~np.isnan(self.y))
 
     @property
     def blank(self) -> Flags:
@@ -127,7 +131,7 @@ def _as_in_training(joined: Joined, reading: Reading, needs: Needs) -> Joined:
     encoding = needs.encoding
     codings = {place: encoding.coding_of(name) for name, place in _places(joined, needs).items()}
     name, trained = reading.target, needs.target
-    if needs.kind == "survival":  # times are read later
+    if needs.read_as == "survival":  # times are read later
         name, trained = reading.event, encoding.event_column or ""
     for aligned, column in joined.copies(name) if name else ():
         is_same = aligned.table.find(trained) == column
@@ -194,17 +198,17 @@ def _outcome(
     written: Joined, named: Named, reading: Reading, needs: Needs, patients: Ints
 ) -> tuple[Any, Flags | None, list[Finding]]:
     target, event = named.variables.get(Code.OUTCOME), named.variables.get(Code.EVENT)
-    if needs.kind == "survival" and (target is None) != (event is None):
+    if needs.read_as == "survival" and (target is None) != (event is None):
         raise InputError("To judge a survival model, give the time with --target, and --event.")
     if target is None:
         return None, None, []
-    if reading.positive is not None and needs.kind not in ("classes", "survival"):
+    if reading.positive is not None and needs.read_as not in ("classes", "survival"):
         raise InputError(
             "--positive is for two classes or for an event, and this model has neither."
         )
     y: Any
     events, findings = None, []
-    if needs.kind == "survival":
+    if needs.read_as == "survival":
         survival = times_and_events(written, named, reading, needs.encoding)
         unknown = np.isnan(survival.times)
         survival = with_intervals_joined(survival, written, target.name, patients)

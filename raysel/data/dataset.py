@@ -2,14 +2,12 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 from raysel.arrays import Flags, Floats, Ints
 from raysel.data.encoding import Encoding
 from raysel.data.findings import Code, Finding
 from raysel.data.sentences import sentences, worded
-
-OutcomeKind = Literal["classes", "multiclass", "continuous", "survival"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +28,7 @@ class Dataset:
     features: tuple[str, ...]
     classes: tuple[str, ...]  # negative then positive if there are two; none without classes
     target: str = "y"
-    kind: OutcomeKind = "classes"
+    kind: str = "classes"
     event: Flags | None = None  # for survival: true if the time is an event's
     encoding: Encoding = field(default_factory=Encoding)
     sites: tuple[str, ...] | None = None  # each row's site

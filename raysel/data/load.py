@@ -105,6 +105,6 @@ def with_example_target(reading: Reading) -> Reading:
     defaults = EXAMPLES.get(next(iter(reading.tables), ""), {})
     if reading.target not in (None, defaults.get("target")):
         return reading
-    if reading.outcome not in (None, "survival"):
+    if reading.read_as not in (None, "survival"):
         defaults = {key: name for key, name in defaults.items() if key != "event"}
     return reading.model_copy(update={k: getattr(reading, k) or v for k, v in defaults.items()})

@@ -1,8 +1,10 @@
 """The settings that say what to read. Each is a flag, a job file's key and a Python keyword."""
 
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+from raysel.outcome_kinds import KINDS, OutcomeForm
 
 
 def listed(value: Any) -> Any:
@@ -17,6 +19,12 @@ def comma_separated(value: Any) -> list[Any]:
         for item in listed(value)
         for part in (item.split(",") if isinstance(item, str) else [item])
     ]
+
+
+def known_kind(name: str) -> str:
+    if name not in KINDS:
+        raise ValueError(f"it should be one of {', '.join(KINDS)}")
+    return name
 
 
 Text = Annotated[str, BeforeValidator(str)]  # a path or a label, whatever its type in Python
@@ -41,7 +49,7 @@ class Reading(BaseModel):
     follow_up: Names = Field(
         (), description="for survival, columns with the times that --target lacks"
     )
-    outcome: Literal["classes", "multiclass", "continuous", "survival"] | None = Field(
+    outcome: Annotated[str, AfterValidator(known_kind)] | None = Field(
         None, description="the kind of outcome, if it is not plain; multiclass fits one model"
     )
     labels: Text | None = Field(None, description="a file that holds the outcome")
@@ -68,3 +76,7 @@ class Reading(BaseModel):
     )
     retest: Files = Field((), description="repeat readings; features with a low ICC are dropped")
     min_icc: float = Field(0.75, ge=0, le=1, description="the ICC that a feature must reach")
+
+    @property
+    def read_as(self) -> OutcomeForm | None:
+        return KINDS[self.outcome].read_as if self.outcome else None

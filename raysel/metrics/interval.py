@@ -37,3 +37,9 @@ def variance_over_patients(influences: Floats, groups: Ints) -> float:
     """Of an estimate, from each row's influence on it."""
     by_patient, patients = np.bincount(groups, influences), len(np.unique(groups))
     return float(by_patient @ by_patient) * patients / max(patients - 1, 1)
+
+
+def exponential(logarithm: Interval) -> Interval:
+    if math.isnan(logarithm.value):
+        return UNDEFINED
+    return Interval(*np.exp([logarithm.value, logarithm.low, logarithm.high]).tolist())

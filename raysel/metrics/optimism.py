@@ -15,7 +15,7 @@ DRAWS = 500
 Choice = Callable[[Floats], Ints]  # from draws x methods, the winner of each draw
 
 
-def performance_luck(
+def performance_optimism(
     means: Floats, influences: Floats, choose: Choice, random: np.random.Generator
 ) -> float:
     """By how much the winner's mean overstates the choice. `influences` is methods x patients."""
@@ -30,7 +30,7 @@ def performance_luck(
     return max(float(losses.mean()), 0.0)
 
 
-def stability_luck(
+def stability_optimism(
     stabilities: Floats, errors: Floats, choose: Choice, random: np.random.Generator
 ) -> float:
     """By how much choosing on stabilities with these standard errors raises the winner's."""

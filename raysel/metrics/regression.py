@@ -12,6 +12,7 @@ from raysel.metrics.interval import UNDEFINED, Z95, Interval
 MOST_STEPS = 40
 # So that a weight which the data cannot settle gets a huge error, and no singular matrix.
 RIDGE = 1e-9
+LARGEST_LOG_ERROR = 10.0  # of a log ratio; only a fit that runs off to infinity passes it
 
 
 class Estimates(NamedTuple):

@@ -1,26 +1,28 @@
 """How a model's predictions hold up on patients whose outcome is known."""
 
 import math
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from raysel.arrays import Flags, Floats, Ints
-from raysel.metrics.auc import delong
 from raysel.metrics.interval import UNDEFINED, Z95, Interval, share_interval
-from raysel.metrics.regression import Estimates, fit_logistic
+from raysel.metrics.regression import Estimates
 
 PATIENTS_A_BIN, FEWEST_BINS, MOST_BINS = 30, 3, 10
 # Past this standard error, a calibration slope's interval says nothing, unless it excludes 1.
 LARGEST_SLOPE_ERROR = 1.0
-LARGEST_LOG_ERROR = 10.0  # of a log ratio; only a fit that runs off to infinity passes it
 
 
 class Measure(NamedTuple):
     key: str  # its name in validation.csv and in MLflow
     label: str
     estimate: Interval
+    # How it is written: to three decimals, with a sign, as a p-value, or with the digits that its
+    # size or its interval's width calls for.
+    style: Literal["plain", "signed", "p", "by size", "by width"] = "plain"
 
 
 def point(value: float) -> Interval:
@@ -44,6 +46,15 @@ class Validation:
         """The kind's own further figures."""
         return []
 
+    def class_estimates(self) -> list[tuple[str, str, Interval]]:
+        """Figures that each class has: the figure's key, the class and the estimate."""
+        return []
+
+    @property
+    def predictions_apply(self) -> bool:
+        """False if the cohort's outcome is on another scale than the predictions."""
+        return True
+
 
 @dataclass(frozen=True, kw_only=True)
 class Calls:
@@ -56,60 +67,17 @@ class Calls:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Calibrated:
+class Calibrated(ABC):
     slope: Interval  # 1 if the predictions are as extreme as they should be
+
+    @property
+    @abstractmethod
+    def excess(self) -> Interval:
+        """Observed less predicted, on some scale."""
 
     @property
     def calibration_slope(self) -> float:
         return self.slope.value
-
-
-@dataclass(frozen=True, kw_only=True)
-class TwoClassValidation(Validation, Calls, Calibrated):
-    n_positive: int
-    threshold: float
-    brier: float
-    intercept: Interval  # on the log odds: above 0 if the model predicts too few positives
-    mean_predicted: float
-    mean_observed: float
-
-    @property
-    def auc(self) -> Interval:
-        return self.performance
-
-    def measures(self) -> list[Measure]:
-        return [
-            Measure("sensitivity", "Sensitivity", self.sensitivity),
-            Measure("specificity", "Specificity", self.specificity),
-            Measure("ppv", "Positive predictive value", self.ppv),
-            Measure("npv", "Negative predictive value", self.npv),
-            Measure("brier", "Brier score", point(self.brier)),
-            Measure("mean_predicted", "Mean predicted probability", point(self.mean_predicted)),
-            Measure("mean_observed", "Observed share of positives", point(self.mean_observed)),
-            Measure("calibration_intercept", "Calibration intercept", self.intercept),
-            Measure("calibration_slope", "Calibration slope", self.slope),
-        ]
-
-
-def validation(
-    decisions: Floats, probabilities: Floats, threshold: float, y: Ints, groups: Ints, sites: Ints
-) -> TwoClassValidation:
-    bounded = probabilities.clip(1e-9, 1 - 1e-9)
-    log_odds, ones = np.log(bounded / (1 - bounded)), np.ones((len(y), 1))
-    slope = fit_logistic(slope_design(log_odds, sites), y, groups)
-    return TwoClassValidation(
-        n_samples=len(y),
-        metric="auc",
-        performance=delong(decisions, y, groups),
-        n_positive=int(y.sum()),
-        threshold=threshold,
-        brier=float(np.mean((probabilities - y) ** 2)),
-        slope=calibration_slope(slope),
-        intercept=fit_logistic(ones, y, groups, log_odds).interval(0, LARGEST_LOG_ERROR),
-        mean_predicted=float(probabilities.mean()),
-        mean_observed=float(y.mean()),
-        **vars(calls(decisions > 0, y == 1, groups)),
-    )
 
 
 def slope_design(predictions: Floats, sites: Ints) -> Floats:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from raysel.arrays import Floats
-from raysel.models.frozen import Model
+from raysel.models.fitted import FittedModel
 from raysel.models.predictors import Linear, Polynomial
 from raysel.preprocessing.clipping import Clipping
 from raysel.preprocessing.scaling import Scaling
@@ -39,7 +39,7 @@ class Equation(NamedTuple):
     baselines: Floats  # of each site
 
 
-def variables(model: Model) -> list[FormulaVariable]:
+def variables(model: FittedModel) -> list[FormulaVariable]:
     """The features, and then the clinical variables."""
     recipe = model.recipe
     centre, unit = recipe.scaling.mean, recipe.scaling.deviation
@@ -57,7 +57,7 @@ def variables(model: Model) -> list[FormulaVariable]:
     ]
 
 
-def term_variables(model: Model) -> list[FormulaVariable]:
+def term_variables(model: FittedModel) -> list[FormulaVariable]:
     """The curves and marks of gaps that follow `variables` into the predictor."""
     terms, found = model.recipe.terms, []
     for term in model.clinical_terms:
@@ -70,7 +70,7 @@ def term_variables(model: Model) -> list[FormulaVariable]:
     return found
 
 
-def equations(model: Model) -> list[Equation]:
+def equations(model: FittedModel) -> list[Equation]:
     """One for each column of decisions; none if the model is no formula."""
     predictor, recipe, found = model.predictor, model.recipe, []
     if not isinstance(predictor, Linear | Polynomial):
@@ -94,7 +94,7 @@ def equations(model: Model) -> list[Equation]:
     return found
 
 
-def covariate_part(model: Model, weights: Floats) -> CovariatePart:
+def covariate_part(model: FittedModel, weights: Floats) -> CovariatePart:
     """`weights` are of the recipe's context: the standardised covariates, and then their terms."""
     terms, (plain, further) = model.recipe.terms, np.split(weights, [len(model.covariates)])
     constant, curves, if_missing = 0.0, dict[int, tuple[Floats, Floats]](), {}

@@ -14,7 +14,7 @@ from raysel.models.equations import (
     equations,
     variables,
 )
-from raysel.models.frozen import Model
+from raysel.models.fitted import FittedModel
 from raysel.preprocessing.adjustment import Adjustment
 from raysel.preprocessing.clipping import Fence
 
@@ -22,7 +22,7 @@ Rounding = Callable[[float, float], float]  # of a value, given its standard dev
 EXACT_DIGITS = 10
 
 
-def formula(model: Model) -> str | None:
+def formula(model: FittedModel) -> str | None:
     """With enough digits to give the model's own predictions."""
 
     def exact(value: float, _: float = 1) -> float:
@@ -41,7 +41,7 @@ def formula(model: Model) -> str | None:
     return "\n".join([*lines, *_corrections(model, exact, True)]) if lines else None
 
 
-def readable_formula(model: Model) -> str | None:
+def readable_formula(model: FittedModel) -> str | None:
     """For a paper: a weight for each standard deviation, and three digits."""
 
     def short(value: float, _: float = 1) -> float:
@@ -83,7 +83,7 @@ def _signed(value: float) -> str:
     return f"{'-' if value < 0 else '+'} {abs(value):.12g}"
 
 
-def _clipped(model: Model, variable: FormulaVariable, rounding: Rounding) -> str:
+def _clipped(model: FittedModel, variable: FormulaVariable, rounding: Rounding) -> str:
     name, _, unit, low, high = variable
     if np.isinf(low) or (name in model.encoding.indicators and np.allclose([low, high], [0, 1])):
         return name
@@ -92,7 +92,7 @@ def _clipped(model: Model, variable: FormulaVariable, rounding: Rounding) -> str
     return f"clip({name}, {low:.12g}, {high:.12g})"
 
 
-def _further_lines(model: Model, equation: Equation, rounding: Rounding) -> Iterator[str]:
+def _further_lines(model: FittedModel, equation: Equation, rounding: Rounding) -> Iterator[str]:
     yield from (f"  {segment}" for segment in _segments(model, equation.covariates, rounding))
     yield from _gaps(model, equation.covariates, rounding, "")
     if len(equation.baselines):
@@ -101,7 +101,7 @@ def _further_lines(model: Model, equation: Equation, rounding: Rounding) -> Iter
             yield f"  {rounding(value, 1):+.12g} at {site}"
 
 
-def _segments(model: Model, part: CovariatePart, rounding: Rounding) -> Iterator[str]:
+def _segments(model: FittedModel, part: CovariatePart, rounding: Rounding) -> Iterator[str]:
     """Each curve, as straight pieces that start from 0."""
     for place, (knots, values) in part.curves.items():
         name, unit = model.covariates[place], float(np.ptp(knots))
@@ -112,7 +112,7 @@ def _segments(model: Model, part: CovariatePart, rounding: Rounding) -> Iterator
                 yield f"{_signed(rounding(rise / (high - low), 1))} * {piece}"
 
 
-def _gaps(model: Model, part: CovariatePart, rounding: Rounding, to: str) -> Iterator[str]:
+def _gaps(model: FittedModel, part: CovariatePart, rounding: Rounding, to: str) -> Iterator[str]:
     fills = model.recipe.covariate_scaling.fill
     columns = [model.encoding.column_of(name) for name in model.covariates]
     for column in dict.fromkeys(columns[place] for place in part.if_missing):
@@ -124,7 +124,7 @@ def _gaps(model: Model, part: CovariatePart, rounding: Rounding, to: str) -> Ite
         yield f"if {column} is missing, {', '.join(counts)}, and {extra:+.12g} is added{to}"
 
 
-def _corrections(model: Model, rounding: Rounding, with_curves: bool) -> Iterator[str]:
+def _corrections(model: FittedModel, rounding: Rounding, with_curves: bool) -> Iterator[str]:
     if model.harmonizes:
         yield "where each feature is first fenced and harmonised by the estimates in model.json"
     scaling, fenced = model.recipe.scaling, list(model.features)
@@ -145,7 +145,7 @@ def _corrections(model: Model, rounding: Rounding, with_curves: bool) -> Iterato
                 yield from _gaps(model, part, rounding, f" to {name}")
 
 
-def _sum(model: Model, part: CovariatePart, rounding: Rounding) -> Iterator[str]:
+def _sum(model: FittedModel, part: CovariatePart, rounding: Rounding) -> Iterator[str]:
     means = model.recipe.covariate_scaling.mean
     if part.constant:
         yield _signed(rounding(part.constant, 1))

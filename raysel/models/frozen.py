@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from raysel.arrays import Floats, Ints
-from raysel.data.dataset import OutcomeKind
 from raysel.data.encoding import Encoding
 from raysel.errors import InputError
+from raysel.models.fitted import FittedModel
+from raysel.models.formula import formula
 from raysel.models.limits import FAR, FEWEST_FOR_A_MEDIAN, implausible_rows
 from raysel.models.plain import from_plain, to_plain
-from raysel.models.predictors import PREDICTORS, Pickled, Predictor
-from raysel.outcomes import outcome_class
-from raysel.outcomes.base import Link
-from raysel.outcomes.classes.outcome import LogOdds
-from raysel.preprocessing.combat import FEWEST_NEW_ROWS, Harmonization
+from raysel.models.predictors import PREDICTORS, Pickled
+from raysel.outcome_kinds import KINDS
+from raysel.outcomes.base import outcome_class
+from raysel.preprocessing.combat import FEWEST_NEW_ROWS
 from raysel.preprocessing.covariates import Terms
 from raysel.preprocessing.recipe import STEPS, Inputs, Recipe
 from raysel.preprocessing.scaling import Scaling, medians
@@ -33,40 +33,11 @@ FORMAT = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
-    outcome: OutcomeKind
-    target: str
-    classes: tuple[str, ...]  # negative then positive, if there are two
-    features: tuple[str, ...]
-    covariates: tuple[str, ...]  # the clinical and the adjusting variables
-    encoding: Encoding
-    limits: dict[str, tuple[float, float]]  # of each covariate's plausible values
-    site_column: str | None
-    sites: tuple[str, ...]  # those that have a baseline, or ComBat's estimates
-    recipe: Recipe
-    predictor: Predictor
-    link: Link
-
+class Model(FittedModel):
     @property
     def threshold(self) -> float:
         """For two classes, the probability above which a row is called positive."""
-        if not isinstance(self.link, LogOdds):
-            raise AttributeError("Only a model of two classes has a threshold.")
-        return float(self.link.probabilities(np.zeros(1))[0])
-
-    @property
-    def clinical(self) -> tuple[str, ...]:
-        places = self.recipe.clinical
-        return tuple(self.covariates[place] for place in places[places < len(self.covariates)])
-
-    @property
-    def clinical_terms(self) -> list[int]:
-        """The recipe's terms that follow the clinical variables into the predictor."""
-        return list((self.recipe.clinical[len(self.clinical) :] - len(self.covariates)).tolist())
-
-    @property
-    def harmonizes(self) -> bool:
-        return any(isinstance(step, Harmonization) for step in self.recipe.later_steps)
+        return self.link.threshold
 
     @property
     def needs(self) -> Needs:
@@ -77,7 +48,7 @@ class Model:
             self.covariates,
             self.encoding,
             self.classes,
-            self.outcome,
+            KINDS[self.outcome].read_as,
             self.site_column,
             self.target,
         )
@@ -131,8 +102,6 @@ class Model:
 
     def formula(self) -> str | None:
         """The model in the features' own units, if it is linear or quadratic."""
-        from raysel.models.formula import formula
-
         return formula(self)
 
     def was_trained_on(self, cohort: Cohort) -> bool:

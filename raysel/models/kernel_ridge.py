@@ -64,7 +64,7 @@ class KernelRidge(Learner):
         if len(target) <= MOST_ROWS:
             centres, (coefficients, left_out) = features.T, smoothed(own)
             fitted = target - PENALTY * coefficients
-            if own.outcome.precise:  # the best scale, judged on rows that were left out
+            if own.outcome.is_regression:  # the best scale, judged on rows that were left out
                 scale = np.vdot(left_out, target) / max(np.vdot(left_out, left_out), 1e-300)
                 coefficients, fitted = (
                     part * scale.clip(1e-3, 2) for part in (coefficients, fitted)

@@ -1,16 +1,16 @@
 """What fits a model to chosen features, and to the clinical variables after them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from raysel.arrays import Floats, Ints
-from raysel.data.dataset import OutcomeKind
 from raysel.kernels.subsets import unpadded
 from raysel.models.predictors import Predictor
 from raysel.models.training import TrainingSet
+from raysel.outcome_kinds import EVERY_OUTCOME
 from raysel.preprocessing.clipping import Clipping
 
 
@@ -31,13 +31,7 @@ class TestRows(NamedTuple):
 
 
 class Learner(ABC):
-    outcomes: ClassVar[tuple[OutcomeKind, ...]] = (
-        "classes",
-        "multiclass",
-        "continuous",
-        "survival",
-    )
-
+    outcomes: ClassVar[Collection[str]] = EVERY_OUTCOME
     needs_features: ClassVar[bool] = False  # the clinical variables alone will not do
     quick: ClassVar[bool] = False  # enough to try many sizes
 

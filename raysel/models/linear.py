@@ -57,7 +57,7 @@ def fit_weights(
             used = unpadded(columns)
             ridge = linear.RidgeSolver(outcome.within_sites(Z[:, used]))
             own[used] = ridge.weights(outcome.residuals, penalties[used])
-    if robust and outcome.precise and count:
+    if robust and outcome.is_regression and count:
         deflate(training, features, coefficients[:, :, 0])
     return Weights(coefficients, outcome.intercepts(Z @ coefficients))
 

@@ -17,7 +17,7 @@ from raysel.outcomes.base import Outcome
 from raysel.resampling.patients import Patients
 
 Subset = tuple[int, ...]
-Validation = Literal["multi_supervised", "holdout", "kfold", "loo"]
+InnerValidation = Literal["multi_supervised", "holdout", "kfold", "loo"]
 Metric = Literal["auc", "accuracy", "balanced_accuracy"]
 HOLDOUT_TRAIN = 0.7
 LOWEST_SCORE = -0.99  # R² has no floor, and searches need one
@@ -25,7 +25,7 @@ LOWEST_SCORE = -0.99  # R² has no floor, and searches need one
 
 @dataclass(frozen=True)
 class Scoring:
-    validation: Validation = "kfold"
+    validation: InnerValidation = "kfold"
     metric: Metric = "auc"  # for two classes; any other outcome is scored by its own
     n_parts: int = 5
     svm: Svm = Svm()  # noqa: RUF009  (it is frozen)
@@ -103,7 +103,7 @@ class SubsetScorer:
         """The score of each of a stack of decisions."""
         if self.two_classes:
             return np.array([measure(own[:, 0], outcome.y, self.metric) for own in decisions])
-        if outcome.precise:  # decisions are of the residuals, and R² is of the outcome itself
+        if outcome.is_regression:  # decisions are of the residuals, and R² is of the outcome itself
             decisions = decisions + self.outcome.y.mean()
             decisions = decisions if outcome.offset is None else decisions + outcome.offset
         values = outcome.scores(decisions)[0]
@@ -135,7 +135,7 @@ class SubsetScorer:
         outcome = self.outcome.take(train)
         model = seeded_clone(self.scoring.estimator, self.seed).fit(X[train], outcome.as_target())
         decisions = decisions_of(model, new, outcome.width)
-        return decisions - self.outcome.y.mean() if outcome.precise else decisions
+        return decisions - self.outcome.y.mean() if outcome.is_regression else decisions
 
 
 def seeded_clone(estimator: Any, seed: int) -> Any:

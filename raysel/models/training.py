@@ -16,10 +16,6 @@ from raysel.preprocessing.moments import Moments
 
 BLOCK_CELLS = 2**15
 
-# Once it has freed a block this large, glibc reuses the memory of smaller ones. Until then it
-# returns each to the system, and faulting it back in costs more than most methods do.
-np.empty(30_000_000, dtype=np.uint8)
-
 
 @dataclass(frozen=True, eq=False)
 class Rows:
@@ -68,7 +64,7 @@ class TrainingSet:
         self.moments = moments
         # The same columns before the clinical variables were regressed out, if they were.
         self.unadjusted: Callable[[], Floats] | None = None
-        self.kind = rows.outcome.kind
+        self.kind, self.has_classes = rows.outcome.kind, rows.outcome.has_classes
         self.seed = seed
         self.backend = backend  # set only where a method may spread its own work
         self.memo: dict[Any, Any] = {}
@@ -102,10 +98,6 @@ class TrainingSet:
     @property
     def groups(self) -> Ints:
         return self.rows.groups
-
-    @property
-    def has_classes(self) -> bool:
-        return self.kind in ("classes", "multiclass")
 
     @cached_property
     def source(self) -> Source:

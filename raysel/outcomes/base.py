@@ -4,6 +4,7 @@ Decisions are rows x columns: one column, or one for each of several classes. A 
 a further axis in front. The defaults here are those of least squares.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
@@ -13,10 +14,12 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from raysel.arrays import Floats, Ints, Singles
-from raysel.data.dataset import Dataset, OutcomeKind
+from raysel.data.dataset import Dataset
 from raysel.kernels.descent import descend_squares
 from raysel.kernels.shrinkage import signed_ridges
 from raysel.metrics.interval import Z95, Interval, variance_over_patients
+from raysel.outcome_kinds import class_of
+from raysel.outcomes.regression import Regression
 
 FEWEST_PATIENTS, FEWEST_CASES = 30, 8  # among the rows with no gap, to claim anything of them
 OPPOSED_Z = 3.0  # the standard errors by which a weight must oppose its feature's own direction
@@ -33,6 +36,9 @@ class Link(ABC):
     # Sites x width: what each site adds to its rows' decisions. Empty for a study without sites.
     baselines: Floats = field(default_factory=lambda: np.empty(0), kw_only=True)
 
+    # Held-out predictions get a link that was fitted on other patients, even without sites.
+    is_cross_fitted: ClassVar[bool] = False
+
     def with_baselines(self, decisions: Floats, sites: Ints) -> Floats:
         """The decisions as the other methods take them."""
         table = np.append(self.baselines, np.zeros(decisions.shape[1]))
@@ -40,6 +46,14 @@ class Link(ABC):
 
     @abstractmethod
     def columns(self, decisions: Floats, sites: Ints, classes: Sequence[str]) -> dict[str, Any]: ...
+
+    @property
+    def threshold(self) -> float:
+        raise AttributeError("Only a model of two classes has a threshold.")
+
+    def expected(self, decisions: Floats, sites: Ints, horizon: float | None) -> Floats:
+        """What is compared with the outcome: a value, or probabilities."""
+        return decisions[:, 0]
 
     @abstractmethod
     def scale(self, classes: Sequence[str], target: str) -> list[tuple[str, float, float]]:
@@ -75,17 +89,19 @@ class Outcome(ABC):
     sites: Ints  # all 0 if there is one
     offset: Floats | None = field(default=None, kw_only=True)  # the clinical model's decisions
 
-    kind: ClassVar[OutcomeKind]
-    wording: ClassVar[str]  # completes "a study of ..."
+    kind: ClassVar[str]
+    wording: ClassVar[str]  # completes "does not support ..."
     metric: ClassVar[str]  # a column's name
     metric_name: ClassVar[str]
     chance: ClassVar[float] = 0.5
     link: ClassVar[type[Link]]
     detail_names: ClassVar[dict[str, str]]  # the further metrics: each one's column and name
-    halves: ClassVar[tuple[str, str]]  # without classes: the rows of low and of high residual
+    halves: ClassVar[tuple[str, str]] = ("lower half", "upper half")  # by their residuals
+    recorded_as: ClassVar[str] = "test_values"  # y's column in trials.parquet
+    has_classes: ClassVar[bool] = False
     shrinkage: ClassVar[float] = 80  # the default model's prior, as a number of patients
     feature_cost: ClassVar[float] = 0.0045  # of the way from chance to perfect, to pay for each
-    precise: ClassVar[bool] = False  # a measurement: little noise, and the scale counts
+    is_regression: ClassVar[bool] = False  # a measurement: little noise, and the scale counts
 
     @classmethod
     def of(cls, dataset: Dataset, sites: Ints, times: Sequence[float] = ()) -> Self:
@@ -109,7 +125,7 @@ class Outcome(ABC):
     @property
     def labels(self) -> Ints:
         """What splits are stratified by, numbered from 0."""
-        return np.asarray(self.y)
+        return np.zeros(len(self), dtype=np.int64)
 
     @property
     def width(self) -> int:
@@ -118,7 +134,7 @@ class Outcome(ABC):
 
     @property
     def can_train(self) -> bool:
-        return bool(np.count_nonzero(np.bincount(self.labels)) >= max(self.width, 2))
+        return bool(self.y.min() < self.y.max())
 
     def as_target(self) -> Any:
         """As scikit-learn's estimators take it."""
@@ -126,7 +142,7 @@ class Outcome(ABC):
 
     def recorded(self) -> dict[str, Any]:
         """The columns that trials.parquet holds beside each test row."""
-        return {"test_labels": self.y.astype(np.int8)}
+        return {self.recorded_as: self.y}
 
     def events(self, groups: Ints) -> int:
         """How many patients carry the information: those of the rarest label."""
@@ -146,7 +162,52 @@ class Outcome(ABC):
     def patients_by_label(self, groups: Ints) -> list[int]:
         return [len(np.unique(groups[self.labels == label])) for label in np.unique(self.labels)]
 
+    # Describing.
+
+    @property
+    def horizon(self) -> float | None:
+        """The time at which predictions are judged, if the outcome has times."""
+        return None
+
+    @property
+    def median_follow_up(self) -> float:
+        return math.nan
+
+    def label_names(self, classes: Sequence[str]) -> Sequence[str]:
+        """The columns of the cohort's table."""
+        return classes
+
+    def positive_class(self, classes: Sequence[str]) -> str | None:
+        return None
+
+    def positive_patients(self, groups: Ints) -> int:
+        return len(np.unique(groups[self.labels == 1]))
+
+    def display_groups(self, classes: Sequence[str]) -> tuple[Ints, list[str]]:
+        """The groups in which features are shown: each row's, and their names."""
+        residuals = self.pooled().residuals[:, 0]
+        return (residuals > np.median(residuals)).astype(np.int64), list(self.halves)
+
+    def separation(self, values: Floats, clipped: Floats) -> tuple[float, float]:
+        """One feature's AUC, and Cohen's d of its clipped values, if there are two groups."""
+        return math.nan, math.nan
+
+    def error_and_offset(self, decisions: Floats) -> tuple[float, float]:
+        """The mean absolute error and the mean error, where decisions are in y's own units."""
+        return math.nan, math.nan
+
+    def regression(self, groups: Ints) -> Regression | None:
+        """The plain model that gives each variable's effect, if there is one."""
+        return None
+
     # Fitting.
+
+    def tree_targets(self) -> Floats:
+        return self.residuals / max(self.residuals.std(), 1e-300)
+
+    def balanced(self, counts: Floats) -> Floats:
+        """Rows' weights, scaled so that classes weigh equally."""
+        return counts
 
     @property
     def information_rows(self) -> float:
@@ -252,3 +313,8 @@ class Outcome(ABC):
         if np.isnan(value) or len(np.unique(groups)) < 2:
             return Interval(float(value), np.nan, np.nan)
         return self.interval(float(value), variance_over_patients(influences, groups), groups)
+
+
+def outcome_class(kind: str) -> type[Outcome]:
+    found: type[Outcome] = class_of(kind, "outcome")
+    return found

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Iterator
 
-from raysel.report.wording import class_name, counted, form_for, metric_name, short, signed
+from raysel.report.presentation import presentation_of
+from raysel.report.wording import counted, form_for, metric_name, short, signed
 from raysel.study.closing.confirmation import ERROR_RATE
 from raysel.study.result.stored import StoredResult
 from raysel.study.result.verdict import Verdict
@@ -16,7 +17,7 @@ LINEAR = ("ridge", "logistic", "shrunk")
 
 
 def answer(result: StoredResult) -> list[str]:
-    metric = metric_name(result)
+    metric, presentation = metric_name(result), presentation_of(result)
     if result.best is None:
         known = not math.isnan(result.performance.value)
         return [
@@ -26,7 +27,7 @@ def answer(result: StoredResult) -> list[str]:
         ]
     if result.verdict is Verdict.NO_SIGNAL:
         return [
-            f"{NO_SIGNATURE}: these features do not {_task(result, 'tell', 'predict')} clearly "
+            f"{NO_SIGNATURE}: these features do not {presentation.task()} clearly "
             f"better than {baseline(result)}.",
             expected_performance(result),
             f"The top method, {result.best}, has {_stability(result)}, but its features should "
@@ -35,9 +36,9 @@ def answer(result: StoredResult) -> list[str]:
         ]
     if not result.has_signature:
         assert result.clinical_only
-        opening = f"The clinical variables {_task(result, 'tell', 'predict')}"
+        opening = f"The clinical variables {presentation.task()}"
         if not result.clinical_only.low > result.outcome_type.chance:
-            opening = f"With the clinical variables, a model {_task(result, 'tells', 'predicts')}"
+            opening = f"With the clinical variables, a model {presentation.task('s')}"
         return [
             f"{opening}, but no signature that adds to them was found.",
             expected_performance(result),
@@ -48,7 +49,7 @@ def answer(result: StoredResult) -> list[str]:
     names = ", ".join(short(name, 80) for name in result.features[:NAMED])
     beside = "the clinical variables and " if result.clinical else ""
     return [
-        f"{result.best} {_task(result, 'tells', 'predicts')} with {beside}{count:,} of "
+        f"{result.best} {presentation.task('s')} with {beside}{count:,} of "
         f"{result.n_features:,} features{', led by' if count > NAMED else ':'} {names}.",
         expected_performance(result),
         *added_value(result),
@@ -61,7 +62,7 @@ def answer(result: StoredResult) -> list[str]:
 def caveats(result: StoredResult) -> Iterator[str]:
     summary, metric = result.summary, metric_name(result)
     steady = (summary["inner_score"].notna() & (summary["stability"] >= STEADY)).any()
-    is_linear = result.configuration["classifier"].startswith(LINEAR)
+    is_linear = next(iter(result.method_parts.values())).classifier_name in LINEAR
     if steady and is_linear and result.verdict is Verdict.NO_SIGNAL:
         yield (
             "A search keeps finding the same features. They may predict only together, which a "
@@ -116,15 +117,6 @@ def _how_it_was_tested(result: StoredResult) -> Iterator[str]:
 
 def signature_heading(result: StoredResult) -> str:
     return "The signature" if result.has_signature else "What the top method chose"
-
-
-def _task(result: StoredResult, tell: str, predict: str) -> str:
-    if len(result.classes) == 2:
-        negative, positive = (class_name(result, label) for label in result.classes)
-        return f"{tell} {positive} from {negative}"
-    if result.classes:
-        return f"{tell} the {len(result.classes)} classes of {result.target} apart"
-    return f"{predict} survival ({result.target})" if result.event else f"{predict} {result.target}"
 
 
 def expected_performance(result: StoredResult) -> str:

@@ -14,6 +14,7 @@ from raysel.report.answer import (
 from raysel.report.blocks import Block, PageTable
 from raysel.report.cohort import sample_size
 from raysel.report.methods_text import MethodsText
+from raysel.report.presentation import presentation_of
 from raysel.report.signature import model_output
 from raysel.report.wording import listed, metric_name
 from raysel.study.result.stored import StoredResult
@@ -22,7 +23,7 @@ FOR_AUTHORS = "For the authors."
 
 
 def checklists(result: StoredResult, text: MethodsText) -> Iterator[Block]:
-    facts = text.parts | _facts(result)
+    facts = text.passages | _facts(result)
     lists = tomllib.loads(files(__package__).joinpath("checklists.toml").read_text("utf-8"))
     for name, checklist in lists.items():
         rows = [
@@ -42,6 +43,7 @@ def checklists(result: StoredResult, text: MethodsText) -> Iterator[Block]:
 
 def _facts(result: StoredResult) -> dict[str, str]:
     """Empty where raysel knows nothing."""
+    presentation = presentation_of(result)
     facts = {
         "answer": " ".join(answer(result)),
         "caveats": " ".join(caveats(result)),
@@ -49,9 +51,7 @@ def _facts(result: StoredResult) -> dict[str, str]:
         "sample_size": sample_size(result),
         "columns": f"Of {result.columns_read:,} columns, {len(result.set_aside):,} were set aside, "
         f"and {result.n_features:,} features were offered. See The cohort.",
-        "outcome": f"The column {result.target}"
-        + (f", with events in {result.event}." if result.event else ".")
-        + (f" The positive class is {result.positive}." if result.positive else ""),
+        "outcome": presentation.outcome_columns(),
         "sites": f"There were {len(result.sites)} sites." if result.sites else "",
         "by_site": "See Sites." if result.sites else "",
         "clinical": f"The clinical variables: {listed(result.clinical)}."
@@ -63,15 +63,13 @@ def _facts(result: StoredResult) -> dict[str, str]:
         "external": "This study's validation is internal. raysel validate tests the model on "
         "other cohorts, and compares them with this one.",
         "settings": "result.json holds every setting and the data's hash.",
-        "imbalance": "",
+        "imbalance": presentation.imbalance,
         "reliability": "No repeat readings were given.",
         "tests": "",
         "performance": "",
     }
-    if result.classes:
-        facts["imbalance"] = "No rows were resampled to balance the classes. See The cohort."
-    if result.configuration["retest"]:
-        facts["reliability"] = " ".join(note for note in result.notes if "ICC" in note)
+    if result.retest:
+        facts["reliability"] = " ".join(result.retest.notes)
     if result.comparisons:
         facts["tests"] = (
             f"The {metric_name(result)} was compared by the corrected resampled t test, with "

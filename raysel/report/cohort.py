@@ -5,8 +5,10 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from raysel.report.blocks import Block, PageTable, Text
-from raysel.report.wording import NOTHING, class_name, counted, form_for, number
-from raysel.study.result.stored import Characteristic, Description, StoredResult
+from raysel.report.presentation import presentation_of
+from raysel.report.wording import NOTHING, form_for, number
+from raysel.study.result.entries import Characteristic, Description
+from raysel.study.result.stored import StoredResult
 
 NOTE = (
     "Median (quartiles), or number (share). Each percentile is the mean of four neighbouring "
@@ -19,7 +21,7 @@ SEVERAL_ROWS = (
 
 def cohort_section(result: StoredResult) -> Iterator[Block]:
     if cohort := result.cohort:
-        names = [class_name(result, name) for name in result.classes] or cohort.groups[1:]
+        names = map(presentation_of(result).group_name, cohort.groups[1:])
         columns = [(name, cohort, place) for place, name in enumerate(["All", *names])]
         hidden = () if result.has_signature else result.features
         yield cohort_table("The cohort", columns, hidden)
@@ -75,10 +77,7 @@ def cohort_table(
 
 
 def sample_size(result: StoredResult) -> str:
-    carriers = {
-        "continuous": f"There were {counted(result.events, 'patient')}",
-        "survival": f"An event occurred in {counted(result.events, 'patient')}",
-    }.get(result.outcome, f"The smallest class had {counted(result.events, 'patient')}")
+    carriers = presentation_of(result).sample_size()
     ratios = f"{result.events / result.n_features:.2g} for each feature offered"
     if result.has_signature:
         ratios += f", and {result.events / len(result.features):.1f} for each feature kept"

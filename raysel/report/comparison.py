@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from raysel.report.blocks import PageTable, table_of
+from raysel.report.presentation import presentation_of
 from raysel.report.wording import (
     capitalised,
-    form_for,
     interval,
     metric_name,
     number,
@@ -106,7 +106,7 @@ def details_table(result: StoredResult) -> PageTable:
         columns[capitalised(heading)] = [number(row[name]) for row in rows]
     for name, label in result.outcome_type.detail_names.items():
         if name in known:
-            form = form_for(known[name].median()) if name == "mae" else "z.3f"
+            form = presentation_of(result).detail_format(name, known[name].median())
             columns[label] = [
                 f"{number(row[name], form)} ± {number(row[name + '_sd'], form)}" for row in rows
             ]

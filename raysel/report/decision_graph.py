@@ -57,10 +57,7 @@ class Point(NamedTuple):
     performance: Interval
     competed: bool
     pair: str  # the paper's label, such as S1U2
-
-    @property
-    def family(self) -> str:
-        return self.names[0].partition("@")[0].partition(" / ")[0]
+    family: str
 
 
 def decision_graph(result: StoredResult) -> Picture:
@@ -127,7 +124,8 @@ def _points(result: StoredResult) -> list[Point]:
             Interval(row[name], row[f"{name}_low"], row[f"{name}_high"])
             for name in ("stability", result.metric)
         )
-        point = Point([], stability, performance, row["status"] == "ok", row["label"][:4])
+        parts = result.method_parts[row["method"]]
+        point = Point([], stability, performance, row["status"] == "ok", parts.pair, parts.base)
         twins = row["twin_of"] or row["method"], round(performance.value, 9)
         points.setdefault(twins, point).names.append(row["method"])
     return list(points.values())

@@ -3,47 +3,27 @@
 import math
 import shutil
 from collections.abc import Iterator, Sequence
-from dataclasses import fields
 from pathlib import Path
 
 import pandas as pd
 
 from raysel import __version__
 from raysel.errors import InputError
-from raysel.outcomes.survival.outcome import Hazard, Survival
 from raysel.report import external_text
 from raysel.report.blocks import Banner, Block, Figure, PageTable, Section, Text, table_of
 from raysel.report.canvas import styled
 from raysel.report.cohort import cohort_table
-from raysel.report.curves import CURVES, RISK_PANELS, ROC_WITHIN_SITES, panels
 from raysel.report.forests import shifts
 from raysel.report.page import PAGE, write_page
-from raysel.report.performance import ACROSS_SITES, classes_table
-from raysel.report.risk_groups import risk_groups
+from raysel.report.presentation import Curves, presentation_of
 from raysel.report.signature import model_output
-from raysel.report.wording import class_name, counted, metric_name, number, p_equals
+from raysel.report.wording import counted, metric_name, number
 from raysel.spreadsheet import write_csv
 from raysel.study.result.stored import StoredResult
 from raysel.validation.external import LARGE_SHIFT, External, ExternalVerdict
-from raysel.validation.validator import MulticlassValidation, SurvivalValidation
 
 NUMBERS, COLUMNS = "validation.csv", ("cohort", "figure", "class", "value", "low", "high")
 FILES = (PAGE, NUMBERS, "figures", "tables")
-CALIBRATION = {
-    "classes": "The calibration intercept is on the log odds: 0 is right, and above 0 the model "
-    "predicts too few positives. A slope of 1 is right, and under 1 the probabilities are too "
-    "extreme.",
-    "continuous": "The calibration intercept is the mean of observed less predicted. A slope of 1 "
-    "is right, and under 1 the predictions are too extreme.",
-    "survival": "A calibration slope of 1 is right, and under 1 the risks are too extreme.",
-}
-INTERVALS = {
-    "classes": "The AUC has DeLong's interval, and proportions have Wilson's.",
-    "survival": "The observed risk is Kaplan and Meier's. Uno's C, the time-dependent AUC, the "
-    "Brier score and net benefit were weighted by this cohort's chance of being uncensored.",
-    "continuous": "R² is against each cohort's own mean.",
-    "multiclass": "Each class was scored against the rest.",
-}
 
 
 def check_folder(folder: Path) -> None:
@@ -84,54 +64,43 @@ def numbers(cohorts: Sequence[External]) -> pd.DataFrame:
     for cohort in cohorts:
         found = cohort.validation
         rows.append((cohort.name, "n_samples", "", found.n_samples, math.nan, math.nan))
-        estimates = [(key, "", estimate) for key, _, estimate in cohort.measures()]
-        for label, own in found.classes.items() if isinstance(found, MulticlassValidation) else ():
-            estimates += [(item.name, label, getattr(own, item.name)) for item in fields(own)]
+        estimates = [(measure.key, "", measure.estimate) for measure in cohort.measures()]
+        estimates += found.class_estimates()
         rows += [(cohort.name, key, label, e.value, e.low, e.high) for key, label, e in estimates]
     return pd.DataFrame(rows, columns=list(COLUMNS))
 
 
 def _performance(result: StoredResult, cohorts: Sequence[External]) -> PageTable:
     header, rows = external_text.measures_table(cohorts)
+    presentation = presentation_of(result)
     note = (
         "With 95% intervals; validation.csv has them unrounded. A dash is a figure that the cohort "
-        f"cannot settle. {model_output(result)} {CALIBRATION.get(result.outcome, '')}"
+        f"cannot settle. {model_output(result)} {presentation.calibration_note}"
     )
-    if result.classes and any(cohort.validation.pooled for cohort in cohorts):
-        note = f"{note.strip()} {ACROSS_SITES}"
+    if presentation.across_sites_note and any(cohort.validation.pooled for cohort in cohorts):
+        note = f"{note.strip()} {presentation.across_sites_note}"
     return PageTable(
         "performance", "The frozen model on each cohort", header, rows, note, marked=[0]
     )
 
 
 def _cohort(result: StoredResult, cohort: External, place: int) -> Iterator[Block]:
-    found, predicted = cohort.validation, cohort.predicted
+    found, presentation = cohort.validation, presentation_of(result)
     yield Text(" ".join(external_text.findings(result, cohort)))
-    if not cohort.time_ratio:
-        picture = panels(result, predicted, cohort.clinical, found.performance, vars(found))
-        note = RISK_PANELS if result.outcome in ("classes", "survival") else ""
-        if found.pooled and result.outcome != "continuous":
-            note = f"{ROC_WITHIN_SITES} {note}".strip()
-        yield Figure(f"curves_{place}", f"{CURVES[result.outcome]}: {cohort.name}", note, picture)
-    if isinstance(found, MulticlassValidation):
-        yield classes_table(f"classes_{place}", f"Each class in {cohort.name}", found.classes)
-    link = result.model and result.model.link
-    if isinstance(found, SurvivalValidation) and isinstance(link, Hazard):
-        assert isinstance(predicted.outcome, Survival)
-        heading = None if math.isnan(found.log_rank_p) else f"Log-rank {p_equals(found.log_rank_p)}"
-        high = link.slope * predicted.decisions[:, 0] > link.median_risk
-        once = predicted.first_rows
+    if found.predictions_apply:
+        curves = Curves(cohort.predicted, cohort.clinical, found.performance, vars(found))
         yield Figure(
-            f"kaplan_meier_{place}",
-            f"Kaplan-Meier curves: {cohort.name}",
-            "The groups are cut at the training cohort's median risk. Bands are 95% intervals.",
-            risk_groups(predicted.outcome.take(once), high[once], result.target, heading),
+            f"curves_{place}",
+            f"{presentation.curves_title}: {cohort.name}",
+            presentation.cohort_curves_note(cohort),
+            presentation.draw_curves(curves),
         )
+    yield from presentation.cohort_blocks(cohort, place)
 
 
 def _differences(result: StoredResult, cohorts: Sequence[External]) -> Iterator[Block]:
     described = [("Training", result.cohort), *((own.name, own.description) for own in cohorts)]
-    groups = {label: class_name(result, label) for label in result.classes}
+    groups = {label: presentation_of(result).group_name(label) for label in result.classes}
     yield cohort_table(
         "The cohorts", [(name, own, 0) for name, own in described if own], (), groups
     )
@@ -172,7 +141,8 @@ def _methods(result: StoredResult, cohorts: Sequence[External]) -> Iterator[str]
     )
     if result.model.harmonizes:
         yield "A new site of ten or more rows was harmonised from its own rows, without outcomes."
-    yield f"Performance was measured by the {metric_name(result)}. {INTERVALS[result.outcome]}"
+    yield f"Performance was measured by the {metric_name(result)}."
+    yield presentation_of(result).external_methods
     if any(cohort.validation.pooled for cohort in cohorts):
         yield "Within sites, the interval is a score interval. A slope was fitted within sites too."
     if any(cohort.clinical for cohort in cohorts):

@@ -4,11 +4,10 @@ import math
 from collections.abc import Iterator, Sequence
 
 from raysel.data.wording import some
-from raysel.metrics.interval import UNDEFINED, Interval
-from raysel.metrics.validation import Calibrated, Measure, TwoClassValidation
+from raysel.metrics.validation import Calibrated, Measure
+from raysel.report.presentation import presentation_of
 from raysel.report.wording import (
     NOTHING,
-    class_name,
     counted,
     form_for,
     interval,
@@ -22,7 +21,6 @@ from raysel.report.wording import (
 from raysel.study.result.stored import StoredResult
 from raysel.study.result.verdict import Verdict
 from raysel.validation.external import EMPTY, LARGE_SHIFT, External, ExternalVerdict
-from raysel.validation.validator import ContinuousValidation, SurvivalValidation
 
 NAMED, FEWEST_PATIENTS = 3, 20
 
@@ -35,18 +33,14 @@ def without_signature(result: StoredResult) -> str:
 
 def headline(result: StoredResult, cohort: External) -> str:
     found, metric = cohort.validation, metric_name(result)
-    who = counted(cohort.predicted.n_patients, "patient")
-    if isinstance(found, TwoClassValidation):
-        positive = class_name(result, result.positive or "")
-        who += f"; {positive} in {cohort.description.patients[2]:,}"
-    elif isinstance(found, SurvivalValidation):
-        who += f", {counted(found.n_events, 'event')}"
+    presentation = presentation_of(result)
+    who = counted(cohort.predicted.n_patients, "patient") + presentation.cohort_cases(cohort)
     if math.isnan(found.performance.value):
         return f"{cohort.name} ({who}) has no {metric}: its patients do not differ in outcome."
     within = " within sites" if found.pooled else ""
     kind = "Training" if cohort.verdict is ExternalVerdict.TRAINING else "External"
     sentences = [f"{kind} {metric}{within} {found.performance}.", _verdict(result, cohort)]
-    sentences += [*_left_out(cohort), *_time_unit(result, cohort)]
+    sentences += [*_left_out(cohort), *presentation.cohort_warnings(cohort)]
     return f"{cohort.name} ({who}): {' '.join(sentences)}"
 
 
@@ -60,13 +54,7 @@ def _verdict(result: StoredResult, cohort: External) -> str:
         )
     if cohort.verdict is not ExternalVerdict.WORSE:
         return f"That is {cohort.verdict}."
-    if not result.outcome_type.chance:
-        return f"That is worse than guessing the cohort's mean. Check the units of {result.target}."
-    way = "--positive names the value that is positive, or the event"
-    return (
-        "That is worse than chance, as if the outcome were coded the other way round. Check it"
-        f"{': ' + way if result.positive or result.event else ''}."
-    )
+    return presentation_of(result).worse_than_chance()
 
 
 def _left_out(cohort: External) -> Iterator[str]:
@@ -96,7 +84,7 @@ def warnings(result: StoredResult, cohort: External) -> Iterator[str]:
         yield f"The {metric_name(result)} is {cohort.validation.performance}."
         yield _verdict(result, cohort)
     yield from _left_out(cohort)
-    yield from _time_unit(result, cohort)
+    yield from presentation_of(result).cohort_warnings(cohort)
     if not result.has_signature:
         yield without_signature(result)
 
@@ -112,9 +100,9 @@ def findings(result: StoredResult, cohort: External) -> Iterator[str]:
             "training median."
         )
     yield from _added_value(result, cohort)
-    is_comparable = cohort.verdict is not ExternalVerdict.INCOMPLETE and not cohort.time_ratio
+    is_comparable = cohort.verdict is not ExternalVerdict.INCOMPLETE and found.predictions_apply
     if isinstance(found, Calibrated) and is_comparable:
-        yield from _calibration(cohort, found.slope)
+        yield from _calibration(found, presentation_of(result).predictions)
     moved = sorted(
         (own for own in cohort.shifts if abs(own.shift) > LARGE_SHIFT), key=lambda s: -abs(s.shift)
     )
@@ -149,16 +137,6 @@ def _added_value(result: StoredResult, cohort: External) -> Iterator[str]:
         yield "A clinical model fitted to this cohort might do as well."
 
 
-def _time_unit(result: StoredResult, cohort: External) -> Iterator[str]:
-    if ratio := cohort.time_ratio:
-        ratio, way = (ratio, "long") if ratio > 1 else (1 / ratio, "short")
-        yield (
-            f"Is the time in another unit than the study's {result.target}? Follow-up here is "
-            f"{ratio:,.0f} times as {way}, and the events' pace fits that. Convert it, and "
-            "validate again: the figures at the horizon are withheld until then."
-        )
-
-
 def measures_table(cohorts: Sequence[External]) -> tuple[list[str], list[list[str]]]:
     """A header, and a row for each figure with a column for each cohort."""
     cells: dict[str, list[str]] = {}
@@ -173,26 +151,22 @@ def measures_table(cohorts: Sequence[External]) -> tuple[list[str], list[list[st
 
 
 def _cell(measure: Measure) -> str:
-    key, _, estimate = measure
-    if key == "log_rank_p":
-        return p_value(estimate.value)
-    if key == "mae":
-        return interval(estimate, form_for(estimate.value))
-    if key in ("calibration_intercept", "calibration_slope", "hazard_ratio"):
-        width = estimate.high - estimate.low
-        return interval(estimate, "z.2f" if 0.1 <= width < 100 else form_for(width))
-    return interval(estimate, "+z.3f" if key == "added_value" else "z.3f")
+    estimate = measure.estimate
+    match measure.style:
+        case "p":
+            return p_value(estimate.value)
+        case "by size":
+            return interval(estimate, form_for(estimate.value))
+        case "by width":
+            width = estimate.high - estimate.low
+            return interval(estimate, "z.2f" if 0.1 <= width < 100 else form_for(width))
+        case "signed":
+            return interval(estimate, "+z.3f")
+    return interval(estimate)
 
 
-def _calibration(cohort: External, slope: Interval) -> Iterator[str]:
-    found = cohort.validation
-    excess = UNDEFINED  # observed less predicted, on some scale
-    if isinstance(found, TwoClassValidation | ContinuousValidation):
-        excess = found.intercept
-    elif isinstance(found, SurvivalValidation):
-        seen, mean = found.observed, found.mean_predicted
-        excess = Interval(seen.value - mean, seen.low - mean, seen.high - mean)
-    what = "values" if isinstance(found, ContinuousValidation) else "risks"
+def _calibration(found: Calibrated, what: str) -> Iterator[str]:
+    excess, slope = found.excess, found.slope
     faults = those_that_hold(
         {
             "too low on average": excess.low > 0,

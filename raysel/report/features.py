@@ -21,7 +21,8 @@ from raysel.report.canvas import (
     label_rows,
     room_for,
 )
-from raysel.report.wording import class_name, short
+from raysel.report.presentation import presentation_of
+from raysel.report.wording import short
 from raysel.study.result.stored import StoredResult
 
 MOST = 30  # rows or columns of one figure
@@ -58,7 +59,7 @@ def signature(result: StoredResult) -> Picture:
         for cut, edge, arrow in ((own[0] < 0, 0, "<"), (own[4] > 1, 1, ">")):
             if cut.any():
                 boxes.plot(np.full(cut.sum(), edge), at[cut], arrow, color=colour, markersize=4)
-        text = class_name(result, name) if result.classes else name
+        text = presentation_of(result).group_name(name)
         key.append(key_entry(short(text, 40 if len(groups) < 4 else 18), color=colour, lw=6))
     boxes.set(xlim=(-0.03, 1.03), xticks=[], yticks=[], ylim=bars.get_ylim())
     label_axes(boxes, "Low to high, each on its own scale")

@@ -5,35 +5,36 @@ from functools import cached_property
 
 from raysel.errors import InputError
 from raysel.report.canvas import Picture, styled
-from raysel.report.curves import curves
 from raysel.report.decision_graph import decision_graph
 from raysel.report.features import frequency_map, region_gene_map, search_path, signature
 from raysel.report.forests import sites
 from raysel.report.nomogram import has_nomogram, nomogram
-from raysel.report.risk_groups import kaplan_meier
+from raysel.report.presentation import presentation_of
 from raysel.report.sizes import sizes
 from raysel.report.tree import single_tree, tree
 from raysel.study.result.stored import StoredResult
-from raysel.validation.predicted import Predicted, held_out
+from raysel.validation.predicted import Predicted
+from raysel.validation.predicting import held_out
 
 
 class Figures:
     def __init__(self, result: StoredResult) -> None:
         self.result = result
-        needs: dict[Callable[..., Picture], object] = {
+        needs: dict[Callable[[StoredResult], Picture], object] = {
             decision_graph: True,
             signature: result.signature,
             frequency_map: len(result.frequencies),
             sizes: result.sizes[1:],
-            curves: result.model,
-            kaplan_meier: result.model and result.outcome == "survival",
             nomogram: has_nomogram(result),
             sites: result.sites,
             search_path: result.path,
             tree: result.has_signature and single_tree(result),
             region_gene_map: result.regions,
         }
-        self.available = {figure.__name__: figure for figure, present in needs.items() if present}
+        self._of_result = {figure.__name__: figure for figure, has in needs.items() if has}
+        of_kind = presentation_of(result).held_out_figures() if result.model else []
+        self.held_out = {figure.name: figure for figure in of_kind}
+        self.available = [*self._of_result, *self.held_out]
 
     @cached_property
     def predicted(self) -> Predicted:
@@ -41,10 +42,9 @@ class Figures:
         return held_out(self.result)
 
     def draw(self, name: str) -> Picture:
-        figure = self.available[name]
-        if figure in (curves, kaplan_meier):
-            return figure(self.result, self.predicted)
-        return figure(self.result)
+        if name in self.held_out:
+            return self.held_out[name].draw(self.predicted)
+        return self._of_result[name](self.result)
 
 
 def draw(result: StoredResult, name: str) -> Picture:

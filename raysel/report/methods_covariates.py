@@ -9,7 +9,7 @@ from raysel.study.result.stored import StoredResult
 def covariate_gaps(result: StoredResult) -> Iterator[str]:
     rows = result.n_samples
     gaps = {
-        _column(own.name): rows - own.known[0]
+        result.covariate_columns[own.name]: rows - own.known[0]
         for own in (result.cohort.characteristics if result.cohort else ())
         if own.name in (*result.clinical, *result.adjusted_for) and own.known[0] < rows
     }
@@ -40,12 +40,12 @@ def confounders(result: StoredResult, cite: Callable[[str], str]) -> Iterator[st
             "set without the outcome."
         )
     if result.adjusted_for:
-        names = _columns(result.adjusted_for)
+        names = _columns(result, result.adjusted_for)
         curves = ", allowing for curved effects" if result.format > 2 else ""
         yield f"In each training set, we regressed {names} out of the features{curves}."
     if result.clinical:
         yield (
-            f"Every model held the clinical variables ({_columns(result.clinical)}), and "
+            f"Every model held the clinical variables ({_columns(result, result.clinical)}), and "
             "features were selected for what they added to these."
         )
     if result.clinical and result.format > 2:
@@ -58,10 +58,6 @@ def confounders(result: StoredResult, cite: Callable[[str], str]) -> Iterator[st
         )
 
 
-def _columns(variables: list[str]) -> str:
+def _columns(result: StoredResult, variables: list[str]) -> str:
     """A text column's indicators count once."""
-    return listed(list(dict.fromkeys(map(_column, variables))))
-
-
-def _column(variable: str) -> str:
-    return variable.partition("=")[0]
+    return listed(list(dict.fromkeys(result.covariate_columns[name] for name in variables)))

@@ -1,6 +1,5 @@
 """A paper's methods section, written from what ran."""
 
-import re
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -9,44 +8,28 @@ from raysel.models.catalogue import AUTOMATIC, SUMMARIES
 from raysel.models.predictors import GaussianSum, Polynomial
 from raysel.report.answer import baseline
 from raysel.report.methods_covariates import confounders, covariate_gaps
+from raysel.report.presentation import presentation_of
 from raysel.report.sources import SOURCES
-from raysel.report.wording import counted, listed, metric_name, p_equals, those_that_hold
+from raysel.report.wording import counted, listed, metric_name, p_equals
 from raysel.selectors import METHODS, method_class
 from raysel.study.closing.confirmation import ERROR_RATE
-from raysel.study.planning.candidates import CLINICAL_ONLY
-from raysel.study.planning.syntax import named
 from raysel.study.result.stored import StoredResult
 from raysel.study.result.verdict import Verdict
 from raysel.study.trials.rules import LEAD, RULES
 
 CLIPPED = "features clipped at their training 2.5th and 97.5th percentiles"
-LINEAR_MODELS = {
-    "classes": "ridge regression of the class",
-    "multiclass": "shrunk linear discriminant analysis",
-    "continuous": "ridge regression",
-    "survival": "a ridge-penalised Cox model",
-}
-LINKS = {
-    "classes": "Probabilities were calibrated on the held-out scores by Platt's method, and the "
-    "threshold weighed both classes equally.",
-    "multiclass": "Probabilities came from a softmax calibrated on the held-out scores.",
-    "continuous": "",
-    "survival": "Its risk score was rescaled on the held-out scores, and survival was predicted "
-    "from the baseline hazard of a Cox model.",
-}
 
 
 class MethodsText:
-    """Each part is a few sentences, which the checklists quote too."""
+    """Each passage is a few sentences, which the checklists quote too."""
 
     def __init__(self, result: StoredResult) -> None:
         self.result, self.settings = result, result.configuration
         self.references: list[str] = []
-        aliases = dict(map(named, self.settings["methods"] + self.settings["references"]))
-        self.stages = {name: _stages(name, aliases) for name in result.summary["method"]}
+        self.presentation, self.methods = presentation_of(result), result.method_parts
 
     @cached_property
-    def parts(self) -> dict[str, str]:
+    def passages(self) -> dict[str, str]:
         """In the order of the text, which numbers the references."""
         sentences = {
             "data": self._data(),
@@ -71,7 +54,7 @@ class MethodsText:
             ("measures", "uncertainty"),
             ("final", "software"),
         )
-        return [" ".join(filter(None, map(self.parts.get, names))) for names in layout]
+        return [" ".join(filter(None, map(self.passages.get, names))) for names in layout]
 
     def _cite(self, source: str) -> str:
         source = SOURCES.get(source, source)
@@ -86,17 +69,10 @@ class MethodsText:
             who = f"{result.n_samples:,} observations of {who}"
         if result.sites:
             who += f" from {len(result.sites)} sites"
-        if result.classes:
-            counts = [f"{name} in {n:,}" for name, n in result.classes.items()]
-            outcome = f"{result.target} ({listed(counts)})"
-        elif result.event:
-            outcome = f"the time to an event ({result.target}; {counted(result.events, 'event')})"
-        else:
-            outcome = result.target
         yield f"We analysed {who}, with {counted(result.n_features, 'candidate feature')}."
-        yield f"The outcome was {outcome}."
-        if self.settings["retest"]:
-            dropped = sum(reason.startswith("ICC") for reason in result.set_aside.values())
+        yield f"The outcome was {self.presentation.outcome_in_words()}."
+        if result.retest:
+            dropped = result.retest.dropped
             yield (
                 f"Beforehand, {counted(dropped, 'feature')} had been removed for an intraclass "
                 f"correlation, ICC(2,1), under {self.settings['min_icc']:g} between repeat "
@@ -113,9 +89,8 @@ class MethodsText:
             "kfold": f"{trials:,} folds of repeated {folds}-fold cross-validation",
             "site": f"{trials:,} folds, each of which left one site out",
         }[settings["resampling"]]
-        result = self.result
-        kinds = {"outcome": result.classes, "event": result.event, "site": result.sites}
-        strata = those_that_hold(kinds)
+        strata = [self.presentation.stratified_by, "site" if self.result.sites else ""]
+        strata = list(filter(None, strata))
         if isinstance(given := settings.get("cv"), int):
             scheme = f"{trials:,} folds of repeated {given}-fold cross-validation"
         if isinstance(given, str):
@@ -137,11 +112,13 @@ class MethodsText:
         yield from covariate_gaps(self.result)
 
     def _selection(self) -> Iterator[str]:
-        summary = self.result.summary[~self.result.summary["method"].str.startswith(CLINICAL_ONLY)]
-        reference, paired = summary["status"] == "reference", summary["label"] != ""
-        pairs = sorted(zip(summary["label"][paired], summary["method"][paired], strict=True))
-        singles = self._titles(list(summary["method"][~reference & ~paired]))
-        count = len({label[:4] for label, _ in pairs})
+        methods, summary = self.methods, self.result.summary
+        selecting = [name for name in summary["method"] if methods[name].stages]
+        for_reference = set(summary["method"][summary["status"] == "reference"])
+        pairs = sorted((methods[name].pair, name) for name in selecting if methods[name].pair)
+        unpaired = [name for name in selecting if not methods[name].pair]
+        singles = self._titles([name for name in unpaired if name not in for_reference])
+        count = len({label for label, _ in pairs})
         if count > 1:
             singles.append(f"{count} pairs of a supervised and an unsupervised filter")
         else:
@@ -151,19 +128,18 @@ class MethodsText:
         )
         yield f"{verb} {listed(singles)}{' ' + self._cite('gu') if count > 1 else ''}."
         if count > 1:
-            first, second = (
-                listed([*dict.fromkeys(self._title(self.stages[n][at]) for _, n in pairs)], "or")
-                for at in (0, -1)
-            )
+            chains = [methods[name].stages for _, name in pairs]
+            first = listed(list(dict.fromkeys(self._title(chain[0]) for chain in chains)), "or")
+            second = listed(list(dict.fromkeys(self._title(chain[-1]) for chain in chains)), "or")
             yield f"In a pair, {first} was followed by {second}."
-        if references := self._titles(list(summary["method"][reference & ~paired])):
+        if references := self._titles([name for name in unpaired if name in for_reference]):
             yield f"For reference, we also evaluated {listed(references)}."
-        yield self._sizes()
+        yield self._sizes([name for name in selecting if name not in for_reference])
 
-    def _sizes(self) -> str:
+    def _sizes(self, competing: list[str]) -> str:
         asked, tried = self.settings["n_features"], [size.n_features for size in self.result.sizes]
         if "auto" not in asked:
-            sized = any("@" in name or "n_features" in name for name in self.settings["methods"])
+            sized = any(self.methods[name].has_own_size for name in competing)
             own = ", unless a method had a size of its own" if sized else ""
             return (
                 f"Signatures were limited to {listed(list(map(str, asked)), 'or')} features{own}."
@@ -176,14 +152,16 @@ class MethodsText:
         )
 
     def _titles(self, names: list[str]) -> list[str]:
-        chains = (" followed by ".join(map(self._title, self.stages[name])) for name in names)
+        chains = (
+            " followed by ".join(map(self._title, self.methods[name].stages)) for name in names
+        )
         return list(dict.fromkeys(chains))
 
     def _title(self, stage: str) -> str:
         if stage not in METHODS:
             return stage
-        if stage == "f_score" and self.result.event:
-            return "the univariate Cox score test"
+        if stage in self.presentation.method_titles:
+            return self.presentation.method_titles[stage]
         if stage == "all_features":
             return (
                 "kernel ridge regression on all features" if self._is_automatic else "all features"
@@ -196,15 +174,16 @@ class MethodsText:
         return bool(self.settings["classifier"] == AUTOMATIC)
 
     def _model(self) -> Iterator[str]:
-        text, best = self.settings["classifier"], self.result.best or ""
-        if " / " in best:
-            yield f"Each method was tried with several models ({text})."
-            text = best.partition(" / ")[2]
+        given = self.settings["classifier"]
+        parts = self.methods[self.result.best or next(iter(self.methods))]
+        text, name = parts.classifier, parts.classifier_name
+        if text != given:
+            yield f"Each method was tried with several models ({given})."
         if text == AUTOMATIC:
             predictor = self.result.model and self.result.model.predictor
             kinds: dict[type, str] = {Polynomial: "quadratic", GaussianSum: "kernel_ridge"}
-            text = kinds.get(type(predictor), "shrunk")
-        linear, name = LINEAR_MODELS[self.result.outcome], text.partition("(")[0]
+            text = name = kinds.get(type(predictor), "shrunk")
+        linear = self.presentation.linear_model
         described = {
             "shrunk": f"{linear}, on {CLIPPED}",
             "quadratic": f"{linear}, on {CLIPPED} and those of their squares and products that "
@@ -218,7 +197,7 @@ class MethodsText:
     def _rule(self) -> Iterator[str]:
         result, statuses = self.result, list(self.result.summary["status"])
         if result.contenders > 1:
-            has_lead = [LEAD] in self.stages.values()
+            has_lead = any(parts.stages == (LEAD,) for parts in self.methods.values())
             yield RULES[self.settings["rule"]].description(metric_name(result), has_lead)
         if count := statuses.count("excluded"):
             yield f"We excluded {counted(count, 'method')} for time or for doing worse than chance."
@@ -226,22 +205,7 @@ class MethodsText:
             yield f"The computation failed for {counted(count, 'method')}."
 
     def _measures(self) -> Iterator[str]:
-        result = self.result
-        if result.event:
-            yield (
-                f"Discrimination was measured by Harrell's C index {self._cite('harrell')}, with "
-                f"Uno's C {self._cite('uno')} and the time-dependent AUC at {result.horizon:g}."
-            )
-        else:
-            yield {
-                "classes": "Discrimination was measured by the area under the ROC curve (AUC).",
-                "multiclass": "Discrimination was measured by the macro AUC, the mean of each "
-                "class's area under the ROC curve against the rest.",
-                "continuous": "Accuracy was measured by R², the mean absolute error and the "
-                "correlation.",
-            }[result.outcome]
-        if result.outcome in ("classes", "survival") and result.model:
-            yield f"We also drew calibration and decision curves {self._cite('vickers')}."
+        yield from self.presentation.measures_methods(self._cite)
         yield f"The stability of selection was Nogueira's index {self._cite('nogueira')}."
 
     def _uncertainty(self) -> Iterator[str]:
@@ -286,7 +250,7 @@ class MethodsText:
             f"The final signature, of {features}, was selected by {title} on all patients, and "
             "the model was refitted to it."
         )
-        yield LINKS[result.outcome]
+        yield self.presentation.link_methods()
         yield (
             "A feature counted as confirmed if it, or one with an absolute Spearman correlation of "
             f"at least {NEAR_COPY:g} to it, was associated with the outcome at a family-wise error "
@@ -297,22 +261,9 @@ class MethodsText:
                 "For that test, both the feature and the outcome were regressed on smooth "
                 f"functions of the covariates' ranks {self._cite('shah')}."
             )
-        if result.event and result.effects:
-            yield (
-                "Proportional hazards were checked on the Schoenfeld residuals "
-                f"{self._cite('grambsch')}."
-            )
+        yield from self.presentation.checks_methods(self._cite)
 
     def _software(self) -> Iterator[str]:
         versions = dict(self.result.versions)
         own, others = versions.pop("raysel"), [f"{name} {v}" for name, v in versions.items()]
         yield f"Analyses used raysel {own} ({', '.join(others)})."
-
-
-def _stages(name: str, aliases: dict[str, str]) -> list[str]:
-    """A chain's stages, without their options, size and classifier."""
-    name = name.partition(" / ")[0]
-    name = aliases.get(name.partition("@")[0], name)
-    while name != (bare := re.sub(r"\([^()]*\)|@\d+| #\d+", "", name)):
-        name = bare
-    return [stage.strip() for stage in name.split("+")]

@@ -12,16 +12,14 @@ from raysel.arrays import Floats
 from raysel.models.equations import Equation, FormulaVariable, equations, variables
 from raysel.models.formula import rounded
 from raysel.models.frozen import Model
-from raysel.outcomes.classes.outcome import LogOdds
-from raysel.outcomes.survival.outcome import Hazard
 from raysel.report.canvas import BLUE, CHARACTER, Picture, room_for
-from raysel.report.wording import class_name, short
+from raysel.report.presentation import presentation_of
+from raysel.report.wording import short
 from raysel.study.result.stored import StoredResult
 
 MOST_VARIABLES = 30
 MOST_SITES = 25  # with more, only a new site has a scale
 WIDTH, ROW = 6.4, 0.36  # inches
-SHARES = np.array([0.5, 0.1, 0.9, 0.3, 0.7, 0.2, 0.8, 0.05, 0.95, 0.4, 0.6, 0.01, 0.99])
 
 
 class Ruler(NamedTuple):
@@ -105,7 +103,8 @@ def rulers_of(result: StoredResult) -> Iterator[Ruler]:
     yield Ruler("Total points", 1, totals / most, [f"{total:g}" for total in totals], True)
     for site, where, baseline in _sites(model, equation):
         low = lowest + baseline
-        for name, scores, labels in _outcomes(result, model, site, low, low + spans.sum()):
+        round_values = _round_values(low, low + spans.sum(), 10)
+        for name, scores, labels in presentation_of(result).prediction_scales(site, round_values):
             places = (scores - low) / spans.sum()
             inside = np.flatnonzero((places >= 0) & (places <= 1))
             yield Ruler(name + where, 1, places[inside], [labels[at] for at in inside], True)
@@ -162,21 +161,3 @@ def _round_values(low: float, high: float, count: float) -> Floats:
     values, slack = np.asarray(locator.tick_values(low, high)), 1e-9 * (high - low)
     values = np.where(np.abs(values) < slack, 0, values)
     return np.asarray(values[(values >= low - slack) & (values <= high + slack)])
-
-
-def _outcomes(
-    result: StoredResult, model: Model, site: int, low: float, high: float
-) -> Iterator[tuple[str, Floats, list[str]]]:
-    """Each scale's name, and the formula's values at its labels."""
-    link, percents = model.link, [f"{share:.0%}" for share in SHARES]
-    if isinstance(link, LogOdds):
-        name = f"Probability of {class_name(result, model.classes[1])}"
-        yield name, np.log(SHARES / (1 - SHARES)), percents
-    elif isinstance(link, Hazard):
-        times = np.array([result.horizon]) if len(link.baselines) else link.times
-        for time, hazard in zip(times, link.hazards(times)[site], strict=True):
-            if hazard > 0:
-                yield f"Survival at {time:g}", np.log(-np.log(SHARES) / hazard), percents
-    else:
-        values = _round_values(low, high, 10)
-        yield f"Predicted {result.target}", values, [f"{value:z.6g}" for value in values]

@@ -5,7 +5,6 @@ from base64 import b64encode
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
@@ -13,17 +12,7 @@ from markupsafe import Markup
 from raysel.report.blocks import Figure, Hyperlink, PageTable, Section
 from raysel.spreadsheet import write_csv
 
-if TYPE_CHECKING:
-    from raysel.study.result.stored import StoredResult
-
 PAGE = "report.html"
-
-
-def write_report(result: StoredResult, folder: Path, back: Hyperlink | None = None) -> None:
-    """A study's page. `back` leads to the page of all its job's studies."""
-    from raysel.report.study_page import write_study
-
-    write_study(result, folder, back)
 
 
 def write_page(

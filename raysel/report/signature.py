@@ -5,18 +5,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from raysel.metrics.interval import Interval
+from raysel.metrics.interval import Interval, exponential
 from raysel.metrics.stability import NEAR_COPY
 from raysel.models.equations import equations
 from raysel.models.formula import readable_formula, rounded
-from raysel.outcomes.survival.outcome import Hazard
 from raysel.report.blocks import Block, Formula, PageTable, Text, table_of
-from raysel.report.wording import class_name, form_for, interval, listed, p_value, those_that_hold
+from raysel.report.presentation import presentation_of
+from raysel.report.wording import form_for, interval, listed, p_value, those_that_hold
 from raysel.study.closing.effects import EVENTS_A_VARIABLE
-from raysel.study.result.stored import Effect, SignatureFeature, StoredResult
-from raysel.validation.validator import exponential
+from raysel.study.result.entries import Effect, SignatureFeature
+from raysel.study.result.stored import StoredResult
 
-MOST_COPIES, MOST_PARTS = 2, 15
+MOST_COPIES, MOST_MEMBERS = 2, 15
 
 
 def role(result: StoredResult, feature: SignatureFeature) -> str:
@@ -54,8 +54,8 @@ def features_table(result: StoredResult) -> PageTable:
 
 def effects_table(result: StoredResult) -> PageTable:
     assert result.model
-    effects = result.effects
-    found, ratios = equations(result.model), result.outcome != "continuous"
+    effects, presentation = result.effects, presentation_of(result)
+    found, ratios = equations(result.model), presentation.effects_are_ratios
     steps = np.array([effect.step for effect in effects])
     is_additive = len(found) == 1 and not found[0].products
     weights = found[0].weights * steps if is_additive else np.full(len(effects), np.nan)
@@ -76,10 +76,7 @@ def effects_table(result: StoredResult) -> PageTable:
         ],
         "Proportional hazards p": [p_value(own.proportional_hazards_p) for own in effects],
     }
-    title = {
-        "classes": f"Odds ratios of {class_name(result, result.positive or '')}",
-        "survival": "Hazard ratios",
-    }.get(result.outcome, f"Change in {result.target}")
+    title = presentation.effects_title()
     note = " ".join(_effects_note(result, is_additive))
     return table_of("effects", f"{title}, for one standard deviation", columns, note)
 
@@ -94,7 +91,7 @@ def _rise(result: StoredResult, effect: Effect) -> str:
 
 
 def _effects_note(result: StoredResult, is_additive: bool) -> Iterator[str]:
-    regression = {"classes": "logistic", "survival": "Cox"}.get(result.outcome, "linear")
+    presentation = presentation_of(result)
     allowed = those_that_hold(
         {
             "the site": result.sites,
@@ -102,7 +99,7 @@ def _effects_note(result: StoredResult, is_additive: bool) -> Iterator[str]:
             "a patient's several rows": result.n_samples > result.n_patients,
         }
     )
-    yield f"Each interval is from a plain {regression} regression on all patients."
+    yield f"Each interval is from a plain {presentation.regression} regression on all patients."
     if allowed:
         yield f"It allows for {listed(allowed)}."
     yield (
@@ -112,7 +109,7 @@ def _effects_note(result: StoredResult, is_additive: bool) -> Iterator[str]:
     if len(result.features) > 1 and all(math.isnan(own.joint.value) for own in result.effects):
         yield (
             "No joint regression is given, since that needs "
-            f"{EVENTS_A_VARIABLE} {'events' if result.outcome != 'continuous' else 'patients'} "
+            f"{EVENTS_A_VARIABLE} {presentation.counted_for_effects} "
             "for each variable."
         )
     if any(math.isnan(own.alone.value) for own in result.effects):
@@ -140,13 +137,7 @@ def model_blocks(result: StoredResult) -> Iterator[Block]:
         yield Text(f"The formula takes each variable in its own units.{clipping}")
         yield Formula(formula)
     yield Text(model_output(result))
-    link = result.model.link
-    if isinstance(link, Hazard) and len(link.baselines):
-        shares = np.exp(-link.hazards(link.times))
-        columns = {"<Site": [*result.model.sites, "A new site"]}
-        for time, own in zip(link.times, shares.T, strict=True):
-            columns[f"S at {time:g}"] = [f"{share:.3f}" for share in own]
-        yield table_of("baseline_survival", "S at each site", columns)
+    yield from presentation_of(result).model_blocks()
 
 
 def model_output(result: StoredResult) -> str:
@@ -155,34 +146,9 @@ def model_output(result: StoredResult) -> str:
         " Each site of the study has its own baseline. A new site gets that of all the study's "
         "patients, so its predictions may all be too high or too low."
     )
-    return _output(result) + (sites if len(result.model.link.baselines) else "")
-
-
-def _output(result: StoredResult) -> str:
-    assert result.model
-    link = result.model.link
-    if result.outcome == "classes":
-        return (
-            f"The model gives a probability, and calls {class_name(result, result.positive or '')} "
-            f"above {result.model.threshold:.3f}, the threshold that weighs both classes equally."
-        )
-    if isinstance(link, Hazard):
-        baseline = np.exp(-link.hazards(link.times)[-1])
-        values = [
-            f"{share:.3f} at {time:g}" for share, time in zip(baseline, link.times, strict=True)
-        ]
-        where = " at a new site" if len(link.baselines) else ""
-        return (
-            f"Survival is S to the power exp(log relative hazard), where S{where} is "
-            f"{listed(values)}. High risk is a log relative hazard above {link.median_risk:z.3f}, "
-            "the training cohort's median."
-        )
-    if result.classes:
-        return (
-            "The model gives each class a probability, in proportion to exp(score). raysel predict "
-            "calls the class as if all were equally common."
-        )
-    return f"The model predicts {result.target} in its own units."
+    return presentation_of(result).model_output() + (
+        sites if len(result.model.link.baselines) else ""
+    )
 
 
 def region_and_gene_tables(result: StoredResult) -> Iterator[PageTable]:
@@ -190,7 +156,7 @@ def region_and_gene_tables(result: StoredResult) -> Iterator[PageTable]:
         f"p is Mann-Whitney's, Holm-corrected for all {result.n_features:,} pairs. A pair is a "
         "constructed feature: time and SNP order have no physical link."
     )
-    for kind, parts in (("Region", result.regions), ("Gene", result.genes)):
+    for kind, members in (("Region", result.regions), ("Gene", result.genes)):
         header = (f"<{kind}", "Trials", "Share of chosen pairs", "<Most chosen pair", "Smallest p")
         rows = [
             (
@@ -200,7 +166,7 @@ def region_and_gene_tables(result: StoredResult) -> Iterator[PageTable]:
                 own.best_pair,
                 p_value(own.adjusted_p),
             )
-            for own in parts[:MOST_PARTS]
+            for own in members[:MOST_MEMBERS]
         ]
         yield PageTable(
             f"{kind.lower()}s", f"{kind}s, by how often they were chosen", header, rows, note

@@ -9,15 +9,16 @@ from raysel.report.blocks import Banner, Block, Figure, Hyperlink, References, S
 from raysel.report.canvas import Picture, styled
 from raysel.report.checklists import checklists
 from raysel.report.cohort import cohort_section
-from raysel.report.curves import CURVES, RISK_PANELS, ROC_WITHIN_SITES
 from raysel.report.figures import Figures
 from raysel.report.methods_text import MethodsText
 from raysel.report.page import write_page
+from raysel.report.presentation import presentation_of
 from raysel.report.wording import metric_name
 from raysel.study.result.stored import StoredResult
 
 
-def write_study(result: StoredResult, folder: Path, back: Hyperlink | None) -> None:
+def write_report(result: StoredResult, folder: Path, back: Hyperlink | None = None) -> None:
+    """`back` leads to the page of all its job's studies."""
     with styled():
         page, text = StudyPage(result), MethodsText(result)
         verdict = Banner(answer(result), result.has_signature)
@@ -107,35 +108,10 @@ class StudyPage:
         if not result.model:
             return
         yield from performance.performance_tables(result, self.figures.predicted)
-        yield from self.figure("curves", CURVES[result.outcome], " ".join(self._curves_note()))
-        yield from self.figure(
-            "kaplan_meier",
-            "Kaplan-Meier curves of held-out risk groups",
-            "Patients are halved by their mean risk in the trials that held them out. Bands are "
-            "95% intervals, and ticks mark censoring. The trials share patients, so a log-rank "
-            "test of these groups would be too hopeful: the evidence is the C index.",
-        )
+        for name, title, note, _ in self.figures.held_out.values():
+            yield from self.figure(name, title, note)
         if result.has_signature:
-            yield from performance.proportional_hazards(result)
-
-    def _curves_note(self) -> Iterator[str]:
-        result = self.result
-        if result.outcome == "continuous":
-            yield "Each point is a row, as predicted by the first trial that held it out."
-            yield "The figures are the table's."
-            return
-        yield "From the held-out predictions of all trials."
-        if result.sites:
-            yield ROC_WITHIN_SITES
-        if result.outcome == "multiclass":
-            yield "Each row of the matrix sums to 100%."
-            return
-        if result.outcome == "classes":
-            yield "The AUC is the answer's, corrected for the choice of method."
-        yield "Each probability is calibrated on other patients."
-        yield RISK_PANELS
-        if result.model and len(result.model.link.baselines):
-            yield "Probabilities include each site's baseline, which by itself gives net benefit."
+            yield from presentation_of(result).assumption_checks()
 
     def clinical(self) -> Iterator[Block]:
         if self.result.clinical_only:

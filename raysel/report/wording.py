@@ -66,8 +66,3 @@ def short(name: str, most: int = 60) -> str:
 
 def metric_name(result: StoredResult) -> str:
     return result.outcome_type.metric_name
-
-
-def class_name(result: StoredResult, label: str) -> str:
-    """A code such as 1 says nothing without its column."""
-    return label if len(label) > 1 and label[0].isalpha() else f"{result.target} = {label}"

@@ -4,8 +4,9 @@ import inspect
 import re
 import textwrap
 
+from raysel.outcome_kinds import EVERY_OUTCOME
 from raysel.selectors.catalogue import NAMES_OF_CLASSES
-from raysel.selectors.method import EVERY_OUTCOME, Method
+from raysel.selectors.method import Method
 
 HEADING = re.compile(r"^(\w+)\n-+\n", re.MULTILINE)
 ENTRY = re.compile(r"^(\w+) : (.+)((?:\n .*)*)", re.MULTILINE)
@@ -21,7 +22,7 @@ def documented[Public: type[Method]](cls: Public) -> Public:
     if cls.__doc__ is None:  # python -OO
         return cls
     method, explained = cls(), _entries(cls, "Parameters")
-    outcomes = ", ".join(kind for kind in EVERY_OUTCOME if method.serves(kind))
+    outcomes = ", ".join(kind for kind in EVERY_OUTCOME if method.supports(kind))
     sections = {
         "Parameters": "\n".join(
             f"{name} : {explained[name][0]}, default={default!r}{explained[name][1]}"

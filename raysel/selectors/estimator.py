@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import ClassifierTags
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from raysel.arrays import Flags, Floats, Ints
 from raysel.backends import open_backend
@@ -21,9 +21,14 @@ from raysel.outcomes.classes.outcome import TwoClasses
 from raysel.outcomes.targets import is_survival, outcome_of_target
 from raysel.preprocessing.recipe import Inputs, Preparation, fit_recipe
 from raysel.selectors.method import Method, Selection, ranked
-from raysel.selectors.validation import validated
 
 ONLY_SCALING = Preparation()
+CHECKS = {
+    "dtype": np.float64,
+    "order": "C",
+    "ensure_all_finite": "allow-nan",
+    "ensure_min_samples": 2,
+}
 Names = NDArray[np.object_]
 
 
@@ -98,17 +103,16 @@ class Selector(Method, SelectorMixin, BaseEstimator):  # type: ignore[misc]
 
     def _validated(self, X: Any, y: Any) -> tuple[Floats, Outcome]:
         if not self.supervised:
-            X, _ = validated(self, X, None, needs_y=False)
+            X = validate_data(self, X, **CHECKS)
             return X, TwoClasses(*np.zeros((2, len(X)), dtype=np.int64))
         if is_survival(y):
-            X, _ = validated(self, X, np.zeros(len(y)), needs_y=True)
+            X, _ = validate_data(self, X, np.zeros(len(y)), **CHECKS)
         else:
-            X, y = validated(self, X, y, needs_y=True)
+            X, y = validate_data(self, X, y, **CHECKS)
         outcome = outcome_of_target(y)
-        if not self.serves(outcome.kind):
-            raise InputError(
-                f"Unknown label type for {type(self).__name__}: it cannot serve {outcome.wording}."
-            )
+        if not self.supports(outcome.kind):
+            name = type(self).__name__
+            raise InputError(f"Unknown label type: {name} does not support {outcome.wording}.")
         return X, outcome
 
     def _record(self, selection: Selection, varying: Ints) -> None:
@@ -139,7 +143,7 @@ class Selector(Method, SelectorMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = True
         tags.target_tags.required = self.supervised
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
-        if not self.serves("multiclass"):
+        if not self.supports("multiclass"):
             tags.classifier_tags = ClassifierTags(multi_class=False)
         return tags
 

@@ -7,7 +7,8 @@ import numpy as np
 from raysel.arrays import Floats, Ints
 from raysel.errors import InputError
 from raysel.models.training import TrainingSet
-from raysel.selectors.method import EVERY_OUTCOME, Method, Selection, parameters, ranked
+from raysel.outcome_kinds import EVERY_OUTCOME
+from raysel.selectors.method import Method, Selection, parameters, ranked
 
 
 @parameters

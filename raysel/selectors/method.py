@@ -1,15 +1,14 @@
 """What a method is: its parameters, and a way to choose columns from a training set."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cache
 from typing import Annotated, Any, ClassVar, dataclass_transform, get_type_hints
 
 import numpy as np
-from annotated_types import Ge, Gt, Interval
+from annotated_types import Ge, Gt, Lt
 
 from raysel.arrays import Floats, Ints
-from raysel.data.dataset import OutcomeKind
 from raysel.errors import InputError
 from raysel.kernels.subsets import falling_keys
 from raysel.models.training import TrainingSet
@@ -17,17 +16,16 @@ from raysel.models.training import TrainingSet
 DEFAULT_SIZE = 10
 AUTO_SIZES = (1, 2, 3, 5, 7, 10, 15, 20)  # those that a study tries, unless it is given its own
 MOST_PAIRED_ROWS = 3000  # a method that compares all pairs of rows sees a sample of this many
-CLASSES: tuple[OutcomeKind, ...] = ("classes", "multiclass")
-EVERY_OUTCOME: tuple[OutcomeKind, ...] = (*CLASSES, "continuous", "survival")
+CLASSES = ("classes", "multiclass")
 
 Count = Annotated[int, Ge(1)]
 Positive = Annotated[float, Gt(0)]
-Share = Annotated[float, Interval(gt=0, lt=1)]
+Share = Annotated[float, Gt(0), Lt(1)]
 Seed = Annotated[int, Ge(0)] | None
 
 
 @dataclass(frozen=True)
-class Step:
+class SearchStep:
     """A subset that a search kept on its way. `score` is the search's own, and optimistic."""
 
     stage: str
@@ -40,7 +38,7 @@ class Selection:
     scores: Floats  # higher is better
     order: Ints  # every column, best first
     most: int  # how many of them the method stands by
-    path: tuple[Step, ...] = ()
+    path: tuple[SearchStep, ...] = ()
     diagnostics: dict[str, Any] = field(default_factory=dict)  # an estimator's extra attributes
 
 
@@ -68,9 +66,7 @@ class Method:
     summary: ClassVar[str] = ""  # a line for `raysel methods`
     citation: ClassVar[str] = ""
     supervised: ClassVar[bool] = True
-    outcomes: ClassVar[tuple[OutcomeKind, ...]] = (
-        "classes",
-    )  # those that it serves, if supervised
+    outcomes: ClassVar[Collection[str]] = ("classes",)  # those that it supports, if supervised
     nested: ClassVar[bool] = False  # true saves work, if one ranking serves every size
     sizes_itself: ClassVar[bool] = False  # it settles how many to keep, up to any n_features
     pairwise: ClassVar[bool] = False  # it compares all pairs of rows
@@ -90,7 +86,7 @@ class Method:
         """The columns that this method keeps, best first."""
         return selection.order[: min(selection.most, self.size)]
 
-    def serves(self, kind: str) -> bool:
+    def supports(self, kind: str) -> bool:
         return not self.supervised or kind in self.outcomes
 
     def values(self) -> dict[str, Any]:

@@ -1,26 +1,65 @@
 """A stored result.json of an earlier format, as today's Result takes it."""
 
 import math
+import re
 from typing import Any
 
+import pandas as pd
+
 from raysel.metrics.interval import Interval
-from raysel.study.result.verdict import Findings, verdict_of
+from raysel.study.planning.candidates import CLINICAL_ONLY
+from raysel.study.planning.problem import MethodParts
+from raysel.study.planning.syntax import named
+from raysel.study.result.verdict import Support, verdict_of
 
 
-def migrated(stored: dict[str, Any]) -> dict[str, Any]:
+def migrated(stored: dict[str, Any], summary: pd.DataFrame) -> dict[str, Any]:
     if stored["format"] == 1:
         stored = _from_format_1(stored)
-    return _from_format_2(stored) if stored["format"] <= 2 else stored
+    return _from_format_2(stored, summary) if stored["format"] <= 2 else stored
 
 
-def _from_format_2(stored: dict[str, Any]) -> dict[str, Any]:
-    """Its `signal` said only that the performance beats chance."""
-    added = stored.get("added_value")
+def _from_format_2(stored: dict[str, Any], summary: pd.DataFrame) -> dict[str, Any]:
+    """Its `signal` said only that the performance beats chance. Much stood only in names."""
+    added, settings = stored.get("added_value"), stored["configuration"]
     added_value = added and Interval(**{k: math.nan if v is None else v for k, v in added.items()})
-    shuffles = stored["configuration"].get("permutations", 0)
     # It confirmed features given straight lines of the clinical variables, which proves too little.
-    verdict = verdict_of(Findings(stored["signal"], added_value, any_confirmed=False))
-    return stored | {"verdict": verdict, "shuffles": shuffles}
+    verdict = verdict_of(Support(stored["signal"], added_value, any_confirmed=False))
+    covariates = [*stored.get("clinical", ()), *stored.get("adjusted_for", ())]
+    retest = {
+        "dropped": sum(reason.startswith("ICC") for reason in stored["set_aside"].values()),
+        "notes": [note for note in stored["notes"] if "ICC" in note],
+    }
+    labels = zip(summary["method"], summary["label"], strict=True)
+    return stored | {
+        "verdict": verdict,
+        "shuffles": settings.get("permutations", 0),
+        "covariate_columns": {name: name.partition("=")[0] for name in covariates},
+        "retest": retest if settings["retest"] else None,
+        "method_parts": {name: _parts_of(name, label, settings) for name, label in labels},
+    }
+
+
+def _parts_of(name: str, label: str, settings: dict[str, Any]) -> MethodParts:
+    name, _, classifier = name.partition(" / ")
+    base, _, size = name.partition("@")
+    classifier = classifier or settings["classifier"]
+    given = [*settings["methods"], *settings["references"]]
+    chain = dict(map(named, given)).get(base, base)
+    has_own_size = (
+        "@" in chain or "n_features" in chain or any(f"{base}@" in text for text in given)
+    )
+    while chain != (bare := re.sub(r"\([^()]*\)|@\d+| #\d+", "", chain)):
+        chain = bare
+    return MethodParts(
+        base=base,
+        stages=() if base == CLINICAL_ONLY else tuple(map(str.strip, chain.split("+"))),
+        classifier=classifier,
+        classifier_name=classifier.partition("(")[0],
+        size=int(size) if size.isdecimal() else None,
+        has_own_size=has_own_size,
+        pair=label[:4],
+    )
 
 
 def _from_format_1(stored: dict[str, Any]) -> dict[str, Any]:

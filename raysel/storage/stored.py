@@ -31,9 +31,9 @@ def write_result(
     write_csv(result.summary, staging / "summary.csv")
     write_csv(result.frequencies, staging / "features.csv")
     pq.write_table(result.records, staging / "trials.parquet")
-    for name, parts in (("regions", result.regions), ("genes", result.genes)):
-        if parts:
-            write_csv(pd.DataFrame(map(dict, parts)), staging / f"{name}.csv")
+    for name, members in (("regions", result.regions), ("genes", result.genes)):
+        if members:
+            write_csv(pd.DataFrame(map(dict, members)), staging / f"{name}.csv")
     if result.fingerprints:
         (staging / FINGERPRINTS).write_text(json.dumps(result.fingerprints._asdict()))
     for name, model in ((MODEL, result.model), (CLINICAL_MODEL, result.clinical_model)):
@@ -63,8 +63,9 @@ def read_result(folder: Path, trust: bool = False) -> StoredResult:
         check_format(stored, FORMAT, "run folder")
         has_clinical = (folder / CLINICAL_MODEL).exists()
         text = ("method", "status", "label", "twin_of", "reason")
+        summary = read_csv(folder / "summary.csv", text)
         return StoredResult(
-            summary=read_csv(folder / "summary.csv", text),
+            summary=summary,
             frequencies=read_csv(folder / "features.csv", ("method", "feature")),
             records=pq.read_table(folder / "trials.parquet"),
             model=_read_model(folder / MODEL, stored, trust) if stored["best"] else None,
@@ -72,7 +73,7 @@ def read_result(folder: Path, trust: bool = False) -> StoredResult:
             if has_clinical
             else None,
             fingerprints=_read_fingerprints(folder / FINGERPRINTS),
-            **migrated(stored),
+            **migrated(stored, summary),
         )
     except InputError:
         raise

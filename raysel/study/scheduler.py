@@ -1,72 +1,139 @@
-"""Getting a study's units done: on the back end, through the journal, with progress."""
+"""Drives studies through their stages: on a back end, through their journals, with progress."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from itertools import islice
 
-from raysel.backends.base import Backend, UnitResult
+from raysel.backends.base import Backend, UnitResult, Work
+from raysel.backends.serial import SerialBackend
 from raysel.study.journal import Journal
+from raysel.study.orders import WorkOrder
 from raysel.study.planning.plan import Plan
 from raysel.study.planning.problem import Unit
+from raysel.study.result.stored import StoredResult
+from raysel.study.stages import stages_of
 from raysel.study.trials.worker import Worker
 
 Progress = Callable[[str, int, int], None]  # the stage, units done, units in all
 
 
-class Runner:
-    def __init__(
-        self, plan: Plan, backend: Backend, journal: Journal | None, progress: Progress
-    ) -> None:
-        self.plan, self.backend, self.journal, self.progress = plan, backend, journal, progress
-        self.shared = backend.share(plan.problem)
+def no_progress(stage: str, done: int, total: int) -> None: ...
 
-    def run(
-        self, stage: str, families: Sequence[Sequence[Unit]], tries: bool = True
-    ) -> dict[Unit, UnitResult]:
-        """Each unit's result. Once a try of a method has to be ended, its others are left out.
 
-        Units that are not single `tries` have no time limit, and never stand for one method.
-        """
+@dataclass(frozen=True, eq=False)
+class Study:
+    plan: Plan
+    journal: Journal | None = None
+    progress: Progress = no_progress
+
+
+def run_study(study: Study, backend: Backend) -> StoredResult:
+    [(_, result)] = run_studies([study], backend, at_once=1)
+    return result
+
+
+def run_studies(
+    studies: Iterable[Study], backend: Backend, at_once: int
+) -> Iterator[tuple[Study, StoredResult]]:
+    """Each study as it finishes. Studies are drawn only as others end."""
+    waiting, queue = iter(studies), deque[Work]()
+    orders: dict[Work, OpenOrder] = {}
+
+    def enqueue(running: RunningStudy) -> None:
+        for order in running.open_orders:
+            orders[order.work] = order
+            queue.append(order.work)
+
+    for study in islice(waiting, at_once):
+        enqueue(RunningStudy(study, backend))
+    with closing(backend.run(queue)) as arrivals:
+        for work, results, is_last in arrivals:
+            running = orders[work].running
+            orders[work].receive(results)
+            if not is_last:
+                continue
+            running.open_orders.remove(orders.pop(work))
+            if running.open_orders:
+                continue
+            if (result := running.advance()) is None:
+                enqueue(running)
+                continue
+            for study in islice(waiting, 1):
+                enqueue(RunningStudy(study, backend))
+            yield running.study, result
+
+
+class RunningStudy:
+    def __init__(self, study: Study, backend: Backend) -> None:
+        self.study, self.backend = study, backend
+        self.shared = backend.share(study.plan.problem)
+        self.done: dict[Unit, UnitResult] = {}
+        self._stages = stages_of(study.plan)
+        self.open_orders = [OpenOrder(self, order) for order in next(self._stages)]
+
+    def advance(self) -> StoredResult | None:
+        """Hand the stage what it asked for, until it needs the workers again or has the result."""
+        while not self.open_orders:
+            done, self.done = self.done, {}
+            try:
+                orders = self._stages.send(done)
+            except StopIteration as finished:
+                result: StoredResult = finished.value
+                return result
+            for order in orders:
+                if order.is_refit and self._spreads(order.families[0][0]):
+                    self._refit_here(order)
+                else:
+                    self.open_orders.append(OpenOrder(self, order))
+        return None
+
+    def _spreads(self, unit: Unit) -> bool:
+        stages = self.study.plan.problem.candidates[unit.method].stages
+        return bool(stages) and stages[-1].method.spreads and self.backend.workers > 1
+
+    def _refit_here(self, order: WorkOrder) -> None:
+        """One search alone spreads its shards or candidates over the workers."""
+        spreading, here = partial(Worker, backend=self.backend), SerialBackend()
+        [[result]] = here.map(spreading, here.share(self.study.plan.problem), order.families)
+        self.done[result.unit] = result
+
+
+class OpenOrder:
+    def __init__(self, running: RunningStudy, order: WorkOrder) -> None:
+        self.running, self.order = running, order
+        self.journal = None if order.is_refit else running.study.journal
+        self.total, self.count = sum(map(len, order.families)), 0
+        self.ended: set[int] = set()  # methods of which a try had to be ended
         earlier = self.journal.earlier if self.journal else {}
-        done = {unit: earlier[unit] for units in families for unit in units if unit in earlier}
-        total = sum(map(len, families))
-        ended = _ended(list(done.values())) if tries else set()
+        self._record(
+            [earlier[unit] for units in order.families for unit in units if unit in earlier]
+        )
+        limit = running.study.plan.settings.time_limit if order.are_tries else None
+        self.work = Work(Worker, running.shared, self._pending(), limit)
 
-        def pending() -> Iterator[list[Unit]]:
-            for family in families:
-                if units := [u for u in family if u not in done and u.method not in ended]:
-                    yield units
-
-        self.progress(stage, len(done), total)
-        limit = self.plan.settings.time_limit if tries else None
-        for results in self.backend.map(Worker, self.shared, pending(), limit):
+    def receive(self, results: Sequence[UnitResult]) -> None:
+        if results:
             if self.journal:
                 self.journal.append(results)
-            done.update({result.unit: result for result in results})
-            ended |= _ended(results) if tries else set()
-            self.progress(stage, len(done), total)
-        return done
+            self._record(results)
+            self._report()
 
-    def succeeded(self, stage: str, units: Sequence[Unit], tries: bool = True) -> dict[Unit, Any]:
-        """Run units that share no work, and give the value of each that ended well."""
-        done = self.run(stage, [[unit] for unit in units], tries=tries)
-        return {unit: attempt.value for unit, attempt in done.items() if attempt.status == "ok"}
+    def _pending(self) -> Iterator[list[Unit]]:
+        self._report()
+        done = self.running.done
+        for family in self.order.families:
+            yield [unit for unit in family if unit not in done and unit.method not in self.ended]
 
-    def refit(self, method: int, choice: int) -> UnitResult:
-        """Fit on all rows. One search alone spreads its shards or candidates instead."""
-        unit, problem = Unit("final", method=method, choice=choice), self.plan.problem
-        last = problem.candidates[method].stages[-1].method
-        if last.spreads and self.backend.workers > 1:
-            from raysel.backends.serial import SerialBackend
+    def _record(self, results: Sequence[UnitResult]) -> None:
+        self.count += len(results)
+        for result in results:
+            self.running.done[result.unit] = result
+            if self.order.are_tries and result.status in ("timeout", "crashed"):
+                self.ended.add(result.unit.method)
 
-            with SerialBackend() as here:
-                spreading = partial(Worker, backend=self.backend)
-                [[result]] = here.map(spreading, here.share(problem), [[unit]])
-        else:
-            limit = self.plan.settings.time_limit
-            [[result]] = self.backend.map(Worker, self.shared, [[unit]], limit)
-        return result
-
-
-def _ended(results: Sequence[UnitResult]) -> set[int]:
-    return {result.unit.method for result in results if result.status in ("timeout", "crashed")}
+    def _report(self) -> None:
+        if self.total and not self.order.is_refit:
+            self.running.study.progress(self.order.stage, self.count, self.total)

@@ -16,9 +16,12 @@ from raysel.models.predictors import TrustedPickle
 from raysel.preprocessing.scaling import rows_without_gaps
 from raysel.study.closing.description import codes_in, describe
 from raysel.study.closing.signature import MOST_DESCRIBED
-from raysel.study.result.stored import Description, StoredResult
-from raysel.validation.predicted import Predicted, on_cohort, with_outcome
-from raysel.validation.validator import SurvivalValidation, validate
+from raysel.study.result.entries import Description
+from raysel.study.result.stored import StoredResult
+from raysel.validation.added_value import added_value
+from raysel.validation.predicted import Predicted
+from raysel.validation.predicting import on_cohort, with_outcome
+from raysel.validation.validator import validator_of
 
 LARGE_SHIFT = 0.5  # standard deviations
 EMPTY = 0.8  # the share of gaps from which a feature counts as empty
@@ -60,27 +63,20 @@ class External:
     def verdict(self) -> ExternalVerdict:
         return ExternalVerdict(self.validation.verdict)
 
-    @property
-    def time_ratio(self) -> float | None:
-        """Of its times to training's, if they seem to be in another unit."""
-        found = self.validation
-        return found.time_ratio if isinstance(found, SurvivalValidation) else None
-
     def measures(self) -> list[Measure]:
         found, name = self.validation, self.predicted.outcome.metric_name
         name = name[0].upper() + name[1:]
-        optional = (
-            ("pooled", f"{name}, across sites too", found.pooled),
-            ("clinical_only", f"{name} of the clinical variables alone", found.clinical_only),
-            ("added_value", "Added by the features", found.added_value),
-        )
-        return [
-            Measure(
-                found.metric, name + (" within sites" if found.pooled else ""), found.performance
-            ),
-            *(Measure(key, label, estimate) for key, label, estimate in optional if estimate),
-            *found.measures(),
-        ]
+        within = " within sites" if found.pooled else ""
+        measures = [Measure(found.metric, name + within, found.performance)]
+        if found.pooled:
+            measures.append(Measure("pooled", f"{name}, across sites too", found.pooled))
+        if found.clinical_only and found.added_value:
+            alone = f"{name} of the clinical variables alone"
+            measures.append(Measure("clinical_only", alone, found.clinical_only))
+            measures.append(
+                Measure("added_value", "Added by the features", found.added_value, "signed")
+            )
+        return [*measures, *found.measures()]
 
 
 def external(name: str, result: StoredResult, model: Model, cohort: Cohort) -> External:
@@ -91,7 +87,7 @@ def external(name: str, result: StoredResult, model: Model, cohort: Cohort) -> E
     is_training = trained.mean() >= MOSTLY_TRAINING
     rows = rows if is_training else rows[~trained]
     predicted, clinical = on_cohort(model, cohort, rows), _clinical(result, model, cohort, rows)
-    found = validate(model, predicted, clinical, cohort)
+    found = _validation(model, predicted, clinical, cohort)
     gaps = dict(zip(model.features, np.isnan(cohort.X[rows]).mean(axis=0).tolist(), strict=True))
     verdict = ExternalVerdict.TRAINING if is_training else _verdict(result, found, gaps)
     adds = found.adds and verdict is ExternalVerdict.BETTER
@@ -111,6 +107,24 @@ def external(name: str, result: StoredResult, model: Model, cohort: Cohort) -> E
         gaps=gaps,
         notes=cohort.notes,
     )
+
+
+def _validation(
+    model: Model, predicted: Predicted, clinical: Predicted | None, cohort: Cohort
+) -> Validation:
+    """`clinical` holds the predictions of the clinical variables alone, for the same rows."""
+    outcome, validator = predicted.outcome, validator_of(model)
+    found = validator.validation(predicted)
+    if has_sites := outcome.sites.any():
+        pooled = outcome.pooled().measured(predicted.decisions, predicted.groups)
+        found = replace(found, performance=predicted.performance, pooled=pooled)
+    if clinical:
+        alone = clinical.performance if has_sites else validator.validation(clinical).performance
+        lead, adds = added_value(
+            predicted, clinical, cohort.covariates[predicted.rows], cohort.X[predicted.rows]
+        )
+        found = replace(found, clinical_only=alone, added_value=lead, adds=adds)
+    return found
 
 
 def _clinical(result: StoredResult, model: Model, cohort: Cohort, rows: Ints) -> Predicted | None:

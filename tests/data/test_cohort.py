@@ -114,10 +114,10 @@ def test_covariates_and_sites_may_come_from_the_labels(new, save):
 def test_outcomes_without_classes(new):
     frame = new.assign(days=[None, *range(1, 24)], cens=[0, 1] * 12)
     times = [np.nan, *range(1, 24)]
-    measured = load_cohort(frame, Reading(target="days"), Needs(["skew"], kind="continuous"))
+    measured = load_cohort(frame, Reading(target="days"), Needs(["skew"], read_as="continuous"))
     assert_array_equal(measured.y, times)
     encoding = Encoding(event_column="cens", event_coding={"0": True, "1": False})
-    needs = Needs(["skew"], (), encoding, kind="survival")
+    needs = Needs(["skew"], (), encoding, read_as="survival")
     followed = load_cohort(frame, Reading(target="days", event="cens"), needs)
     assert_array_equal(followed.y, times)
     assert followed.event.tolist() == [True, False] * 12

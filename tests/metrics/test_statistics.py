@@ -7,7 +7,8 @@ from raysel.kernels.concordance import auc
 from raysel.metrics.auc import delong
 from raysel.metrics.significance import family_wise_p, holm, rank_sum_p
 from raysel.metrics.trials import Averaging
-from raysel.metrics.validation import net_benefit, roc, validation, wilson
+from raysel.metrics.validation import net_benefit, roc, wilson
+from raysel.outcomes.classes.validation import two_class_validation
 
 RANDOM = np.random.default_rng(0)
 Y = (RANDOM.random(90) < 0.4).astype(np.int64)
@@ -79,6 +80,8 @@ def test_wilson_and_net_benefit():
 def test_calibration_slope_sees_overconfidence():
     log_odds = RANDOM.normal(size=4000)
     y = (RANDOM.logistic(size=4000) < log_odds).astype(np.int64)
-    found = validation(log_odds, 1 / (1 + np.exp(-2 * log_odds)), 0.5, y, np.arange(4000), 0 * y)
+    found = two_class_validation(
+        log_odds, 1 / (1 + np.exp(-2 * log_odds)), 0.5, y, np.arange(4000), 0 * y
+    )
     assert found.calibration_slope == pytest.approx(0.5, abs=0.06)
     assert found.sensitivity.value == (log_odds[y == 1] > 0).mean()

@@ -10,7 +10,7 @@ import pytest
 import raysel
 from raysel.cli import main
 from raysel.outcomes.classes.outcome import TwoClasses
-from raysel.validation.predicted import cross_calibrated
+from raysel.validation.predicting import cross_calibrated
 from tests.tables import cohort, frame
 
 AWKWARD = {"f0": "<script>alert(1)</script>", "f1": "=1+[red]$\\x$", "f2": "肝\x1b[2J|"}

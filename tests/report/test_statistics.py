@@ -10,7 +10,8 @@ from statsmodels.duration.survfunc import survdiff
 
 from raysel.metrics.regression import Cox, fit_least_squares, fit_logistic
 from raysel.metrics.survival import greenwood_band, log_rank_p, risk_by, status_at
-from raysel.metrics.validation import net_benefit, roc_within, validation
+from raysel.metrics.validation import net_benefit, roc_within
+from raysel.outcomes.classes.validation import two_class_validation
 from raysel.study.closing.description import percentiles
 
 RANDOM = np.random.default_rng(0)
@@ -87,7 +88,7 @@ def test_the_roc_curve_within_strata_has_their_auc_as_its_area():
 
 def test_calibration_and_predictive_values():
     log_odds = 2 * X[:, 0] + 0.5
-    found = validation(log_odds, 1 / (1 + np.exp(-log_odds)), 0.5, Y, ROWS, 0 * ROWS)
+    found = two_class_validation(log_odds, 1 / (1 + np.exp(-log_odds)), 0.5, Y, ROWS, 0 * ROWS)
     slope = sm.Logit(Y, sm.add_constant(log_odds)).fit(disp=0).conf_int()[1]
     shift = sm.GLM(Y, np.ones(N), sm.families.Binomial(), offset=log_odds).fit().conf_int()[0]
     assert [found.slope.low, found.slope.high] == pytest.approx(slope, rel=1e-4)
@@ -100,7 +101,7 @@ def test_calibration_and_predictive_values():
 def test_a_slope_is_fitted_within_sites_and_shown_whenever_it_is_a_clear_fault():
     level, y = 2.0 * SITES - 2, (X[:, 0] + 2 * SITES - 2 + RANDOM.logistic(size=N) > 0).astype(int)
     log_odds = X[:, 0] / 10 + level
-    found = validation(log_odds, 1 / (1 + np.exp(-log_odds)), 0.5, y, ROWS, SITES).slope
+    found = two_class_validation(log_odds, 1 / (1 + np.exp(-log_odds)), 0.5, y, ROWS, SITES).slope
     expected = sm.Logit(y, np.column_stack([log_odds, np.eye(3)[SITES]])).fit(disp=0)
     assert expected.bse[0] > 1 and found.low > 1
     assert [found.low, found.high] == pytest.approx(expected.conf_int()[0], rel=1e-4)
@@ -108,7 +109,7 @@ def test_a_slope_is_fitted_within_sites_and_shown_whenever_it_is_a_clear_fault()
 
 @pytest.mark.parametrize("log_odds", [0.01 * X[:, 1], 2.0 * Y - 1 + 0.1 * X[:, 1]])
 def test_predictions_that_say_nothing_or_separate_have_no_slope(log_odds):
-    found = validation(log_odds, 1 / (1 + np.exp(-log_odds)), 0.5, Y, ROWS, 0 * ROWS)
+    found = two_class_validation(log_odds, 1 / (1 + np.exp(-log_odds)), 0.5, Y, ROWS, 0 * ROWS)
     assert np.isnan(found.calibration_slope)
 
 

@@ -130,7 +130,7 @@ PATH_METHODS = [
     (cls, kind)
     for cls in map(selectors.method_class, selectors.METHODS)
     for kind in ("classes", "survival")
-    if issubclass(cls, PathMethod) and cls().serves(kind)
+    if issubclass(cls, PathMethod) and cls().supports(kind)
 ]
 
 

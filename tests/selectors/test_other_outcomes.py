@@ -18,7 +18,7 @@ from tests.tables import standardised, training_set, with_outcome, with_target
 def test_a_selector_finds_the_planted_features_or_says_that_it_cannot(name, kind):
     X, y = with_target(kind, 200, 8, effect=2.5)
     selector = getattr(selectors, name)(3, **QUICK.get(name, {}))
-    if not selector.serves(kind):
+    if not selector.supports(kind):
         with pytest.raises(raysel.InputError, match="cannot serve"):
             selector.fit(X, y)
     elif selector.supervised:

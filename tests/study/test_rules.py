@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import raysel
-from raysel.metrics.optimism import performance_luck, stability_luck
-from raysel.study.trials.rules import RULES, Field
+from raysel.metrics.optimism import performance_optimism, stability_optimism
+from raysel.study.trials.rules import RULES, Contest
 from tests.tables import cohort
 
 
@@ -14,7 +14,7 @@ def winner(
 ):
     count = len(performance)
     places = np.arange(count)
-    field = Field(
+    contest = Contest(
         chance=0.5,
         feature_cost=0.0045,
         size=np.array(sizes or [10] * count),
@@ -24,7 +24,7 @@ def winner(
         redundant=np.isin(places, redundant),
         errors=0.02 * (1 - np.eye(count)),
     )
-    return RULES[rule].choose(field, np.array([performance]), np.array([stability])).item()
+    return RULES[rule].choose(contest, np.array([performance]), np.array([stability])).item()
 
 
 def test_the_lead_is_left_only_on_evidence():
@@ -56,7 +56,7 @@ def test_the_luck_of_winning_is_what_fresh_patients_would_take_back(gap):
         scores = truths[:, None] + random.normal(0, 0.3, size=(30, 80))
         means = scores.mean(axis=1)
         influences = (scores - means[:, None]) / 80
-        luck = performance_luck(means, influences, lambda draws: draws.argmax(axis=1), random)
+        luck = performance_optimism(means, influences, lambda draws: draws.argmax(axis=1), random)
         raw.append(means.max() - truths[means.argmax()])
         corrected.append(raw[-1] - luck)
     assert np.mean(raw) > (0.06 if gap == 0 else 0.005)
@@ -64,7 +64,7 @@ def test_the_luck_of_winning_is_what_fresh_patients_would_take_back(gap):
 
 
 def test_the_luck_of_the_most_stable_of_equals():
-    luck = stability_luck(
+    luck = stability_optimism(
         np.full(10, 0.5), np.full(10, 0.02), lambda d: d.argmax(axis=1), np.random.default_rng(0)
     )
     assert luck == pytest.approx(1.539 * 0.02, rel=0.1)  # the expected largest of ten normals

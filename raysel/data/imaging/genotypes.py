@@ -16,7 +16,9 @@ from raysel.arrays import Ints
 from raysel.data.wording import some
 from raysel.errors import InputError
 
-Calls = NDArray[np.int8]  # subject x variant: copies of the counted allele, negative if missing
+GenotypeCalls = NDArray[
+    np.int8
+]  # subject x variant: copies of the counted allele, negative if missing
 RAW_START = ["FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE"]
 RAW_CALLS = {"0": 0, "1": 1, "2": 2, "NA": -1}
 
@@ -25,7 +27,9 @@ class Genotypes(NamedTuple):
     subjects: list[str]
     # chromosome, name, position, counted, other; the index says where the file holds each.
     variants: pd.DataFrame
-    read: Callable[[Ints], Calls]  # reads only these variants, as a genome may not fit in memory
+    read: Callable[
+        [Ints], GenotypeCalls
+    ]  # reads only these variants, as a genome may not fit in memory
     files: list[Path]
 
 
@@ -44,7 +48,7 @@ def _open_bed(path: Path) -> Genotypes:
     bim, fam = path.with_suffix(".bim"), path.with_suffix(".fam")
     variants, subjects = _read_bim(bim), _six_columns(fam)[1].tolist()
 
-    def read(columns: Ints) -> Calls:
+    def read(columns: Ints) -> GenotypeCalls:
         try:
             with open_bed(path, iid_count=len(subjects), sid_count=len(variants)) as bed:
                 return np.asarray(bed.read(np.s_[:, columns], dtype="int8"))
@@ -83,7 +87,7 @@ def _open_raw(path: Path) -> Genotypes:
     return Genotypes(subjects, variants, partial(_read_raw, path), [path, bim])
 
 
-def _read_raw(path: Path, columns: Ints) -> Calls:
+def _read_raw(path: Path, columns: Ints) -> GenotypeCalls:
     rows = _raw_rows(path)
     _, header = next(rows)
     calls = []

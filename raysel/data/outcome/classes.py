@@ -61,7 +61,7 @@ def class_outcomes(target: Variable, texts: Texts, reading: Reading) -> list[Out
         findings = () if is_named or is_plain else (guess,)
         return OutcomeColumns("classes", name, rows, y[rows], classes, findings=findings)
 
-    if reading.outcome == "multiclass":
+    if reading.read_as == "multiclass":
         return [outcome(tuple(order))]
     return [outcome(pair) for pair in combinations(order, 2)]
 

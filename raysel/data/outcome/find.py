@@ -1,12 +1,12 @@
 """The kind of outcome, and the problems that it poses."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from raysel.arrays import Ints
 from raysel.data.combine.join import Joined
-from raysel.data.dataset import OutcomeKind
 from raysel.data.findings import Code
 from raysel.data.io.cells import Texts, as_labels
 from raysel.data.kinds import kind_of_numbers
@@ -19,6 +19,7 @@ from raysel.data.schema.schema import OutcomeColumns
 from raysel.data.wording import counted, some
 from raysel.data.words import follow_up
 from raysel.errors import InputError
+from raysel.outcome_kinds import OutcomeForm
 
 MIN_PATIENTS = 4  # of each class
 MIN_EVENTS = MIN_MEASURED = 8  # patients with an event, or with a continuous outcome
@@ -29,6 +30,15 @@ def find_outcomes(
     joined: Joined, named: Named, reading: Reading, patients: Ints
 ) -> list[OutcomeColumns]:
     """One outcome, or one for each pair of classes. `joined` holds the cells as written."""
+    outcomes = _read_outcomes(joined, named, reading, patients)
+    if reading.outcome and reading.outcome != reading.read_as:  # a kind that is read as another is
+        return [replace(outcome, kind=reading.outcome) for outcome in outcomes]
+    return outcomes
+
+
+def _read_outcomes(
+    joined: Joined, named: Named, reading: Reading, patients: Ints
+) -> list[OutcomeColumns]:
     target, event = named.variables[Code.OUTCOME], named.variables.get(Code.EVENT)
     texts = as_labels(target.texts)
     if not (texts != "").any():
@@ -99,17 +109,17 @@ def check_enough(
 
 def _kind(
     target: Variable, texts: Texts, event: Variable | None, reading: Reading, names: Sequence[str]
-) -> OutcomeKind:
+) -> OutcomeForm:
     if event is not None:
-        if reading.outcome not in (None, "survival"):
+        if reading.read_as not in (None, "survival"):
             raise InputError(
                 f"--event is for survival, and does not fit --outcome {reading.outcome}."
             )
         return "survival"
-    if reading.outcome == "survival" or reading.follow_up:
+    if reading.read_as == "survival" or reading.follow_up:
         raise InputError("A survival study needs --event, the column that marks the events.")
     if reading.outcome or reading.classes:
-        return reading.outcome or "classes"
+        return reading.read_as or "classes"
     aligned, column = target.places[0]
     numbers = aligned.numbers(column)
     numbers = numbers[~np.isnan(numbers)]

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from raysel.arrays import Flags, Ints
 from raysel.data.combine.aligned import AlignedTable, Place
-from raysel.data.dataset import OutcomeKind
 from raysel.data.encoding import Coding, Encoding
 from raysel.data.findings import Code, Finding
 from raysel.data.sentences import worded
@@ -70,7 +69,7 @@ class Column(NamedTuple):
 class OutcomeColumns:
     """One problem's outcome, in the rows that have it."""
 
-    kind: OutcomeKind
+    kind: str
     name: str
     rows: Ints
     y: Any  # as in Dataset

@@ -1,5 +1,6 @@
 """Two classes, scored by the AUC."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,8 +13,13 @@ from raysel.kernels.linear import logistic, sigmoid
 from raysel.metrics.auc import score_interval
 from raysel.metrics.concordance import Pairs
 from raysel.metrics.interval import Z95, Interval
+from raysel.metrics.regression import fit_logistic
+from raysel.metrics.validation import wilson
 from raysel.outcomes.base import Link, Outcome
 from raysel.outcomes.baselines import class_intercepts, site_log_shares
+from raysel.outcomes.categorical import Categorical
+from raysel.outcomes.regression import Regression
+from raysel.outcomes.risk import HasRisk
 
 LEAST_SLOPE = 1e-3  # so that probabilities never reverse the model's ranking
 
@@ -22,6 +28,8 @@ LEAST_SLOPE = 1e-3  # so that probabilities never reverse the model's ranking
 class LogOdds(Link):
     slope: float
     intercept: float
+
+    is_cross_fitted = True
 
     @classmethod
     def fit(cls, decisions: Floats, y: Ints, rows: int, beside: Floats | None = None) -> LogOdds:
@@ -43,6 +51,14 @@ class LogOdds(Link):
     def probabilities(self, decisions: Floats) -> Floats:
         return sigmoid(self.slope * decisions + self.intercept)
 
+    @property
+    def threshold(self) -> float:
+        """The probability above which a row is called positive."""
+        return float(self.probabilities(np.zeros(1))[0])
+
+    def expected(self, decisions: Floats, sites: Ints, horizon: float | None) -> Floats:
+        return self.probabilities(decisions[:, 0])
+
     def columns(self, decisions: Floats, sites: Ints, classes: Sequence[str]) -> dict[str, Any]:
         return {
             "probability": self.probabilities(decisions[:, 0]),
@@ -53,7 +69,7 @@ class LogOdds(Link):
         return [(f"log odds of class {classes[1]}", self.slope, self.intercept)]
 
 
-class TwoClasses(Outcome):
+class TwoClasses(Categorical, HasRisk):
     """`y` is 1 for the positive class, which is called above a decision of 0."""
 
     kind = "classes"
@@ -75,6 +91,25 @@ class TwoClasses(Outcome):
     @cached_property
     def _midway(self) -> Floats:
         return np.asarray((0.5 / np.bincount(self.y))[self.y])
+
+    def status(self) -> tuple[Ints, Floats]:
+        return self.y, np.ones(len(self))
+
+    def observed_risk(self, patients: float) -> Interval:
+        return wilson(self.y == 1, patients)
+
+    def positive_class(self, classes: Sequence[str]) -> str:
+        return classes[1]
+
+    def separation(self, values: Floats, clipped: Floats) -> tuple[float, float]:
+        [auc], _ = self.scores(values[None, :, None])
+        return float(auc), _cohens_d(self.within_sites(clipped), self.y)
+
+    def regression(self, groups: Ints) -> Regression:
+        return Regression(fit_logistic, self.y, self.sites, groups)
+
+    def tree_targets(self) -> Floats:
+        return np.asarray(self.y[:, None], dtype=np.float64)
 
     def _response(self) -> Floats:
         return np.asarray(2.0 * self.y[:, None] - 1)
@@ -118,3 +153,12 @@ class TwoClasses(Outcome):
         self, value: float, variance: float, groups: Ints, quantile: float = Z95
     ) -> Interval:
         return score_interval(value, self.patients_by_label(groups), variance, quantile)
+
+
+def _cohens_d(values: Floats, y: Ints) -> float:
+    negatives, positives = values[y == 0], values[y == 1]
+    if not (len(negatives) and len(positives)):
+        return math.nan
+    squares = negatives.var() * len(negatives) + positives.var() * len(positives)
+    spread = np.sqrt(squares / max(len(y) - 2, 1))
+    return float((positives.mean() - negatives.mean()) / spread) if spread else math.nan

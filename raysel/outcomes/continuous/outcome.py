@@ -9,8 +9,10 @@ import numpy as np
 from raysel.arrays import Floats, Ints
 from raysel.data.dataset import Dataset
 from raysel.metrics.interval import Z95, Interval
+from raysel.metrics.regression import fit_least_squares
 from raysel.outcomes.base import Link, Outcome
 from raysel.outcomes.baselines import pulled
+from raysel.outcomes.regression import Regression
 
 
 @dataclass(frozen=True)
@@ -34,14 +36,13 @@ class Continuous(Outcome):
     by_site: bool = field(default=False, kw_only=True)
 
     kind = "continuous"
-    wording = "a continuous outcome"
+    wording = "continuous outcomes"
     metric, metric_name = "r2", "R²"
     chance = 0.0
     link = Identity
-    halves = ("lower half", "upper half")
     shrinkage = 40
     feature_cost = 0.002
-    precise = True
+    is_regression = True
     detail_names: ClassVar[dict[str, str]] = {
         "mae": "Mean absolute error",
         "correlation": "Correlation",
@@ -57,16 +58,12 @@ class Continuous(Outcome):
     def held_out(self, train: Ints, test: Ints) -> Self:
         return replace(self.take(test), guess=float(self.y[train].mean()))
 
-    @property
-    def labels(self) -> Ints:
-        return np.zeros(len(self), dtype=np.int64)
+    def error_and_offset(self, decisions: Floats) -> tuple[float, float]:
+        errors = decisions[:, 0] - self.y
+        return float(np.abs(errors).mean()), float(errors.mean())
 
-    @property
-    def can_train(self) -> bool:
-        return bool(self.y.min() < self.y.max())
-
-    def recorded(self) -> dict[str, Any]:
-        return {"test_values": self.y}
+    def regression(self, groups: Ints) -> Regression:
+        return Regression(fit_least_squares, self.y, self.sites, groups, self.y.std())
 
     def intercepts(self, decisions: Floats) -> Floats:
         return np.asarray(self.y.mean() - decisions.mean(axis=1))

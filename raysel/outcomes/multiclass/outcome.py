@@ -15,6 +15,7 @@ from raysel.metrics.concordance import Pairs
 from raysel.metrics.interval import Z95, Interval
 from raysel.outcomes.base import Link, Outcome
 from raysel.outcomes.baselines import class_intercepts, log_shares, site_log_shares
+from raysel.outcomes.categorical import Categorical
 from raysel.outcomes.classes.outcome import LEAST_SLOPE
 
 
@@ -44,6 +45,9 @@ class Softmax(Link):
     def probabilities(self, decisions: Floats) -> Floats:
         return np.exp(log_shares(self.slope * decisions + self.intercepts))
 
+    def expected(self, decisions: Floats, sites: Ints, horizon: float | None) -> Floats:
+        return self.probabilities(decisions)
+
     def columns(self, decisions: Floats, sites: Ints, classes: Sequence[str]) -> dict[str, Any]:
         shares = zip(classes, self.probabilities(decisions).T, strict=True)
         called = {"class": np.array(classes)[decisions.argmax(axis=1)]}
@@ -55,7 +59,7 @@ class Softmax(Link):
 
 
 @dataclass(frozen=True, eq=False)
-class Multiclass(Outcome):
+class Multiclass(Categorical):
     """The class with the largest decision is called, which weighs the classes equally."""
 
     count: int = field(kw_only=True)
@@ -89,6 +93,12 @@ class Multiclass(Outcome):
         """Classes x rows: multiplying by it gives each class's mean."""
         members = self._response().T
         return np.asarray(members / np.maximum(members.sum(axis=1, keepdims=True), 1))
+
+    def positive_patients(self, groups: Ints) -> int:
+        return 0
+
+    def tree_targets(self) -> Floats:
+        return self._response()
 
     def _response(self) -> Floats:
         return np.asarray(np.eye(self.count)[self.y])

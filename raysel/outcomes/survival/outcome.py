@@ -1,5 +1,6 @@
 """Time to an event, modelled by Cox's proportional hazards and scored by Harrell's C."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -15,10 +16,12 @@ from raysel.metrics.auc import score_interval
 from raysel.metrics.concordance import Pairs
 from raysel.metrics.interval import Z95, Interval
 from raysel.metrics.regression import Cox
-from raysel.metrics.survival import Curve, censoring_survival
+from raysel.metrics.survival import Curve, censoring_survival, kaplan_meier, risk_by, status_at
 from raysel.outcomes.base import OPPOSED_Z, Descent, Link, Outcome, Penalties
 from raysel.outcomes.baselines import pulled
 from raysel.outcomes.classes.outcome import LEAST_SLOPE
+from raysel.outcomes.regression import CoxRegression, Regression
+from raysel.outcomes.risk import HasRisk
 
 UNO_QUANTILE = 0.9  # of the event times; later events have too few patients left to weigh them
 LEVEL_STEPS = 20
@@ -35,6 +38,8 @@ class Hazard(Link):
     times: Floats  # at which survival is predicted
     site_hazards: Floats = field(default_factory=lambda: np.empty(0))  # sites x event times
 
+    is_cross_fitted = True
+
     def hazards(self, times: Floats) -> Floats:
         """The cumulative hazard at a risk of 0: a row for each site, and last for a new one."""
         curves = [*self.site_hazards, self.cumulative_hazard]
@@ -44,6 +49,10 @@ class Hazard(Link):
         """Rows x times."""
         baseline = self.hazards(times).take(sites, axis=0, mode="clip")
         return np.asarray(np.exp(-np.exp((self.slope * decisions[:, :1]).clip(max=200)) * baseline))
+
+    def expected(self, decisions: Floats, sites: Ints, horizon: float | None) -> Floats:
+        """The risk of an event by the horizon."""
+        return 1 - self.survival(decisions, sites, np.array([horizon]))[:, 0]
 
     def columns(self, decisions: Floats, sites: Ints, classes: Sequence[str]) -> dict[str, Any]:
         risks = self.slope * decisions[:, 0]
@@ -69,14 +78,15 @@ def check_times(times: Sequence[float], last_follow_up: float) -> None:
 
 
 @dataclass(frozen=True, eq=False)
-class Survival(Outcome):
+class Survival(Outcome, HasRisk):
     event: Flags = field(kw_only=True)
     times: tuple[float, ...] = field(default=(), kw_only=True)  # for predictions, in order
-    uncensored: Floats | None = field(default=None, kw_only=True)  # G(T-) of each row, for IPCW
+    censoring_survival: Floats | None = field(default=None, kw_only=True)  # G(T-), for IPCW
     last_weighted: float = field(default=np.inf, kw_only=True)  # Uno's C stops here
 
     kind = "survival"
-    wording = "survival"
+    wording = "survival outcomes"
+    recorded_as = "test_times"
     metric, metric_name = "c_index", "C index"
     link = Hazard
     shrinkage = 150
@@ -102,11 +112,30 @@ class Survival(Outcome):
         """The time of the time-dependent AUC and of calibration."""
         return self.times[len(self.times) // 2]
 
+    @property
+    def median_follow_up(self) -> float:
+        """By the reverse Kaplan-Meier method. It is one patient's time, so it is rounded."""
+        curve = kaplan_meier(self.y, ~self.event)
+        reached = curve.times[curve.values <= 0.5]
+        return float(f"{reached[0]:.2g}") if len(reached) else math.nan
+
+    def status(self) -> tuple[Ints, Floats]:
+        return status_at(self.horizon, self.y, self.event)
+
+    def observed_risk(self, patients: float) -> Interval:
+        return risk_by(self.horizon, self.y, self.event, len(self) / patients)
+
+    def label_names(self, classes: Sequence[str]) -> Sequence[str]:
+        return "Censored", "Event"
+
+    def regression(self, groups: Ints) -> Regression:
+        return CoxRegression(Cox(self.y, self.event, self.sites), groups)
+
     def held_out(self, train: Ints, test: Ints) -> Self:
         time, event = self.y[train], self.event[train]
         last = float(np.quantile(time[event], UNO_QUANTILE)) if event.any() else np.inf
         uncensored = censoring_survival(time, event).just_before(self.y[test])
-        return replace(self.take(test), uncensored=uncensored, last_weighted=last)
+        return replace(self.take(test), censoring_survival=uncensored, last_weighted=last)
 
     @property
     def labels(self) -> Ints:
@@ -122,7 +151,7 @@ class Survival(Outcome):
         return target
 
     def recorded(self) -> dict[str, Any]:
-        return {"test_times": self.y, "test_events": self.event}
+        return {self.recorded_as: self.y, "test_events": self.event}
 
     def events(self, groups: Ints) -> int:
         return len(np.unique(groups[self.event]))
@@ -252,7 +281,7 @@ class Survival(Outcome):
         return self.pairs.concordance(decisions[:, :, 0])
 
     def details(self, decisions: Floats) -> dict[str, Floats]:
-        uncensored = self.uncensored
+        uncensored = self.censoring_survival
         if uncensored is None:
             uncensored = censoring_survival(self.y, self.event).just_before(self.y)
         weights = np.divide(1, uncensored, out=np.zeros(len(self)), where=uncensored > 0)

@@ -1,5 +1,6 @@
 """Whether the features add anything to the clinical variables."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,38 +10,49 @@ from raysel.arrays import Ints
 from raysel.metrics.interval import UNDEFINED, Interval
 from raysel.preprocessing.scaling import rows_without_gaps
 from raysel.study.closing.signature import frozen
+from raysel.study.orders import WorkOrder, refit_order, singly
 from raysel.study.planning.problem import Unit
 from raysel.study.planning.trials import Trials
-from raysel.study.scheduler import Runner
+from raysel.study.result.sections import AddedValue
 from raysel.study.trials.records import Records
-from raysel.study.trials.scoreboard import Track
-from raysel.study.trials.worker import Worker
+from raysel.study.trials.scoreboard import ScoredMethod
 
 
-def about_added_value(runner: Runner, records: Records, best: Track, luck: float) -> dict[str, Any]:
-    """The winner's `luck` is taken off the added value too."""
-    trials, clinical = records.trials, records.best_clinical
+def orders(records: Records, best: ScoredMethod) -> list[WorkOrder]:
+    if (clinical := records.best_clinical) is None:
+        return []
+    return [singly("features only", _features_only_units(best)), refit_order(clinical.refit)]
+
+
+def section(
+    records: Records, best: ScoredMethod, optimism: float, values: Mapping[Unit, Any]
+) -> AddedValue:
+    """The winner's `optimism` is taken off the added value too."""
+    plan, trials, clinical = records.plan, records.trials, records.best_clinical
     if clinical is None:
-        return {}
-    units = [Unit("features only", 0, t, best.method, best.choice) for t in range(len(trials))]
-    done = runner.succeeded("features only", units)
-    features_only = UNDEFINED
-    if all(unit in done for unit in units):
-        decisions = [done[unit].decisions[0] for unit in units]
+        return AddedValue()
+    units, features_only = _features_only_units(best), UNDEFINED
+    if all(unit in values for unit in units):
+        decisions = [values[unit].decisions[0] for unit in units]
         features_only = trials.interval(trials.values(decisions))
-    final = Unit("final", method=clinical.method, choice=clinical.choice)
-    [[refitted]] = runner.backend.map(Worker, runner.shared, [[final]])
-    fitted, rows = refitted.status == "ok", rows_without_gaps(runner.plan.problem.inputs.covariates)
-    return {
-        "clinical_model": frozen(refitted.value, clinical, runner.plan) if fitted else None,
-        "clinical_only": trials.interval(clinical.values),
-        "features_only": features_only,
-        "clinical_method": clinical.name,
-        "added_value": _lead(best, clinical, trials, rows, luck),
-    }
+    refitted, rows = values.get(clinical.refit), rows_without_gaps(plan.problem.inputs.covariates)
+    return AddedValue(
+        clinical_model=frozen(refitted, clinical, plan) if refitted else None,
+        clinical_only=trials.interval(clinical.values),
+        features_only=features_only,
+        clinical_method=clinical.name,
+        added_value=_lead(best, clinical, trials, rows, optimism),
+    )
 
 
-def _lead(best: Track, clinical: Track, trials: Trials, rows: Ints, luck: float) -> Interval:
+def _features_only_units(best: ScoredMethod) -> list[Unit]:
+    trials = range(len(best.results))
+    return [Unit("features only", 0, trial, best.method, best.choice) for trial in trials]
+
+
+def _lead(
+    best: ScoredMethod, clinical: ScoredMethod, trials: Trials, rows: Ints, optimism: float
+) -> Interval:
     """On those of the test rows that have every covariate.
 
     Where an age is missing, any feature that echoes age stands in for it and seems to matter. A
@@ -54,10 +66,10 @@ def _lead(best: Track, clinical: Track, trials: Trials, rows: Ints, luck: float)
         others = np.setdiff1d(np.arange(len(splitter.groups)), rows)
         trials = Trials(replace(splitter, untested=others), len(trials))
         both, alone = (
-            trials.values([own[known] for own, known in zip(track.decisions, kept, strict=True)])
-            for track in (best, clinical)
+            trials.values([own[known] for own, known in zip(scored.decisions, kept, strict=True)])
+            for scored in (best, clinical)
         )
     if trials.averaging.count < 2:
         return UNDEFINED
     shortfall = max(splitter.outcome.chance - float(trials.averaging.mean(alone)), 0)
-    return trials.difference(both - alone, luck + shortfall)
+    return trials.difference(both - alone, optimism + shortfall)

@@ -12,10 +12,10 @@ from raysel.preprocessing.conditioning import Conditioning, ranked_scores
 from raysel.preprocessing.scaling import filled, rows_without_gaps
 from raysel.study.closing.confirmation import outcome_residuals
 from raysel.study.trials.records import Records
-from raysel.study.trials.scoreboard import Track
+from raysel.study.trials.scoreboard import ScoredMethod
 
 
-def predicts_beyond_covariates(records: Records, best: Track, columns: Ints) -> bool:
+def predicts_beyond_covariates(records: Records, best: ScoredMethod, columns: Ints) -> bool:
     """By the held-out scores' covariance with what the covariates leave of the outcome."""
     inputs, trials = records.plan.problem.inputs, records.trials
     if not inputs.covariates.shape[1]:
@@ -38,8 +38,8 @@ def predicts_beyond_covariates(records: Records, best: Track, columns: Ints) -> 
     return trials.difference(covariances).low > 0
 
 
-def _scores(records: Records, track: Track, trial: int) -> Floats:
+def _scores(records: Records, scored: ScoredMethod, trial: int) -> Floats:
     decisions = records.trials.outcomes[trial].within_sites(
-        track.results[trial].decisions[track.choice]
+        scored.results[trial].decisions[scored.choice]
     )
     return ranked_scores(decisions).astype(np.float64)

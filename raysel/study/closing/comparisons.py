@@ -4,26 +4,27 @@ import numpy as np
 
 from raysel.metrics.significance import holm
 from raysel.metrics.stability import stability_test
-from raysel.study.result.stored import Comparison, Size
+from raysel.study.result.entries import Comparison, Size
 from raysel.study.trials.records import Records
-from raysel.study.trials.scoreboard import Track
+from raysel.study.trials.scoreboard import ScoredMethod
 
 RUNNERS_UP = 3
 ALWAYS_COMPARED = {("lasso",), ("lasso_cv",), ("all_features",)}
 
 
-def comparisons(best: Track, records: Records) -> list[Comparison]:
+def comparisons(best: ScoredMethod, records: Records) -> list[Comparison]:
     """With the most accurate others, LASSO and all features, best first. Twins count once."""
-    others = [track for track in records.rows.values() if track.candidate.stages]
-    others.sort(key=lambda track: -track.mean)
-    distinct: dict[bytes, Track] = {}
-    for track in [best, *others]:
-        distinct.setdefault(track.values.tobytes() + track.choices, track)
+    others = [scored for scored in records.rows.values() if scored.candidate.stages]
+    others.sort(key=lambda scored: -scored.mean)
+    distinct: dict[bytes, ScoredMethod] = {}
+    for scored in [best, *others]:
+        distinct.setdefault(scored.values.tobytes() + scored.choices, scored)
     runners_up = list(distinct.values())[1 : RUNNERS_UP + 1]
     rivals = [
-        track
-        for track in others
-        if track in runners_up or (track.candidate.methods in ALWAYS_COMPARED and track is not best)
+        scored
+        for scored in others
+        if scored in runners_up
+        or (scored.candidate.parts.stages in ALWAYS_COMPARED and scored is not best)
     ]
     trials = records.trials
     p = holm(np.array([trials.averaging.paired_p(best.values - rival.values) for rival in rivals]))
@@ -40,15 +41,15 @@ def comparisons(best: Track, records: Records) -> list[Comparison]:
     ]
 
 
-def sizes(best: Track, records: Records) -> list[Size]:
+def sizes(best: ScoredMethod, records: Records) -> list[Size]:
     own = [t for t in records.contenders if t.candidate.family == best.candidate.family]
     return [
         Size(
-            n_features=track.size,
-            chosen=track is best,
-            performance=records.trials.interval(track.values),
-            difference=records.trials.difference(track.values - best.values),
-            stability=track.stability.value,
+            n_features=scored.size,
+            chosen=scored is best,
+            performance=records.trials.interval(scored.values),
+            difference=records.trials.difference(scored.values - best.values),
+            stability=scored.stability.value,
         )
-        for track in sorted(own, key=lambda track: track.size)
+        for scored in sorted(own, key=lambda scored: scored.size)
     ]

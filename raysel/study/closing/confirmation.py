@@ -1,4 +1,4 @@
-"""Which features are related to the outcome beyond the luck of being the best of thousands."""
+"""Which features are related to the outcome beyond the optimism of being the best of thousands."""
 
 from dataclasses import replace
 
@@ -56,6 +56,6 @@ def feature_p_values(problem: Problem) -> Floats:
 
 def outcome_residuals(outcome: Outcome, given: Conditioning) -> Floats:
     residuals = outcome.residuals
-    if outcome.precise:  # so that one extreme measurement decides nothing
+    if outcome.is_regression:  # so that one extreme measurement decides nothing
         residuals = ranked_scores(residuals).astype(np.float64)
     return given.residuals(residuals)

@@ -5,10 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from raysel.arrays import Flags, Floats, Ints
-from raysel.metrics.survival import kaplan_meier
 from raysel.outcomes.base import Outcome
-from raysel.outcomes.survival.outcome import Survival
-from raysel.study.result.stored import Characteristic, Description
+from raysel.study.result.entries import Characteristic, Description
 
 PERCENTS = np.array([5, 25, 50, 75, 95])
 BLURRED_PATIENTS = 4
@@ -48,16 +46,16 @@ def describe(
 
     `codes` has those variables' that are known already.
     """
-    names = ("Censored", "Event") if isinstance(outcome, Survival) else classes
+    names = outcome.label_names(classes)
     members = [np.ones(len(outcome), dtype=bool)]
     members += [outcome.labels == place for place in range(len(names))]
-    if not classes:
+    if not outcome.has_classes:
         variables = {target: outcome.y, **variables}
     return Description(
         groups=["All", *names],
         rows=[int(own.sum()) for own in members],
         patients=[len(np.unique(groups[own])) for own in members],
-        follow_up=_median_follow_up(outcome) if isinstance(outcome, Survival) else np.nan,
+        follow_up=outcome.median_follow_up,
         characteristics=[
             _characteristic(name, values, codes.get(name, codes_in(values)), members, groups)
             for name, values in variables.items()
@@ -77,10 +75,3 @@ def _characteristic(
         counts=[int((values[own] == codes[1]).sum()) for own in known] if codes else [],
         percentiles=[] if codes else [percentiles(values[own], groups[own]) for own in known],
     )
-
-
-def _median_follow_up(outcome: Survival) -> float:
-    """By the reverse Kaplan-Meier method. It is one patient's time, so it is rounded."""
-    curve = kaplan_meier(outcome.y, ~outcome.event)
-    reached = curve.times[curve.values <= 0.5]
-    return float(f"{reached[0]:.2g}") if len(reached) else np.nan

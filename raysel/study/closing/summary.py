@@ -12,35 +12,46 @@ from raysel.metrics.interval import two_sided_p
 from raysel.metrics.stability import correlation_aware_stability
 from raysel.resampling.patients import Patients
 from raysel.resampling.splits import TEST_SETS
-from raysel.selectors import PAPER_LABELS
 from raysel.study.closing.ranks import Ranks
+from raysel.study.result.sections import MethodTables
 from raysel.study.trials.records import Records
 from raysel.study.trials.rules import RULES
-from raysel.study.trials.scoreboard import Track
+from raysel.study.trials.scoreboard import ScoredMethod
 
 STATUS_ORDER = ("ok", "reference", "excluded", "failed")
 Row = dict[str, Any]
 
 
-def summarize(records: Records, ranks: Ranks, best: Track | None) -> pd.DataFrame:
+def method_tables(records: Records, ranks: Ranks, best: ScoredMethod | None) -> MethodTables:
+    return MethodTables(
+        method_parts={method.name: method.parts for method in records.plan.problem.candidates},
+        summary=summarize(records, ranks, best),
+        frequencies=frequencies(records),
+        records=records.table(),
+    )
+
+
+def summarize(records: Records, ranks: Ranks, best: ScoredMethod | None) -> pd.DataFrame:
     """A row a method, the winner first."""
-    tracks, outcome = records.rows, records.trials.splitter.outcome
-    figures = {method: _figures(track, records, ranks) for method, track in tracks.items()}
-    for name, values in _across_methods(records) if tracks else ():
+    scored_methods, outcome = records.rows, records.trials.splitter.outcome
+    figures = {
+        method: _figures(scored, records, ranks) for method, scored in scored_methods.items()
+    }
+    for name, values in _across_methods(records) if scored_methods else ():
         for own, value in zip(figures.values(), values, strict=True):
             own[name] = value
 
     first_with: dict[tuple[bytes, int], str] = {}
     rows = []
     for method, candidate in enumerate(records.plan.problem.candidates):
-        label = PAPER_LABELS.get(candidate.family, "")
+        label = candidate.parts.pair
         row: Row = {"method": candidate.name, "twin_of": ""} | _status(method, records, best)
         row["label"] = label and label + candidate.name.removeprefix(candidate.family)
         row["seconds"] = sum(unit.seconds for unit in records.units[method])
-        if track := tracks.get(method):
+        if scored := scored_methods.get(method):
             row |= figures[method]
-            alike = track.choices, id(candidate.learner)
-            if (first := first_with.setdefault(alike, track.name)) != track.name:
+            alike = scored.choices, id(candidate.learner)
+            if (first := first_with.setdefault(alike, scored.name)) != scored.name:
                 row["twin_of"] = first
         rows.append(row)
 
@@ -67,36 +78,36 @@ def frequencies(records: Records) -> pd.DataFrame:
     methods: list[str] = []
     features: list[str] = []
     shares: list[float] = []
-    for track in records.rows.values():
-        chosen, columns = track.selections
+    for scored in records.rows.values():
+        chosen, columns = scored.selections
         share = chosen.mean(axis=0)
         order = np.argsort(-share, kind="stable")
-        methods += [track.name] * len(order)
+        methods += [scored.name] * len(order)
         features += names[columns[order]].tolist()
         shares += share[order].tolist()
     return pd.DataFrame({"method": methods, "feature": features, "frequency": shares})
 
 
-def _status(method: int, records: Records, best: Track | None) -> dict[str, str]:
+def _status(method: int, records: Records, best: ScoredMethod | None) -> dict[str, str]:
     if failure := records.failures.get(method):
         if failure.status == "timeout":
             return {"status": "excluded", "reason": "a try went over the time limit"}
         return {"status": "failed", "reason": failure.value.removeprefix("InputError: ")}
-    track, outcome = records.rows[method], records.trials.splitter.outcome
-    if not track.candidate.eligible:
-        blind = track.candidate.selects and not track.candidate.supervised
+    scored, outcome = records.rows[method], records.trials.splitter.outcome
+    if not scored.candidate.eligible:
+        blind = scored.candidate.selects and not scored.candidate.supervised
         return {"status": "reference", "reason": "uses no labels" if blind else ""}
-    if track.mean < outcome.chance and track is not best:
+    if scored.mean < outcome.chance and scored is not best:
         reason = f"mean {outcome.metric_name} under {outcome.chance:g}"
         return {"status": "excluded", "reason": reason}
     return {"status": "ok", "reason": ""}
 
 
-def _figures(track: Track, records: Records, ranks: Ranks) -> Row:
-    metric, steady = records.trials.splitter.outcome.metric, track.stability
-    performance, aware = records.trials.interval(track.values), math.nan
+def _figures(scored: ScoredMethod, records: Records, ranks: Ranks) -> Row:
+    metric, steady = records.trials.splitter.outcome.metric, scored.stability
+    performance, aware = records.trials.interval(scored.values), math.nan
     if not math.isnan(steady.value):
-        chosen, columns = track.selections
+        chosen, columns = scored.selections
         aware = correlation_aware_stability(chosen, ranks.values[:, columns], ranks.distinct)
     return {
         metric: performance.value,
@@ -107,22 +118,26 @@ def _figures(track: Track, records: Records, ranks: Ranks) -> Row:
         "stability_high": steady.high,
         "stability_correlation_aware": aware,
         "score": performance.value * steady.value,
-        "n_features": track.size,
-        "inner_score": sum(result.inner_score for result in track.results) / len(track.results),
+        "n_features": scored.size,
+        "inner_score": sum(result.inner_score for result in scored.results) / len(scored.results),
     }
 
 
 def _across_methods(records: Records) -> Iterator[tuple[str, Floats]]:
     """The columns that are worked out a trial at a time, for all methods together."""
-    trials, tracks = records.trials, list(records.rows.values())
+    trials, scored_methods = records.trials, list(records.rows.values())
     groups, test_sets = trials.splitter.groups, records.plan.settings.test_sets
     details: list[dict[str, Floats]] = []
     evidence, parts = [], []
     for trial in trials.averaging.scored:
         outcome, tested = trials.outcomes[trial], groups[trials.test_rows[trial]]
-        decisions = np.array([track.results[trial].decisions[track.choice] for track in tracks])
+        decisions = np.array(
+            [scored.results[trial].decisions[scored.choice] for scored in scored_methods]
+        )
         details.append(outcome.details(decisions))
-        evidence.append(outcome.evidence(np.array([t.values[trial] for t in tracks]), tested))
+        evidence.append(
+            outcome.evidence(np.array([t.values[trial] for t in scored_methods]), tested)
+        )
         if test_sets > 1:
             random = trials.splitter.random(TEST_SETS, trial)
             part = Patients(outcome.labels, tested).dealt(test_sets, random)

@@ -2,17 +2,18 @@
 
 from collections.abc import Collection, Iterator
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from uuid import uuid4
 
 from raysel.errors import InputError, suggestion
+from raysel.models.catalogue import AUTOMATIC
 from raysel.outcomes.base import Outcome
-from raysel.selectors import GROUPS, METHODS, describe, method_class
+from raysel.selectors import GROUPS, METHODS, PAPER_LABELS, describe, method_class
 from raysel.selectors.foreign import Foreign, is_selector
 from raysel.selectors.method import AUTO_SIZES, DEFAULT_SIZE, Method
 from raysel.study.planning.learners import Judge, judges_for
-from raysel.study.planning.problem import Candidate, Stage
+from raysel.study.planning.problem import Candidate, MethodParts, Stage
 from raysel.study.planning.settings import DEFAULT_METHODS, Design
 from raysel.study.planning.syntax import (
     PLAIN,
@@ -48,20 +49,21 @@ def candidates_for(
     for eligible, methods in ((True, design.methods), (False, design.references)):
         for given in named_chains(methods):
             for candidate in _judged(given, design, d, eligible, judges):
-                if _serves(candidate, given.chain, outcome):
+                if _is_supported(candidate, given.chain, outcome):
                     earlier = found.setdefault(candidate.name, candidate)
                     if _description(earlier) != _description(candidate):
                         raise InputError(f"Two different methods are named {candidate.name!r}.")
     if not any(candidate.eligible for candidate in found.values()):
-        raise InputError(f"None of these methods can serve {outcome.wording}.")
+        raise InputError(f"None of these methods supports {outcome.wording}.")
     if design.methods == DEFAULT_METHODS:
         for given in named_chains(DEFAULT_REFERENCES):
             # A user's classifier may take minutes on all features, and is no fixed yardstick.
-            judge = Judge("auto") if given.text == "all_features" else judges[0]
+            judge = Judge(AUTOMATIC, AUTOMATIC) if given.text == "all_features" else judges[0]
             found.setdefault(given.text, next(_sized(given, design, d, False, judge)))
     for judge in judges if clinical else ():
         name = f"{CLINICAL_ONLY} / {judge.text}" if len(judges) > 1 else CLINICAL_ONLY
-        found[name] = Candidate(name, name, (), (), (None,), judge.after([]), eligible=False)
+        parts = MethodParts(CLINICAL_ONLY, (), judge.text, judge.name)
+        found[name] = Candidate(name, name, parts, (), (None,), judge.after([]), eligible=False)
     return _without_blind_winners(list(found.values()))
 
 
@@ -72,7 +74,9 @@ def _judged(
     for judge in judges:
         for candidate in _sized(given, design, d, eligible, judge):
             mark = f" / {judge.text}" if len(judges) > 1 else ""
-            yield candidate._replace(name=candidate.name + mark, family=candidate.family + mark)
+            name, family = candidate.name + mark, candidate.family + mark
+            parts = replace(candidate.parts, pair=PAPER_LABELS.get(family, ""))
+            yield candidate._replace(name=name, family=family, parts=parts)
 
 
 def named_chains(methods: Collection[Any]) -> Iterator[NamedChain]:
@@ -99,15 +103,23 @@ def _sized(
         earlier = tuple(_stage(term, keep) for term in filters)
         choices = tuple(_stage(last, size) for size in sizes)
         learner = judge.after([stage.method for stage in (*earlier, choices[0])])
-        names = tuple(term.name for term in given.chain.terms)
-        return Candidate(name, given.text, names, earlier, choices, learner, eligible)
+        parts = MethodParts(
+            base=given.text,
+            stages=tuple(map(_stage_name, given.chain.terms)),
+            classifier=judge.text,
+            classifier_name=judge.name,
+            size=sizes[0] if len(sizes) == 1 and sizes[0] != ANY_SIZE else None,
+            has_own_size=bool(given.chain.size or fixed_size),
+        )
+        return Candidate(name, given.text, parts, earlier, choices, learner, eligible)
 
-    own = _own_size(last)
-    if own and given.chain.size:
+    fixed_size = _own_size(last)
+    if fixed_size and given.chain.size:
         raise InputError(f"{given.text} sets its own size, so it cannot take an @.")
     usual = max(design.sizes, default=min(DEFAULT_SIZE, -(-d // 2)))
-    if own:
-        yield candidate(given.text, [own], _keep(design, own if own < d else usual, d, filters))
+    if fixed_size:
+        keep = _keep(design, fixed_size if fixed_size < d else usual, d, filters)
+        yield candidate(given.text, [fixed_size], keep)
     elif given.chain.size or design.sizes:
         for k in [given.chain.size] if given.chain.size else design.sizes:
             if k < d or k == d == 1:
@@ -128,15 +140,22 @@ def _sized(
         yield candidate(given.text, sorted({min(size, most) for size in sizes}), keep)
 
 
-def _serves(candidate: Candidate, chain: Chain, outcome: Outcome) -> bool:
+def _stage_name(term: Term) -> str:
+    if term.name:
+        return term.name
+    selector = term.options["selector"]
+    return selector.__name__ if isinstance(selector, type) else type(selector).__name__
+
+
+def _is_supported(candidate: Candidate, chain: Chain, outcome: Outcome) -> bool:
     """A member of a group that cannot is left out, and one that was named is refused."""
     for term, stage in zip(chain.terms, candidate.stages, strict=False):
-        if not stage.method.serves(outcome.kind):
+        if not stage.method.supports(outcome.kind):
             if chain.grouped:
                 return False
             raise InputError(
-                f"{term.text} cannot serve {outcome.wording}: it has no form for it. "
-                "`raysel methods` shows which methods serve which outcomes."
+                f"{term.text} does not support {outcome.wording}. "
+                "`raysel methods` lists each method's outcomes."
             )
     return True
 

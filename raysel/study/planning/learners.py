@@ -29,6 +29,7 @@ SHRUNK, QUADRATIC, KERNEL_RIDGE = Shrunk(), Quadratic(), KernelRidge()
 
 class Judge(NamedTuple):
     text: str
+    name: str
     learner: Learner | None = None  # None leaves the choice to raysel
 
     def after(self, methods: Sequence[Method]) -> Learner:
@@ -43,7 +44,10 @@ class Judge(NamedTuple):
 
 
 def judges_for(classifiers: Collection[Any], outcome: Outcome) -> list[Judge]:
-    return [Judge(term.text, _learner(term, outcome)) for term in classifier_terms(classifiers)]
+    return [
+        Judge(term.text, term.name, _learner(term, outcome))
+        for term in classifier_terms(classifiers)
+    ]
 
 
 def classifier_terms(classifiers: Collection[Any]) -> Iterator[Term]:
@@ -73,7 +77,7 @@ def _learner(term: Term, outcome: Outcome) -> Learner | None:
     learner = learner_named(name, options)
     if outcome.kind not in learner.outcomes:
         raise InputError(
-            f"The classifier {name} cannot serve {outcome.wording}. "
+            f"The classifier {name} does not support {outcome.wording}. "
             f"Choose one of {', '.join(FOR_EVERY_OUTCOME)}, or a scikit-learn estimator."
         )
     try:
@@ -97,8 +101,9 @@ def _foreign(estimator: Any, text: str, outcome: Outcome) -> Learner:
     if isinstance(estimator, type) or not all(hasattr(estimator, a) for a in ("fit", "predict")):
         raise InputError(f"{text} is not a scikit-learn estimator object that predicts.")
     tagged = hasattr(estimator, "__sklearn_tags__")
-    has_classes = outcome.kind in ("classes", "multiclass")
-    if tagged and (is_regressor if has_classes else is_classifier)(estimator):
-        kind = "regressor" if has_classes else "classifier"
-        raise InputError(f"{text} is a {kind}, and cannot serve {outcome.wording}.")
+    unfit, is_unfit = (
+        ("regressor", is_regressor) if outcome.has_classes else ("classifier", is_classifier)
+    )
+    if tagged and is_unfit(estimator):
+        raise InputError(f"{text} is a {unfit}, and does not support {outcome.wording}.")
     return ForeignLearner(estimator)

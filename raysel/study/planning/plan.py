@@ -11,8 +11,7 @@ import numpy as np
 from raysel.arrays import Floats, Ints
 from raysel.data.dataset import Dataset
 from raysel.errors import InputError
-from raysel.outcomes import outcome_class
-from raysel.outcomes.base import FEWEST_CASES, FEWEST_PATIENTS, Outcome
+from raysel.outcomes.base import FEWEST_CASES, FEWEST_PATIENTS, Outcome, outcome_class
 from raysel.preprocessing.recipe import Inputs, Preparation
 from raysel.preprocessing.scaling import columns_with_gaps, rows_without_gaps
 from raysel.resampling.given import splits_of
@@ -29,6 +28,13 @@ from raysel.study.planning.trials import Trials
 
 USUAL_TRIALS, FEWEST_TRIALS = 100, 10
 PATIENT_TRIALS = 200_000  # a larger cohort's trials vary less, so it gets fewer
+# Beside the design, a run stores these alone. An address or a path can hold a key or name a person.
+SAFE_TO_STORE = (
+    *("name", "target", "event", "follow_up", "positive", "classes", "id", "group", "site"),
+    *("clinical", "adjust", "feature", "drop", "missing", "encoding", "transpose", "long"),
+    *("stack", "sheet", "min_icc"),
+    *("backend", "workers", "tracking", "experiment", "track_training_rows"),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,8 +61,9 @@ class Plan:
 
     @cached_property
     def configuration(self) -> dict[str, Any]:
-        """The settings as JSON. Files go by name alone: paths can name people or hold keys."""
-        values = dict(self.settings)
+        """The settings as JSON, with files by their names alone."""
+        settings = self.settings
+        values = {key: getattr(settings, key) for key in (*Design.model_fields, *SAFE_TO_STORE)}
         values |= {"trials": len(self.trials), "outcome": self.dataset.kind}
         for key in ("methods", "references"):
             objects = named_chains([m for m in values[key] if not isinstance(m, str)])
@@ -69,11 +76,8 @@ class Plan:
             values["cv"] = (
                 f"{type(values['cv']).__name__} {hashlib.sha256(rows.data).hexdigest()[:12]}"
             )
-        for key in ("tables", "retest"):
-            values[key] = public_names(values[key])
-        values["labels"] = values["labels"] and public_names([values["labels"]])[0]
-        for key in ("out", "address", "tracking_uri"):
-            del values[key]
+        values["tables"], values["retest"] = map(public_names, (settings.tables, settings.retest))
+        values["labels"] = public_names([settings.labels])[0] if settings.labels else None
         return dict(json.loads(json.dumps(values)))
 
     def _own_code(self) -> list[Any]:
@@ -104,9 +108,9 @@ def identity_of(data_hash: str, configuration: dict[str, Any]) -> dict[str, Any]
 def plan_study(name: str, dataset: Dataset, settings: Settings) -> Plan:
     """Raises InputError for anything that can be seen to be wrong before work starts."""
     site_names, sites = np.unique(dataset.sites or [""] * len(dataset.X), return_inverse=True)
-    if settings.times and dataset.kind != "survival":
-        raise InputError("--times is for survival, which needs --event.")
     outcome = outcome_class(dataset.kind).of(dataset, sites, settings.times)
+    if settings.times and outcome.horizon is None:
+        raise InputError("--times is for survival, which needs --event.")
     splitter = Splitter(
         outcome,
         dataset.groups,

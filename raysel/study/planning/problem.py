@@ -5,9 +5,10 @@ from typing import Literal, NamedTuple
 
 from raysel.arrays import Floats, Ints
 from raysel.models.learner import Learner
-from raysel.preprocessing.recipe import Inputs, Preparation
+from raysel.models.predictors import Predictor
+from raysel.preprocessing.recipe import Inputs, Preparation, Recipe
 from raysel.resampling.splits import Splitter
-from raysel.selectors.method import Method
+from raysel.selectors.method import Method, SearchStep
 from raysel.selectors.methods.univariate.all_features import AllFeaturesMethod
 
 
@@ -16,12 +17,25 @@ class Stage(NamedTuple):
     key: str  # equal for stages that rank alike
 
 
+@dataclass(frozen=True)
+class MethodParts:
+    """What a row of the summary is made of, so that nobody need take its name apart."""
+
+    base: str  # the name without a size or a classifier
+    stages: tuple[str, ...]  # each one's name in `raysel methods`, import path or class
+    classifier: str  # as it was given
+    classifier_name: str  # without options; empty for an object
+    size: int | None = None  # unless several are tried, or the method settles it
+    has_own_size: bool = False  # whatever the study's is
+    pair: str = ""  # its label in Gu et al. (2022), such as S1U2
+
+
 class Candidate(NamedTuple):
     """One row of the summary."""
 
     name: str
     family: str  # the name without its size
-    methods: tuple[str, ...]  # each stage's name in `raysel methods`, if it has one
+    parts: MethodParts
     filters: tuple[Stage, ...]
     choices: tuple[Stage | None, ...]  # the last stage, at each size to try; None chooses nothing
     learner: Learner
@@ -77,3 +91,12 @@ class TrialResult(NamedTuple):
     selected: Ints  # a row for each size, best first, padded with -1
     decisions: Floats  # sizes x test rows x the outcome's width
     inner_score: float  # a search's own score of its choice
+
+
+class FinalFit(NamedTuple):
+    """What a method gave on all rows."""
+
+    recipe: Recipe  # of the chosen columns, best first
+    predictor: Predictor
+    decisions: Floats  # for the rows that it was fitted to
+    path: tuple[SearchStep, ...]

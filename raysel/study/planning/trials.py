@@ -47,7 +47,7 @@ class Trials:
         return np.array([own.scores(d[None])[0][0] if len(own) > 1 else np.nan for own, d in pairs])
 
     def interval(self, values: Floats, less: float = 0, pooled: bool = False) -> Interval:
-        """The mean of the trials' `values`, `less` its luck."""
+        """The mean of the trials' `values`, `less` its optimism."""
         outcome, groups = self.tested
         outcome = outcome.pooled() if pooled else outcome
         mean, variance = float(self.averaging.mean(values)), self.averaging.variance(values)

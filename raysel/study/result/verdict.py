@@ -14,20 +14,20 @@ class Verdict(StrEnum):
     UNTESTED = "untested"  # too few patients have every clinical value to tell
 
 
-class Findings(NamedTuple):
+class Support(NamedTuple):
     beats_chance: bool
     added_value: Interval | None  # None without clinical variables
     any_confirmed: bool = False  # given every covariate
     beyond_covariates: bool = True  # the model predicts more than any function of them would
 
 
-def verdict_of(findings: Findings) -> Verdict:
+def verdict_of(support: Support) -> Verdict:
     """Features add to clinical variables if their gain is clear, or positive and confirmed.
 
     A gain in AUC is slow to become clear. A feature that is confirmed given the clinical variables
     settles the same question with far fewer patients.
     """
-    beats_chance, gain, any_confirmed, beyond_covariates = findings
+    beats_chance, gain, any_confirmed, beyond_covariates = support
     if not beats_chance:
         return Verdict.NO_SIGNAL
     if gain is None:

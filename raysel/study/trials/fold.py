@@ -14,26 +14,18 @@ from raysel.models.clinical import helpful_curves
 from raysel.models.learner import Learner, TestRows
 from raysel.models.linear import Shrunk
 from raysel.models.nuisance import has_nuisance, selection_view
-from raysel.models.predictors import Predictor
 from raysel.models.training import Rows, Source, TrainingSet
 from raysel.outcomes.base import Outcome
 from raysel.preprocessing.recipe import Recipe, fit_recipe
 from raysel.preprocessing.scaling import NO_COLUMNS
 from raysel.resampling.splits import Split
-from raysel.selectors.method import Selection, Step
-from raysel.study.planning.problem import Candidate, Problem, Stage, TrialResult
-
-
-class FinalFit(NamedTuple):
-    recipe: Recipe  # of the chosen columns, best first
-    predictor: Predictor
-    decisions: Floats  # for the rows that it was fitted to
-    path: tuple[Step, ...]
+from raysel.selectors.method import SearchStep, Selection
+from raysel.study.planning.problem import Candidate, FinalFit, Problem, Stage, TrialResult
 
 
 class Chosen(NamedTuple):
     subsets: Ints  # of the training set's columns: a padded row for each size, best first
-    path: tuple[Step, ...]  # the last search's, in the table's columns
+    path: tuple[SearchStep, ...]  # the last search's, in the table's columns
 
 
 class Pool(NamedTuple):
@@ -114,7 +106,7 @@ class Fold:
 
     def _choose(self, candidate: Candidate) -> Chosen:
         training, places = self._filtered(candidate.filters)
-        subsets, path = [], tuple[Step, ...]()
+        subsets, path = [], tuple[SearchStep, ...]()
         for last in candidate.choices:
             if last is None or len(places) == 1:
                 subsets.append(NO_COLUMNS)

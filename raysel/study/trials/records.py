@@ -13,7 +13,7 @@ from raysel.kernels.subsets import unpadded
 from raysel.preprocessing.scaling import NO_COLUMNS
 from raysel.study.planning.plan import Plan
 from raysel.study.planning.problem import Unit
-from raysel.study.trials.scoreboard import Scoreboard, Track
+from raysel.study.trials.scoreboard import Scoreboard, ScoredMethod
 
 SKIPPED = UnitResult(None, "error", "not tried, after another try of this method was ended", 0.0)
 
@@ -38,25 +38,25 @@ class Records:
             if method not in self.failures
         }
         self.board = Scoreboard(plan.problem, self.trials, complete)
-        self._rows = {track.method: track for track in self.board.rows()}
+        self._rows = {scored.method: scored for scored in self.board.rows()}
 
     @property
-    def rows(self) -> dict[int, Track]:
+    def rows(self) -> dict[int, ScoredMethod]:
         """Each method that has not failed, at the size that the summary shows."""
         return {
-            method: track for method, track in self._rows.items() if method not in self.failures
+            method: scored for method, scored in self._rows.items() if method not in self.failures
         }
 
     @property
-    def contenders(self) -> list[Track]:
-        tracks = self.board.tracks
-        return [t for t in tracks if t.candidate.eligible and t.method not in self.failures]
+    def contenders(self) -> list[ScoredMethod]:
+        scored_methods = self.board.scored_methods
+        return [t for t in scored_methods if t.candidate.eligible and t.method not in self.failures]
 
     @property
-    def best_clinical(self) -> Track | None:
+    def best_clinical(self) -> ScoredMethod | None:
         """The model of the clinical variables alone; the best, if each classifier has one."""
-        alone = [track for track in self.rows.values() if not track.candidate.stages]
-        return max(alone, key=lambda track: track.mean, default=None)
+        alone = [scored for scored in self.rows.values() if not scored.candidate.stages]
+        return max(alone, key=lambda scored: scored.mean, default=None)
 
     def table(self) -> pa.Table:
         """A row for each method and trial."""
@@ -64,13 +64,13 @@ class Records:
         units = [unit for own in self.units for unit in own]
         selected, decisions, values = [], [], []
         for method, own in enumerate(self.units):
-            track = self._rows.get(method)
+            scored = self._rows.get(method)
             for trial, unit in enumerate(own):
-                ok, choice = unit.status == "ok", track.choice if track else -1
+                ok, choice = unit.status == "ok", scored.choice if scored else -1
                 selected.append(unit.value.selected[choice] if ok else NO_COLUMNS)
                 decisions.append(unit.value.decisions[choice].ravel() if ok else np.empty(0))
-                if track:
-                    values.append(track.values[trial])
+                if scored:
+                    values.append(scored.values[trial])
                 elif ok:
                     values.append(trials.outcomes[trial].scores(unit.value.decisions)[0][choice])
                 else:

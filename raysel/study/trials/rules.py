@@ -1,4 +1,4 @@
-"""Who wins. A rule chooses in many draws at once, so that its own luck can be measured."""
+"""Who wins. A rule chooses in many draws at once, so that its own optimism can be measured."""
 
 from abc import ABC, abstractmethod
 from typing import ClassVar, NamedTuple
@@ -17,7 +17,7 @@ AS_GOOD = 0.02
 CLEAR_Z = 2.0
 
 
-class Field(NamedTuple):
+class Contest(NamedTuple):
     """What is known of the contenders, each a method at one size, whatever the draw."""
 
     chance: float
@@ -34,18 +34,18 @@ class Field(NamedTuple):
         return np.asarray(gains - self.feature_cost * self.size - NEAR_COPY_COST * self.redundant)
 
 
-def best_sizes(field: Field, performance: Floats, groups: Ints) -> Ints:
+def best_sizes(contest: Contest, performance: Floats, groups: Ints) -> Ints:
     """Draws x groups: the contender of each group whose size is worth it."""
-    merits = field.merits(performance)
-    doubted = merits - SMALL_SIZE_DOUBT / np.maximum(field.size, 1)
+    merits = contest.merits(performance)
+    doubted = merits - SMALL_SIZE_DOUBT / np.maximum(contest.size, 1)
     chosen = []
     for group in np.unique(groups):
         own = np.flatnonzero(groups == group)
         likely = own[doubted[:, own].argmax(axis=1)][:, None]
         # A smaller size is believed after all if it is ahead by a standard error.
         leads = performance[:, own] - np.take_along_axis(performance, likely, axis=1)
-        proven = (field.size[own] < field.size[likely]) & (
-            leads >= field.errors[likely, own] - 1e-9
+        proven = (contest.size[own] < contest.size[likely]) & (
+            leads >= contest.errors[likely, own] - 1e-9
         )
         chosen.append(
             own[np.where(proven | (own == likely), merits[:, own], -np.inf).argmax(axis=1)]
@@ -58,7 +58,7 @@ class Rule(ABC):
     excludes_below_chance: ClassVar[bool]  # even the best method
 
     @abstractmethod
-    def choose(self, field: Field, performance: Floats, stability: Floats) -> Ints:
+    def choose(self, contest: Contest, performance: Floats, stability: Floats) -> Ints:
         """The winner of each draw, given draws x contenders."""
 
     @abstractmethod
@@ -76,11 +76,11 @@ class Evidence(Rule):
     title = "accuracy first"
     excludes_below_chance = False
 
-    def choose(self, field: Field, performance: Floats, stability: Floats) -> Ints:
-        finalists = best_sizes(field, performance, field.family)
-        merits = np.take_along_axis(field.merits(performance), finalists, axis=1)
-        errors, draws = field.errors / (1 - field.chance), np.arange(len(finalists))
-        leads = field.leads[finalists[0]]
+    def choose(self, contest: Contest, performance: Floats, stability: Floats) -> Ints:
+        finalists = best_sizes(contest, performance, contest.family)
+        merits = np.take_along_axis(contest.merits(performance), finalists, axis=1)
+        errors, draws = contest.errors / (1 - contest.chance), np.arange(len(finalists))
+        leads = contest.leads[finalists[0]]
         if leads.any():
             lead = [int(leads.argmax())]  # with several classifiers, the first
             leads = np.arange(len(leads)) == lead
@@ -114,11 +114,11 @@ class Product(Rule):
     title = "performance x stability"
     excludes_below_chance = True
 
-    def choose(self, field: Field, performance: Floats, stability: Floats) -> Ints:
-        finalists = best_sizes(field, performance, field.row)
+    def choose(self, contest: Contest, performance: Floats, stability: Floats) -> Ints:
+        finalists = best_sizes(contest, performance, contest.row)
         values, steadiness = (np.take_along_axis(a, finalists, 1) for a in (performance, stability))
         products = values * np.nan_to_num(steadiness)
-        chosen = np.where(values >= field.chance, products, values - 10).argmax(axis=1)
+        chosen = np.where(values >= contest.chance, products, values - 10).argmax(axis=1)
         return np.asarray(finalists[np.arange(len(finalists)), chosen])
 
     def merit(self, performance: float, stability: float) -> float:

@@ -11,16 +11,16 @@ from raysel.metrics.interval import UNDEFINED, Interval
 from raysel.metrics.stability import NEAR_COPY, stability
 from raysel.preprocessing.ranks import standardised_ranks
 from raysel.preprocessing.scaling import filled
-from raysel.study.planning.problem import Candidate, Problem, TrialResult
+from raysel.study.planning.problem import Candidate, Problem, TrialResult, Unit
 from raysel.study.planning.trials import Trials
-from raysel.study.trials.rules import LEAD, RULES, Field, Rule, best_sizes
+from raysel.study.trials.rules import LEAD, RULES, Contest, Rule, best_sizes
 
 CHECKED_TRIALS, CHECKED_ROWS = 5, 3000  # for near-copies within a choice
 MOST_CHECKED_FEATURES = 50  # of a choice
 
 
 @dataclass(eq=False)
-class Track:
+class ScoredMethod:
     """One method at one size, over all trials."""
 
     candidate: Candidate
@@ -35,6 +35,10 @@ class Track:
     @property
     def name(self) -> str:
         return self.candidate.name
+
+    @property
+    def refit(self) -> Unit:
+        return Unit("final", method=self.method, choice=self.choice)
 
     @property
     def decisions(self) -> list[Floats]:
@@ -56,7 +60,7 @@ class Track:
     def stability(self) -> Interval:
         if not self.candidate.selects:
             return UNDEFINED
-        # Not `selections`: kept for every track, they would outweigh all other records.
+        # Not `selections`: kept for every scored, they would outweigh all other records.
         return stability(selection_matrix(self.subsets)[0], self.n_features)
 
     @cached_property
@@ -95,46 +99,57 @@ class Scoreboard:
             weighted = by_row.T * trials.averaging.weights[trial]
             _add_rows(influences, bundles[trials.test_rows[trial]], weighted)
         means = trials.averaging.mean(values).tolist()
-        self.tracks = [
-            Track(candidates[m], m, c, results[m], values[at], means[at], influences[:, at], d)
+        self.scored_methods = [
+            ScoredMethod(
+                candidates[m], m, c, results[m], values[at], means[at], influences[:, at], d
+            )
             for at, (m, c) in enumerate(places)
         ]
 
-    def winner(self, tracks: Sequence[Track], rule: Rule | None = None) -> Track:
-        means, stabilities = np.array([(t.mean, t.stability.value) for t in tracks]).T[:, None]
-        [place] = (rule or RULES[self.problem.rule]).choose(self.field(tracks), means, stabilities)
-        return tracks[int(place)]
+    def winner(
+        self, scored_methods: Sequence[ScoredMethod], rule: Rule | None = None
+    ) -> ScoredMethod:
+        means, stabilities = np.array([(t.mean, t.stability.value) for t in scored_methods]).T[
+            :, None
+        ]
+        [place] = (rule or RULES[self.problem.rule]).choose(
+            self.contest(scored_methods), means, stabilities
+        )
+        return scored_methods[int(place)]
 
-    def rows(self) -> list[Track]:
+    def rows(self) -> list[ScoredMethod]:
         """Each method at the size that its row of the summary shows."""
-        if not self.tracks:
+        if not self.scored_methods:
             return []
-        field, means = self.field(self.tracks), np.array([[track.mean for track in self.tracks]])
-        return [self.tracks[place] for place in best_sizes(field, means, field.row)[0]]
+        contest, means = (
+            self.contest(self.scored_methods),
+            np.array([[scored.mean for scored in self.scored_methods]]),
+        )
+        return [self.scored_methods[place] for place in best_sizes(contest, means, contest.row)[0]]
 
-    def field(self, tracks: Sequence[Track]) -> Field:
-        covariance = self.trials.averaging.covariance(np.array([t.values for t in tracks]))
+    def contest(self, scored_methods: Sequence[ScoredMethod]) -> Contest:
+        covariance = self.trials.averaging.covariance(np.array([t.values for t in scored_methods]))
         variances = covariance.diagonal() + covariance.diagonal()[:, None] - 2 * covariance
-        families = list(dict.fromkeys(track.candidate.family for track in tracks))
-        return Field(
+        families = list(dict.fromkeys(scored.candidate.family for scored in scored_methods))
+        return Contest(
             chance=self.trials.splitter.outcome.chance,
             feature_cost=self.trials.splitter.outcome.feature_cost,
-            size=np.array([track.size for track in tracks]),
-            row=np.array([track.method for track in tracks]),
-            family=np.array([families.index(track.candidate.family) for track in tracks]),
-            leads=np.array([track.candidate.methods == (LEAD,) for track in tracks]),
-            redundant=np.array([track in self._redundant for track in tracks]),
+            size=np.array([scored.size for scored in scored_methods]),
+            row=np.array([scored.method for scored in scored_methods]),
+            family=np.array([families.index(scored.candidate.family) for scored in scored_methods]),
+            leads=np.array([scored.candidate.parts.stages == (LEAD,) for scored in scored_methods]),
+            redundant=np.array([scored in self._redundant for scored in scored_methods]),
             errors=np.sqrt(variances.clip(0)),
         )
 
     @cached_property
-    def _redundant(self) -> set[Track]:
-        """The tracks that take two near-copies together, by the rows that they saw."""
-        X, redundant = self.problem.inputs.X, set[Track]()
+    def _redundant(self) -> set[ScoredMethod]:
+        """The scored_methods that take two near-copies together, by the rows that they saw."""
+        X, redundant = self.problem.inputs.X, set[ScoredMethod]()
         for trial in range(min(CHECKED_TRIALS, len(self.trials))):
             chosen = [
-                track.results[trial].selected[track.choice, :MOST_CHECKED_FEATURES]
-                for track in self.tracks
+                scored.results[trial].selected[scored.choice, :MOST_CHECKED_FEATURES]
+                for scored in self.scored_methods
             ]
             taken, columns = selection_matrix(chosen)
             rows = self.trials.splitter.trial(trial).train
@@ -142,7 +157,7 @@ class Scoreboard:
             ranks = standardised_ranks(filled(X[np.ix_(rows, columns)]))
             copies = np.triu(np.abs(ranks.T @ ranks) >= NEAR_COPY * len(ranks), 1)
             pairs = np.vecdot(taken @ copies, taken)
-            redundant.update(self.tracks[place] for place in np.flatnonzero(pairs))
+            redundant.update(self.scored_methods[place] for place in np.flatnonzero(pairs))
         return redundant
 
 

@@ -68,7 +68,7 @@ class Worker:
         splitter = self.problem.splitter
         trials = Trials(splitter.shuffled(unit.shuffle) if unit.shuffle else splitter, unit.number)
         board = Scoreboard(self.problem, trials, results)
-        return board.winner(board.tracks).mean if results else splitter.outcome.chance
+        return board.winner(board.scored_methods).mean if results else splitter.outcome.chance
 
     def _site_marks(self, unit: Unit) -> float:
         """The macro AUC with which a model of all features tells the sites apart."""

@@ -5,7 +5,8 @@ from scipy.special import betainc
 
 from raysel.arrays import Floats
 from raysel.models.training import TrainingSet
-from raysel.selectors.method import EVERY_OUTCOME, Method, Selection, Share, parameters, ranked
+from raysel.outcome_kinds import EVERY_OUTCOME
+from raysel.selectors.method import Method, Selection, Share, parameters, ranked
 
 BLOCK = 128  # columns that are tested at once, up to the first that passes
 MOST_ACCEPTED = 200
@@ -29,7 +30,7 @@ class AlphaInvestingMethod(Method):
 
     def select(self, training: TrainingSet) -> Selection:
         n, d = training.Z.shape
-        model = Regression(np.empty((n, 0)), _orthonormal(training.outcome.residuals))
+        model = ForwardModel(np.empty((n, 0)), _orthonormal(training.outcome.residuals))
         p_values, accepted = np.ones(d), np.zeros(d, dtype=bool)
         wealth, start, room = self.wealth, 0, min(n // 2, MOST_ACCEPTED)
         while start < d:
@@ -49,7 +50,7 @@ class AlphaInvestingMethod(Method):
         return ranked(scores, max(int(accepted.sum()), 1))
 
 
-class Regression(NamedTuple):
+class ForwardModel(NamedTuple):
     """Orthonormal bases of the columns accepted, and of what they leave of the outcome."""
 
     basis: Floats
@@ -66,11 +67,11 @@ class Regression(NamedTuple):
         share = np.where(new > 1e-8 * n, useful / np.maximum(new, 1e-8), 0)
         return np.asarray(betainc(freedom / 2, width / 2, np.maximum(1 - share, 0)))
 
-    def with_column(self, column: Floats) -> Regression:
+    def with_column(self, column: Floats) -> ForwardModel:
         new = column - self.basis @ (column @ self.basis)
         new /= np.linalg.norm(new)
         left = self.unexplained - np.outer(new, new @ self.unexplained)
-        return Regression(np.column_stack([self.basis, new]), _orthonormal(left, scale=1))
+        return ForwardModel(np.column_stack([self.basis, new]), _orthonormal(left, scale=1))
 
 
 def _orthonormal(columns: Floats, scale: float | None = None) -> Floats:

@@ -3,7 +3,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from raysel.models.training import TrainingSet
-from raysel.selectors.method import EVERY_OUTCOME, PathMethod, Selection
+from raysel.outcome_kinds import EVERY_OUTCOME
+from raysel.selectors.method import PathMethod, Selection
 from raysel.selectors.methods.greedy import forward
 from raysel.selectors.methods.univariate.f_score import FScoreMethod
 

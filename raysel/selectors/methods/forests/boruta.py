@@ -3,15 +3,8 @@ from scipy.special import bdtr
 
 from raysel.kernels.binned_forest import shuffle_each
 from raysel.models.training import TrainingSet
-from raysel.selectors.method import (
-    EVERY_OUTCOME,
-    Count,
-    Method,
-    Seed,
-    Selection,
-    parameters,
-    ranked,
-)
+from raysel.outcome_kinds import EVERY_OUTCOME
+from raysel.selectors.method import Count, Method, Seed, Selection, parameters, ranked
 from raysel.selectors.methods.forests.random_forest import RandomForest, binned_columns
 
 DEPTH = 5

@@ -4,17 +4,9 @@ import numpy as np
 
 from raysel.kernels.trees import grow_tree
 from raysel.models.training import TrainingSet
-from raysel.selectors.method import (
-    EVERY_OUTCOME,
-    Count,
-    Method,
-    Seed,
-    Selection,
-    parameters,
-    ranked,
-)
+from raysel.outcome_kinds import EVERY_OUTCOME
+from raysel.selectors.method import Count, Method, Seed, Selection, parameters, ranked
 from raysel.selectors.methods.forests.forest import tree_columns
-from raysel.selectors.methods.targets import row_weights, tree_targets
 
 UNSORTED = np.empty((0, 0), dtype=np.uint32)
 ANY_DEPTH = -1
@@ -37,8 +29,8 @@ class ExtraTreesMethod(Method):
 
     def select(self, training: TrainingSet) -> Selection:
         values, random = tree_columns(training), np.random.default_rng(training.seed)
-        (d, n), targets = values.shape, tree_targets(training.outcome)
-        rows = values, UNSORTED, targets, row_weights(training.outcome, np.ones(n))
+        (d, n), targets = values.shape, training.outcome.tree_targets()
+        rows = values, UNSORTED, targets, training.outcome.balanced(np.ones(n))
         columns, fitted, shares = np.arange(d), np.empty(targets.shape), np.zeros(d)
         for _ in range(self.n_estimators):
             gains, seed = np.zeros(d), int(random.random() * 2**31)

@@ -10,7 +10,6 @@ from raysel.models.training import TrainingSet
 from raysel.outcomes.base import Outcome
 from raysel.preprocessing.ranks import BLOCK, ranked_blocks
 from raysel.selectors.methods.forests.forest import tree_columns
-from raysel.selectors.methods.targets import row_weights, tree_targets
 
 FEWEST_BINS, ROWS_A_BIN = 64, 4
 
@@ -34,9 +33,9 @@ class RandomForest:
     def __init__(
         self, outcome: Outcome, trees: int, depth: int, random: np.random.Generator
     ) -> None:
-        targets = tree_targets(outcome)
+        targets = outcome.tree_targets()
         self.targets = targets / max(np.ptp(targets), 1e-300)
-        self.weights = row_weights(outcome, np.ones(len(outcome)))
+        self.weights = outcome.balanced(np.ones(len(outcome)))
         self.trees, self.depth, self.random = trees, depth, random
 
     def importances(self, bins: Bins) -> Floats:

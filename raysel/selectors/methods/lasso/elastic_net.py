@@ -1,7 +1,8 @@
 from collections.abc import Sequence
 
 from raysel.models.training import TrainingSet
-from raysel.selectors.method import EVERY_OUTCOME, PathMethod, Positive, Selection, parameters
+from raysel.outcome_kinds import EVERY_OUTCOME
+from raysel.selectors.method import PathMethod, Positive, Selection, parameters
 from raysel.selectors.methods.lasso.lasso import along_path
 
 

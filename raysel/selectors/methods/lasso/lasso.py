@@ -4,7 +4,8 @@ import numpy as np
 
 from raysel.arrays import Floats
 from raysel.models.training import TrainingSet
-from raysel.selectors.method import EVERY_OUTCOME, PathMethod, Selection, ranked
+from raysel.outcome_kinds import EVERY_OUTCOME
+from raysel.selectors.method import PathMethod, Selection, ranked
 from raysel.selectors.methods.lasso.net_path import NetPath
 from raysel.selectors.methods.lasso.paths import residual_path
 

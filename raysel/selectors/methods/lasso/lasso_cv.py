@@ -5,8 +5,9 @@ from annotated_types import Ge
 
 from raysel.arrays import Floats, Ints
 from raysel.models.training import TrainingSet
+from raysel.outcome_kinds import EVERY_OUTCOME
 from raysel.resampling.patients import Patients
-from raysel.selectors.method import EVERY_OUTCOME, Method, Seed, Selection, parameters, ranked
+from raysel.selectors.method import Method, Seed, Selection, parameters, ranked
 from raysel.selectors.methods.lasso.lasso import LassoMethod
 from raysel.selectors.methods.lasso.net_path import ROUGH, NetPath
 

@@ -3,15 +3,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from raysel.models.training import TrainingSet
-from raysel.selectors.method import (
-    EVERY_OUTCOME,
-    Count,
-    PathMethod,
-    Seed,
-    Selection,
-    parameters,
-    ranked,
-)
+from raysel.outcome_kinds import EVERY_OUTCOME
+from raysel.selectors.method import Count, PathMethod, Seed, Selection, parameters, ranked
 from raysel.selectors.methods.lasso.halves import halves
 from raysel.selectors.methods.lasso.paths import residual_path
 

@@ -2,15 +2,8 @@ import numpy as np
 
 from raysel.arrays import Floats, Singles
 from raysel.models.training import TrainingSet
-from raysel.selectors.method import (
-    EVERY_OUTCOME,
-    Count,
-    Method,
-    Seed,
-    Selection,
-    parameters,
-    ranked,
-)
+from raysel.outcome_kinds import EVERY_OUTCOME
+from raysel.selectors.method import Count, Method, Seed, Selection, parameters, ranked
 from raysel.selectors.methods.lasso.halves import halves
 from raysel.selectors.methods.lasso.net_path import ROUGH, NetPath, feature_rows
 

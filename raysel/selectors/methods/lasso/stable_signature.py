@@ -8,7 +8,8 @@ from raysel.arrays import Floats, Singles
 from raysel.kernels.signature import closeness, pick
 from raysel.models.kernel_ridge import MOST_ROWS, clipped, smoothed
 from raysel.models.training import TrainingSet, once
-from raysel.selectors.method import EVERY_OUTCOME, MOST_PAIRED_ROWS, Method, Selection, ranked
+from raysel.outcome_kinds import EVERY_OUTCOME
+from raysel.selectors.method import MOST_PAIRED_ROWS, Method, Selection, ranked
 from raysel.selectors.methods.lasso.paths import net_scores
 
 SCREENED = 512  # the columns, most correlated with the outcome, that go on

@@ -8,8 +8,8 @@ from raysel.arrays import Floats, Ints
 from raysel.kernels.active_set import score_columns
 from raysel.kernels.proximal import LOGISTIC, SQUARES
 from raysel.models.training import TrainingSet
-from raysel.selectors.method import EVERY_OUTCOME, Method, Selection, Share, parameters, ranked
-from raysel.selectors.methods.targets import tree_targets
+from raysel.outcome_kinds import EVERY_OUTCOME
+from raysel.selectors.method import Method, Selection, Share, parameters, ranked
 
 NO_EDGES = np.empty((0, 2), dtype=np.int64)
 
@@ -41,7 +41,7 @@ class SparseMethod(Method):
 
     def select(self, training: TrainingSet) -> Selection:
         outcome, scores = training.outcome, np.empty(training.Z.shape[1])
-        targets = tree_targets(outcome) if self.loss == LOGISTIC else outcome.residuals
+        targets = outcome.tree_targets() if self.loss == LOGISTIC else outcome.residuals
         penalty = self.penalty_for(training, self.penalty)
         score_columns(training.Z, np.ascontiguousarray(targets), self.loss, *penalty, scores)
         return ranked(scores)

@@ -1,5 +1,6 @@
 from raysel.models.training import TrainingSet
-from raysel.selectors.method import EVERY_OUTCOME, Method, Selection, ranked
+from raysel.outcome_kinds import EVERY_OUTCOME
+from raysel.selectors.method import Method, Selection, ranked
 
 
 class FScoreMethod(Method):

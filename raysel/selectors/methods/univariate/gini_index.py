@@ -1,9 +1,9 @@
 import numpy as np
 
 from raysel.models.training import TrainingSet
+from raysel.outcome_kinds import EVERY_OUTCOME
 from raysel.preprocessing.ranks import BLOCK, argsort_rows
-from raysel.selectors.method import EVERY_OUTCOME, Method, Selection, ranked
-from raysel.selectors.methods.targets import tree_targets
+from raysel.selectors.method import Method, Selection, ranked
 
 
 class GiniIndexMethod(Method):
@@ -18,10 +18,10 @@ class GiniIndexMethod(Method):
     nested = True
 
     def select(self, training: TrainingSet) -> Selection:
-        (n, d), targets = training.Z.shape, tree_targets(training.outcome)
+        (n, d), targets = training.Z.shape, training.outcome.tree_targets()
         centred, left = (targets - targets.mean(axis=0)).T, np.arange(1, n)
         # Two classes have one indicator, and the other's would add as much again.
-        weights = (2 if training.kind == "classes" else 1) / (left * (n - left))
+        weights = (2 if training.has_classes and targets.shape[1] == 1 else 1) / (left * (n - left))
         scores = np.empty(d)
         for start in range(0, d, BLOCK):
             columns = training.Z[:, start : start + BLOCK].T.copy()

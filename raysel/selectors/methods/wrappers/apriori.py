@@ -6,10 +6,10 @@ from annotated_types import Interval
 
 from raysel.arrays import Floats, Ints
 from raysel.errors import InputError
-from raysel.models.subsets import Subset, SubsetScorer, Validation
+from raysel.models.subsets import InnerValidation, Subset, SubsetScorer
 from raysel.models.svm import Weights
 from raysel.models.training import TrainingSet
-from raysel.selectors.method import Count, Positive, Selection, Step, parameters
+from raysel.selectors.method import Count, Positive, SearchStep, Selection, parameters
 from raysel.selectors.methods.wrappers.search import Search, Spread, found, lasso_pool
 
 Level = dict[Subset, float]  # best first
@@ -32,7 +32,7 @@ class KernelAprioriMethod(Search):
     min_support: Annotated[float, Interval(ge=0, le=1)] | None = None
     beam: Count = 20
     finalists: Count = 2
-    validation: Validation = "holdout"
+    validation: InnerValidation = "holdout"
     weights: Weights | Literal["tune"] = (1, 1, 1)
 
     def select(self, training: TrainingSet) -> Selection:
@@ -51,11 +51,11 @@ class KernelAprioriMethod(Search):
         chosen = next(iter(final))
 
         path = [
-            Step(f"level {len(subset)}", subset, level[subset])
+            SearchStep(f"level {len(subset)}", subset, level[subset])
             for level in levels
             for subset in list(level)[: self.finalists]
         ]
-        path.append(Step("leave-one-out", chosen, final[chosen]))
+        path.append(SearchStep("leave-one-out", chosen, final[chosen]))
         merits = np.array([singles[(column,)] for column in range(len(pool))])
         details = {"n_evaluations": evaluations, "weights": weights}
         return found(Z.shape[1], pool, merits, chosen, path, **details)

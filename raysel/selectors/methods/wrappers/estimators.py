@@ -3,7 +3,7 @@
 from raysel.models.svm import Weights
 from raysel.selectors.docstrings import documented
 from raysel.selectors.estimator import Selector
-from raysel.selectors.method import Step
+from raysel.selectors.method import SearchStep
 from raysel.selectors.methods.wrappers.apriori import KernelAprioriMethod
 from raysel.selectors.methods.wrappers.decision_tree_backward import DecisionTreeBackwardMethod
 from raysel.selectors.methods.wrappers.decision_tree_forward import DecisionTreeForwardMethod
@@ -57,13 +57,13 @@ class _SearchSelector(_SubsetSelector):
 
     Attributes
     ----------
-    path_ : list of Step
+    path_ : list of SearchStep
         The subsets that it kept on its way, each with its `stage`, `columns` and inner `score`.
     n_evaluations_ : int
         The number of distinct subsets that it scored.
     """
 
-    path_: list[Step]
+    path_: list[SearchStep]
     n_evaluations_: int
 
 

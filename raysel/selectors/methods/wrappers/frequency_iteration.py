@@ -7,10 +7,10 @@ import numpy as np
 from annotated_types import Ge, MinLen
 
 from raysel.arrays import Floats
-from raysel.models.subsets import Subset, SubsetScorer, Validation
+from raysel.models.subsets import InnerValidation, Subset, SubsetScorer
 from raysel.models.svm import Weights
 from raysel.models.training import TrainingSet
-from raysel.selectors.method import Count, Selection, Step, parameters
+from raysel.selectors.method import Count, SearchStep, Selection, parameters
 from raysel.selectors.methods.wrappers.search import Search, Spread, found, lasso_pool
 
 CLEAR_LEAD = 0.1  # by which one restart must beat the vote to overrule it
@@ -72,14 +72,14 @@ class Restart:
     shard_size: int
     candidates: list[Scored]
     frequency: Counter[int] = field(default_factory=Counter)
-    path: list[Step] = field(default_factory=list)
+    path: list[SearchStep] = field(default_factory=list)
 
     def shards(self) -> list[list[Scored]]:
         count = -(-len(self.candidates) // self.shard_size)
         return [self.candidates[start::count] for start in range(count)]
 
     def advance(self, layer: int, winners: list[Scored]) -> None:
-        self.path += [Step(f"layer {layer}", *winner) for winner in winners]
+        self.path += [SearchStep(f"layer {layer}", *winner) for winner in winners]
         self.candidates = sorted(
             set(winners), key=lambda w: (-sum(self.frequency[f] for f in w.subset), w.rank())
         )
@@ -92,7 +92,7 @@ class Restart:
                     {tuple(sorted((*best.subset, feature))): best.score}
                 ).items():
                     best = Scored(*item)
-                    self.path.append(Step("addition", *best))
+                    self.path.append(SearchStep("addition", *best))
         return best
 
 
@@ -110,7 +110,7 @@ class FrequencyIterationMethod(Search):
     shard_sizes: Annotated[tuple[Annotated[int, Ge(2)], ...], MinLen(1)] = (6, 4)
     deals: Count = 4
     unions: Count = 6
-    validation: Validation = "multi_supervised"
+    validation: InnerValidation = "multi_supervised"
     weights: Weights = (1, 0, 3)
 
     def select(self, training: TrainingSet) -> Selection:
@@ -128,7 +128,7 @@ class FrequencyIterationMethod(Search):
         if best.score > chosen.score + CLEAR_LEAD:
             chosen = best
         unlike = [len({*winner.subset} ^ {*chosen.subset}) for winner in winners]
-        path = [*restarts[int(np.argmin(unlike))].path, Step("vote", *chosen)]
+        path = [*restarts[int(np.argmin(unlike))].path, SearchStep("vote", *chosen)]
         evaluations = len(tried.union(reactor.exact, reactor.at_most))
         return found(Z.shape[1], pool, merits, chosen.subset, path, n_evaluations=evaluations)
 

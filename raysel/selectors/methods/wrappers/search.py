@@ -11,16 +11,16 @@ from annotated_types import Ge
 from raysel.arrays import Floats, Ints
 from raysel.backends.base import Backend
 from raysel.errors import InputError
-from raysel.models.subsets import Metric, Scoring, Subset, Validation
+from raysel.models.subsets import InnerValidation, Metric, Scoring, Subset
 from raysel.models.svm import ClassWeight, Svm, Weights
+from raysel.outcome_kinds import EVERY_OUTCOME
 from raysel.outcomes.base import Outcome
 from raysel.selectors.method import (
-    EVERY_OUTCOME,
     Method,
     Positive,
+    SearchStep,
     Seed,
     Selection,
-    Step,
     parameters,
     ranked,
 )
@@ -52,7 +52,7 @@ class Search(Method):
                 f"estimator must be a scikit-learn object, with its (): {self.estimator!r}"
             )
 
-    def scoring(self, validation: Validation, weights: Weights) -> Scoring:
+    def scoring(self, validation: InnerValidation, weights: Weights) -> Scoring:
         svm = Svm(weights, self.gamma, self.C, self.class_weight)
         return Scoring(validation, self.metric, self.n_parts, svm, self.estimator)
 
@@ -67,7 +67,12 @@ def lasso_pool(Z: Floats, outcome: Outcome, size: int) -> Ints:
 
 
 def found(
-    d: int, pool: Ints, merits: Floats, chosen: Subset, path: Sequence[Step], **diagnostics: Any
+    d: int,
+    pool: Ints,
+    merits: Floats,
+    chosen: Subset,
+    path: Sequence[SearchStep],
+    **diagnostics: Any,
 ) -> Selection:
     """A search's answer in the training set's columns. `merits`, from -1 to 1, orders the pool."""
     scores = np.full(d, np.nan)

@@ -10,9 +10,9 @@ from raysel.arrays import Ints
 from raysel.models.subsets import Metric, Scoring, SubsetScorer
 from raysel.models.svm import Svm, Weights
 from raysel.models.training import TrainingSet
+from raysel.outcome_kinds import EVERY_OUTCOME
 from raysel.selectors.method import (
     DEFAULT_SIZE,
-    EVERY_OUTCOME,
     Count,
     Method,
     PathMethod,

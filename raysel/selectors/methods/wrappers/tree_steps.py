@@ -10,7 +10,6 @@ from raysel.models.subsets import Scoring, Subset, SubsetScorer
 from raysel.models.training import TrainingSet
 from raysel.selectors.method import Count, parameters
 from raysel.selectors.methods.forests.forest import sorting
-from raysel.selectors.methods.targets import row_weights, tree_targets
 from raysel.selectors.methods.wrappers.stepwise import Stepwise
 
 
@@ -20,7 +19,7 @@ class TreeScorer(SubsetScorer):
         super().__init__(Z, training.outcome, training.groups, scoring, training.seed)
         self.depth, self.order = depth, sorting(self.features)
         self.targets = (
-            tree_targets(self.outcome) if training.has_classes else self.outcome.residuals
+            self.outcome.tree_targets() if training.has_classes else self.outcome.residuals
         )
         if self.two_classes:
             self.targets = self.targets - 0.5  # so that a leaf calls its class by its sign
@@ -32,7 +31,7 @@ class TreeScorer(SubsetScorer):
         for left_out, outcome in self.tested:
             counts = np.ones(len(self.targets))
             counts[left_out] = 0
-            rows = (self.features, self.order, self.targets, row_weights(self.outcome, counts))
+            rows = (self.features, self.order, self.targets, self.outcome.balanced(counts))
             for own, leaves in zip(columns, fitted, strict=True):
                 grow_tree(*rows, own, len(own), self.depth, 0, gains, leaves)
             # In single precision, leaves with one mean tie.

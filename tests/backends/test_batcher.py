@@ -3,8 +3,8 @@ import pickle
 import pytest
 
 from raysel.backends.batch import Death, Request, run_batch
+from raysel.backends.batcher import TRIES, Batcher
 from raysel.backends.faults import MachineError
-from raysel.backends.scheduler import TRIES, Scheduler
 
 
 def families(count, size=4):
@@ -12,10 +12,10 @@ def families(count, size=4):
 
 
 def batch_sizes(count, seconds_a_unit):
-    scheduler, sizes = Scheduler(families(count), batch_seconds=0.1), []
-    while batch := scheduler.next(workers=2, idle=1):
+    batcher, sizes = Batcher(families(count), batch_seconds=0.1), []
+    while batch := batcher.next(workers=2, idle=1):
         sizes.append(len(batch.families))
-        scheduler.finished(batch, [("ok", None, seconds_a_unit)] * len(batch.units))
+        batcher.finished(batch, [("ok", None, seconds_a_unit)] * len(batch.units))
     return sizes
 
 
@@ -31,15 +31,15 @@ def test_costly_families_travel_alone():
 
 
 def test_families_are_split_for_idle_workers():
-    scheduler = Scheduler(families(2), batch_seconds=0.1)
-    batches = [scheduler.next(workers=8, idle=idle).units for idle in range(8, 0, -1)]
+    batcher = Batcher(families(2), batch_seconds=0.1)
+    batches = [batcher.next(workers=8, idle=idle).units for idle in range(8, 0, -1)]
     assert batches == [[unit] for family in families(2) for unit in family]
 
 
 def test_what_a_worker_hands_back_goes_out_again():
-    scheduler = Scheduler(families(1), batch_seconds=0.1)
-    assert len(scheduler.finished(scheduler.next(1, 1), [("ok", None, 30)])) == 1
-    assert scheduler.next(1, 1).units == families(1)[0][1:]
+    batcher = Batcher(families(1), batch_seconds=0.1)
+    assert len(batcher.finished(batcher.next(1, 1), [("ok", None, 30)])) == 1
+    assert batcher.next(1, 1).units == families(1)[0][1:]
 
 
 def test_a_batch_that_runs_long_is_handed_back(monkeypatch, tmp_path):
@@ -61,13 +61,13 @@ def test_a_batch_that_runs_long_is_handed_back(monkeypatch, tmp_path):
 
 
 def test_a_unit_that_kills_its_worker_is_found_without_a_progress_file():
-    scheduler, statuses, deaths = Scheduler(families(3), batch_seconds=0.1), {}, 0
-    while batch := scheduler.next(workers=1, idle=1):
+    batcher, statuses, deaths = Batcher(families(3), batch_seconds=0.1), {}, 0
+    while batch := batcher.next(workers=1, idle=1):
         if (1, 2) in batch.units:
             deaths += 1
-            arrived = scheduler.died(batch, Death(None, timeout=False), None)
+            arrived = batcher.died(batch, Death(None, timeout=False), None)
         else:
-            arrived = scheduler.finished(batch, [("ok", None, 0.001)] * len(batch.units))
+            arrived = batcher.finished(batch, [("ok", None, 0.001)] * len(batch.units))
         statuses |= {outcome.unit: outcome.status for outcome in arrived}
     assert statuses.pop((1, 2)) == "crashed"
     assert list(statuses.values()) == ["ok"] * 11
@@ -75,7 +75,7 @@ def test_a_unit_that_kills_its_worker_is_found_without_a_progress_file():
 
 
 def test_lost_nodes_are_never_a_units_failure():
-    scheduler = Scheduler(families(1), batch_seconds=0.1)
+    batcher = Batcher(families(1), batch_seconds=0.1)
     with pytest.raises(MachineError, match="node was lost"):
-        while batch := scheduler.next(workers=1, idle=1):
-            assert not scheduler.died(batch, Death(None, False, "a node was lost"), None)
+        while batch := batcher.next(workers=1, idle=1):
+            assert not batcher.died(batch, Death(None, False, "a node was lost"), None)

@@ -30,7 +30,7 @@ class Batch(NamedTuple):
         return [family for family in left if family]
 
 
-class Scheduler:
+class Batcher:
     def __init__(self, families: Iterable[Sequence[Any]], batch_seconds: float) -> None:
         self._source = filter(len, families)
         self._batch_seconds = batch_seconds
@@ -55,6 +55,11 @@ class Scheduler:
         share = max(-(-len(self._drawn) // shares), self._per_batch // SMALLEST_SHARE)
         count = min(self._per_batch or 1, share, len(self._drawn))
         return Batch([self._drawn.popleft() for _ in range(count)])
+
+    def is_empty(self) -> bool:
+        if not self._drawn:
+            self._drawn.extend(islice(self._source, 1))
+        return not (self._drawn or self._ready)
 
     def finished(self, batch: Batch, replies: Sequence[tuple[Any, ...]]) -> list[UnitResult]:
         units = batch.units

@@ -14,7 +14,7 @@ from raysel.validation.predicted import Predicted
 MOST_STEPS = 400
 
 
-def kaplan_meier(result: StoredResult, predicted: Predicted) -> Picture:
+def held_out_risk_groups(result: StoredResult, predicted: Predicted) -> Picture:
     """Each patient's risk is the mean over the trials that held him or her out.
 
     Those trials were fitted to the other patients' outcomes, so no log-rank test holds here.
