@@ -42,6 +42,15 @@ def pytest_configure(config):
     config.add_cleanup(clean_up)
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        parameters = getattr(item, "callspec", None) and item.callspec.params.values()
+        if any(isinstance(value, str) and value == "ray" for value in parameters or ()):
+            item.add_marker(pytest.mark.ray)
+        if item.get_closest_marker("ray"):
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(scope="session")
 def mlflow_server(tmp_path_factory):
     """The URL of a real MLflow server, which stores artifacts itself."""

@@ -9,6 +9,8 @@ import pytest
 from raysel.cli import main, parsed
 from tests.tables import frame
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

@@ -116,7 +116,9 @@ class Session:
                 about = [f"A job of {len(plans):,} studies. Its report gives each one's answer."]
                 self.tracker.begin(entry(key, name, {"studies": len(plans)}, {}, about), None, [])
             pairs = zip(plans, folders, strict=True)
-            results = Results({plan.name: self._stored(plan, own, key) for plan, own in pairs})
+            results = Results(
+                {plan.name: self._stored(plan, study_folder, key) for plan, study_folder in pairs}
+            )
             write_csv(results.summary, folder / "studies.csv")
             write_csv(results.methods, folder / "summary.csv")
             write_overview(name, dict(zip(folders, results.values(), strict=True)), folder)

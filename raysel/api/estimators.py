@@ -156,7 +156,8 @@ class SignatureClassifier(ClassifierMixin, _Signature):  # type: ignore[misc]
         """Where each of the study's classes stands in `classes_`."""
         labels = [str(label) for label in self.classes_]
         return [
-            [same_label(own, label) for label in labels].index(True) for own in self.result_.classes
+            [same_label(studied, label) for label in labels].index(True)
+            for studied in self.result_.classes
         ]
 
 

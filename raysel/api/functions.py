@@ -149,9 +149,11 @@ def load(folder: File, *, trust: bool = False) -> Result:
     Result
     """
     path = Path(folder)
-    studies = {name: path / own for name, own in stored_studies(path).items()}
+    studies = {name: path / subfolder for name, subfolder in stored_studies(path).items()}
     folders = studies or {"": path}
-    results = {name: Result.of(read_result(own, trust)) for name, own in folders.items()}
+    results = {
+        name: Result.of(read_result(study_folder, trust)) for name, study_folder in folders.items()
+    }
     return _one_or_several(Results(results))
 
 

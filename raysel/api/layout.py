@@ -41,8 +41,8 @@ def study_folders(folder: Path, plans: Sequence[Plan]) -> Iterator[list[Path]]:
     if not held:
         check_unused(folder, f"{INDEX}.new")
     folders = [folder / name for name in names.values()]
-    for plan, own in zip(plans, folders, strict=True):
-        check_folder(own, plan.identity)
+    for plan, study_folder in zip(plans, folders, strict=True):
+        check_folder(study_folder, plan.identity)
     with locked(folder):
         if not held:
             (folder / TRACKING_KEY).unlink(missing_ok=True)

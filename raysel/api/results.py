@@ -157,7 +157,9 @@ class Results(Mapping[str, Result]):
                 "stability": result.stability.value,
                 "n_samples": result.n_samples,
                 "positive": result.positive,
-                "features": "; ".join(own.name for own in result.signature if result.has_signature),
+                "features": "; ".join(
+                    feature.name for feature in result.signature if result.has_signature
+                ),
             }
             for name, result in self.items()
         )

@@ -84,8 +84,10 @@ def _cgroups(controller: str) -> Iterator[Path]:
         for line in OWN_CGROUPS.read_text().splitlines():
             _, controllers, path = line.split(":", 2)
             if not controllers or controller in controllers.split(","):  # v2 names none
-                own = Path(path.lstrip("/"))
-                yield from (CGROUP_ROOT / controllers / group for group in (own, *own.parents))
+                in_cgroup = Path(path.lstrip("/"))
+                yield from (
+                    CGROUP_ROOT / controllers / group for group in (in_cgroup, *in_cgroup.parents)
+                )
 
 
 def code_edited_since(moment: float) -> bool:

@@ -72,13 +72,13 @@ class RayBackend(PooledBackend):
         self._stored: WeakValueDictionary[bytes, Stored] = WeakValueDictionary()
 
     def nodes(self) -> list[Node]:
-        own = ray_connection.own_node()
+        driver_node = ray_connection.own_node()
         return [
             Node(
                 node["NodeManagerHostname"],
                 int(node["Resources"].get("CPU", 0)),
                 int(node["Resources"].get("memory", 0)),
-                has_driver=node["NodeID"] == own,
+                has_driver=node["NodeID"] == driver_node,
             )
             for node in _live_nodes()
         ]

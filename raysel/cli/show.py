@@ -94,8 +94,13 @@ def _show_methods(result: Result) -> None:
 
 def _show_features(result: Result) -> None:
     rows = [
-        (short(own.name), role(result, own), f"{own.frequency:.0%}", len(own.near_copies) or "")
-        for own in result.signature[:MOST_FEATURES]
+        (
+            short(feature.name),
+            role(result, feature),
+            f"{feature.frequency:.0%}",
+            len(feature.near_copies) or "",
+        )
+        for feature in result.signature[:MOST_FEATURES]
     ]
     show_table(("<feature", "<", "chosen", "near-copies"), rows)
     if hidden := len(result.features) - len(rows):

@@ -20,19 +20,21 @@ def midranks(values: Floats) -> Floats:
     return ranks
 
 
-class Shift(NamedTuple):
+class RankShift(NamedTuple):
     share: float  # of the pairs in which the marked row has the higher value
     z: float
 
 
-def rank_shift(values: Floats, marked: Flags) -> Shift:
+def rank_shift(values: Floats, marked: Flags) -> RankShift:
     """Mann and Whitney's comparison of the marked rows with the others."""
     known = ~np.isnan(values)
     ranks, marked = midranks(values[known]), marked[known]
     if marked.all() or not marked.any() or not ranks.std():
-        return Shift(0.5, 0.0)
+        return RankShift(0.5, 0.0)
     share = 0.5 + (ranks[marked].mean() - ranks[~marked].mean()) / len(ranks)
-    return Shift(float(share), float(np.corrcoef(ranks, marked)[0, 1] * np.sqrt(len(ranks) - 1)))
+    return RankShift(
+        float(share), float(np.corrcoef(ranks, marked)[0, 1] * np.sqrt(len(ranks) - 1))
+    )
 
 
 def distinct_counts(block: Floats) -> Ints:

@@ -7,7 +7,7 @@ last. Only a logistic fit needs it.
 import numpy as np
 
 from raysel.arrays import Flags, Floats, Ints
-from raysel.kernels.jit import INT, MATRIX, OUT_VECTOR, kernel, part
+from raysel.kernels.jit import INT, MATRIX, OUT_VECTOR, kernel, subroutine
 from raysel.kernels.proximal import (
     LOGISTIC,
     PENALTY,
@@ -25,7 +25,7 @@ CHECK_SWEEPS = 50
 TILE = 16  # rows that are copied together, to fill whole cache lines
 
 
-@part
+@subroutine
 def _start(given: Floats, loss: int, targets: Floats, weights: Floats, fitted: Floats) -> None:
     """The fit without columns. Residuals are scaled to a mean square of 1."""
     (n, width), squares = given.shape, 0.0
@@ -42,7 +42,7 @@ def _start(given: Floats, loss: int, targets: Floats, weights: Floats, fitted: F
             targets[c, i], fitted[c, i] = given[i, c] / scale, weights[c, -1]
 
 
-@part
+@subroutine
 def _find_slopes(Z: Floats, targets: Floats, fitted: Floats, loss: int, slopes: Floats) -> None:
     """Minus the loss's gradient in every column's weights."""
     (n, d), pulls = Z.shape, np.empty(fitted.shape)
@@ -61,7 +61,7 @@ def _find_slopes(Z: Floats, targets: Floats, fitted: Floats, loss: int, slopes: 
                 slopes[c, j] += pulls[c, i] * Z[i, j]
 
 
-@part
+@subroutine
 def _length(values: Floats, j: int) -> float:
     square = 0.0
     for c in range(len(values)):
@@ -69,7 +69,7 @@ def _length(values: Floats, j: int) -> float:
     return float(np.sqrt(square))
 
 
-@part
+@subroutine
 def _count_above(moves: Floats, bar: float) -> int:
     count = 0
     for j in range(len(moves)):
@@ -77,7 +77,7 @@ def _count_above(moves: Floats, bar: float) -> int:
     return count
 
 
-@part
+@subroutine
 def _admit(moves: Floats, wanted: int, active: Flags) -> int:
     """Make about `wanted` of the largest moves active, equal ones together. Returns how many."""
     bar, high = EXACT, 0.0
@@ -97,7 +97,7 @@ def _admit(moves: Floats, wanted: int, active: Flags) -> int:
     return count
 
 
-@part
+@subroutine
 def _prune(weights: Floats, slopes: Floats, lasso: Floats, scale: float, active: Flags) -> int:
     """Drop the columns at 0 whose slope is under `scale` times `lasso`. Returns how many stay."""
     size = 0
@@ -108,7 +108,7 @@ def _prune(weights: Floats, slopes: Floats, lasso: Floats, scale: float, active:
     return size
 
 
-@part
+@subroutine
 def _solve_active(
     Z: Floats,
     active: Flags,
@@ -153,8 +153,8 @@ def _solve_active(
     for c in range(len(weights)):
         for a in range(size + 1):
             own_weights[c, a] = weights[c, columns[a]]
-    own = own_lasso, own_nodes, node_penalties, own_edges[:linked], fusion
-    minimise(features, targets, loss, own, unit, tolerance, own_weights, fitted)
+    restricted = own_lasso, own_nodes, node_penalties, own_edges[:linked], fusion
+    minimise(features, targets, loss, restricted, unit, tolerance, own_weights, fitted)
     for c in range(len(weights)):
         for a in range(size + 1):
             weights[c, columns[a]] = own_weights[c, a]

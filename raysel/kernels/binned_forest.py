@@ -9,7 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from raysel.arrays import Floats, Ints, Singles
-from raysel.kernels.jit import INT, INT_MATRIX, MATRIX, OUT_VECTOR, VECTOR, array, kernel, part
+from raysel.kernels.jit import (
+    INT,
+    INT_MATRIX,
+    MATRIX,
+    OUT_VECTOR,
+    VECTOR,
+    array,
+    kernel,
+    subroutine,
+)
 from raysel.kernels.trees import NO_SPLIT, centre, partition
 
 Bins = NDArray[np.uint8]
@@ -19,7 +28,7 @@ LANES = 8
 NODE_WEIGHT = 2.0**30  # in fixed point
 
 
-@part
+@subroutine
 def _random_below(limit: int, counter: int) -> np.uint64:
     """By SplitMix64's hash of a counter, which is inlined, unlike numba's own generator."""
     bits = np.uint64(counter) * np.uint64(0x9E3779B97F4A7C15)
@@ -38,7 +47,7 @@ def shuffle_each(bins: Bins, seed: int) -> None:
             bins[j, i], bins[j, other] = bins[j, other], bins[j, i]
 
 
-@part
+@subroutine
 def _draw(sample: Ints, weights: Floats, drawn_weights: Floats, rows: Ints) -> int:
     """Weigh each row as often as it is in `sample`. Lists those in `rows`, and returns how many."""
     for row in range(len(weights)):
@@ -52,7 +61,7 @@ def _draw(sample: Ints, weights: Floats, drawn_weights: Floats, rows: Ints) -> i
     return size
 
 
-@part
+@subroutine
 def _pack(rows: Ints, centred: Floats, total: float, cells: Ints) -> int:
     """What each row adds to a cell, for each target that varies among them. Returns how many do."""
     scale, varying = NODE_WEIGHT / total, 0
@@ -66,7 +75,7 @@ def _pack(rows: Ints, centred: Floats, total: float, cells: Ints) -> int:
     return varying
 
 
-@part
+@subroutine
 def _best_split(
     bins: Bins, lanes: Ints, rows: Ints, cells: Ints, sums: Ints, squares: Singles
 ) -> tuple[float, int, int]:
@@ -135,9 +144,9 @@ def grow_forest(
         while pending:
             pending -= 1
             start, stop, level = waiting[pending, 0], waiting[pending, 1], waiting[pending, 2]
-            own = rows[start:stop]
-            total = centre(own, targets, drawn_weights, centred, fitted)
-            varying = _pack(own, centred, total, cells) if total else 0
+            node_rows = rows[start:stop]
+            total = centre(node_rows, targets, drawn_weights, centred, fitted)
+            varying = _pack(node_rows, centred, total, cells) if total else 0
             if not varying:
                 continue
 
@@ -150,7 +159,9 @@ def grow_forest(
                         columns[turn], columns[drawn] = columns[drawn], columns[turn]
                         turn, seed = turn + 1, seed + 1
                     lanes[lane] = columns[turn - 1]
-                gain, j, last_bin = _best_split(bins, lanes, own, cells[:varying], sums, squares)
+                gain, j, last_bin = _best_split(
+                    bins, lanes, node_rows, cells[:varying], sums, squares
+                )
                 if gain > best:
                     best, chosen, threshold = gain, j, last_bin
             if chosen < 0:
@@ -159,7 +170,7 @@ def grow_forest(
             split_columns[splits], split_gains[splits] = chosen, best * total
             splits, gained = splits + 1, gained + best * total
             if level + 1 < depth:
-                middle = start + partition(own, bins[chosen], threshold)
+                middle = start + partition(node_rows, bins[chosen], threshold)
                 for first, last in ((start, middle), (middle, stop)):
                     waiting[pending, 0], waiting[pending, 1] = first, last
                     waiting[pending, 2] = level + 1

@@ -12,9 +12,8 @@ from raysel.kernels.jit import (
     OUT_VECTOR,
     REAL,
     kernel,
-    part,
+    subroutine,
 )
-from raysel.kernels.lapack import dot_rows
 from raysel.kernels.linear import ridge_weights
 from raysel.kernels.neighbours import add_graph_product
 from raysel.kernels.sparse import reweigh
@@ -46,7 +45,7 @@ def k_means(points: Floats, clusters: int, labels: Ints) -> None:
             break
 
 
-@part
+@subroutine
 def _update(F: Floats, pulls: Floats) -> None:
     """The multiplicative step on F, given the gradient of the graph and regression terms."""
     clusters, n = F.shape
@@ -100,7 +99,7 @@ def fit_clusters(
             for i in range(len(Z)):
                 pull[i] = 0.0
             add_graph_product(neighbours, weights, indicator, pull)
-            dot_rows(Z, W[cluster], fitted)
+            np.dot(Z, W[cluster], fitted)
             for i in range(len(Z)):
                 rough, error = indicator[i] - pull[i], indicator[i] - fitted[i]
                 objective += indicator[i] * rough + error * error

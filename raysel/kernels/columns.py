@@ -13,7 +13,7 @@ from raysel.kernels.jit import (
     OUT_VECTOR,
     VECTOR,
     kernel,
-    part,
+    subroutine,
 )
 
 
@@ -46,7 +46,7 @@ def standardize(
             target[j] = ((fill[j] if np.isnan(value) else value) - mean[j]) * scale[j]
 
 
-@part
+@subroutine
 def _clipped(value: float, low: float, high: float) -> float:
     return low if value < low else (high if value > high else value)
 

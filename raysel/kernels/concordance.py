@@ -3,7 +3,7 @@
 import numpy as np
 
 from raysel.arrays import Floats, Ints
-from raysel.kernels.jit import INT_MATRIX, INTS, MATRIX, OUT_MATRIX, VECTOR, kernel, part
+from raysel.kernels.jit import INT_MATRIX, INTS, MATRIX, OUT_MATRIX, VECTOR, kernel, subroutine
 
 TIE = 1e-12  # decisions that are equal on paper differ by rounding, as with binary features
 
@@ -24,14 +24,14 @@ def auc(scores: Floats, y: Ints) -> float:
     return twice_won / (2.0 * positives * (len(y) - positives))
 
 
-@part
+@subroutine
 def _insert(tree: Floats, rank: int, weight: float) -> None:
     while rank < len(tree):
         tree[rank] += weight
         rank += rank & -rank
 
 
-@part
+@subroutine
 def _weight_below(tree: Floats, rank: int) -> float:
     """The weight at lower ranks, and half of that at this one."""
     total = 0.0

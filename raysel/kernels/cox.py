@@ -18,7 +18,7 @@ from raysel.kernels.jit import (
     SINGLE_MATRIX,
     VECTOR,
     kernel,
-    part,
+    subroutine,
 )
 from raysel.kernels.shrinkage import signed_solve, substitute, used
 
@@ -27,12 +27,12 @@ MOST_STEPS = 200
 LONGEST_STEP = 0.5  # in a standardised weight; the likelihood is flat far out, and Newton gets lost
 
 
-@part
+@subroutine
 def _hazard(fitted: float) -> float:
     return float(np.exp(min(fitted, 200.0)))  # capped, so that sums of them stay finite
 
 
-@part
+@subroutine
 def _martingales(
     risk_sets: Ints, fitted: Floats, mask: Floats, expected: Floats, residuals: Floats
 ) -> None:

@@ -7,12 +7,12 @@ A fold is a mask of 0 and 1 over the table's rows.
 import numpy as np
 
 from raysel.arrays import Floats, Ints, Singles
-from raysel.kernels.jit import MATRIX, OUT_MATRIX, REAL, SINGLE_MATRIX, kernel, part
+from raysel.kernels.jit import MATRIX, OUT_MATRIX, REAL, SINGLE_MATRIX, kernel, subroutine
 
 MOST_SWEEPS = 1000
 
 
-@part
+@subroutine
 def working_set(coefficients: Floats, gradient: Singles, bar: float) -> Ints:
     """The columns in the model, and those that pull hard enough to be tried."""
     columns, size = np.empty(len(gradient), np.int64), 0
@@ -23,7 +23,7 @@ def working_set(coefficients: Floats, gradient: Singles, bar: float) -> Ints:
     return columns[:size]
 
 
-@part
+@subroutine
 def sweep(
     features: Singles,
     columns: Ints,

@@ -4,22 +4,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from raysel.arrays import Floats
-from raysel.kernels.jit import INT, MATRIX, OUT_MATRIX, VECTOR, array, kernel, part
+from raysel.kernels.jit import INT, MATRIX, OUT_MATRIX, VECTOR, array, kernel, subroutine
 from raysel.kernels.lapack import row_products
 
 Steps = NDArray[np.int32]
 
 
-@part
+@subroutine
 def _from_overlaps(overlaps: Floats, sign: float) -> None:
     """Turn the lower triangle into sign x (own + other's own - 2 shared), on both sides."""
-    n, own = len(overlaps), np.empty(len(overlaps))
+    n, self_overlaps = len(overlaps), np.empty(len(overlaps))
     for i in range(n):
-        own[i] = overlaps[i, i]
+        self_overlaps[i] = overlaps[i, i]
     for i in range(n):
         row = overlaps[i]
         for j in range(i + 1):
-            row[j] = sign * (own[i] + own[j] - 2 * row[j])
+            row[j] = sign * (self_overlaps[i] + self_overlaps[j] - 2 * row[j])
     for first in range(0, n, 64):  # in strips, whose lines stay in the cache
         for j in range(min(first + 64, n)):
             for i in range(np.uint64(max(first, j)), np.uint64(min(first + 64, n))):

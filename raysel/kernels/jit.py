@@ -44,7 +44,7 @@ def kernel[Function: Callable[..., Any]](*argument_types: Any) -> Callable[[Func
     return compiled
 
 
-def part[Function: Callable[..., Any]](function: Function) -> Function:
+def subroutine[Function: Callable[..., Any]](function: Function) -> Function:
     """A function that only kernels call."""
     wrapperless = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(Function, numba.njit(function, **OPTIONS, **wrapperless))

@@ -4,7 +4,16 @@ import numpy as np
 from scipy.linalg import lapack
 
 from raysel.arrays import Floats, Ints
-from raysel.kernels.jit import INT, INT_MATRIX, MATRIX, OUT_MATRIX, OUT_VECTOR, VECTOR, kernel, part
+from raysel.kernels.jit import (
+    INT,
+    INT_MATRIX,
+    MATRIX,
+    OUT_MATRIX,
+    OUT_VECTOR,
+    VECTOR,
+    kernel,
+    subroutine,
+)
 from raysel.kernels.neighbours import add_graph_product
 
 FIRST_STEPS, GROWTH = 48, 1.3
@@ -12,7 +21,7 @@ TOLERANCE = 1e-8  # of a vector's residual
 MOST_DRIFT = 1e5  # the factor by which rounding errors may grow before they are taken out
 
 
-@part
+@subroutine
 def orthonormalise(basis: Floats, row: int, reach: int) -> float:
     """Against the `reach` rows before it. Returns the length that was left."""
     vector = basis[row]

@@ -1,4 +1,5 @@
-"""SciPy's LAPACK and BLAS, for kernels to call. On small matrices they beat a compiled loop.
+"""Symmetric matrices for kernels. From 50 rows on, these two routines of SciPy's are 1.3 and 1.4
+to 1.8 times as fast as numba's own Cholesky and product.
 
 A symmetric matrix is its lower triangle here, which Fortran sees as the upper one.
 """
@@ -12,9 +13,9 @@ from numba.core import cgutils
 from numba.extending import get_cython_function_address, intrinsic
 
 from raysel.arrays import Floats
-from raysel.kernels.jit import part
+from raysel.kernels.jit import subroutine
 
-UPPER, AS_IT_IS, TRANSPOSED = (np.uint8(ord(letter)) for letter in "UNT")
+UPPER, TRANSPOSED = np.uint8(ord("U")), np.uint8(ord("T"))
 
 
 def _routine(library: str, name: str, arguments: int) -> Any:
@@ -26,9 +27,7 @@ def _routine(library: str, name: str, arguments: int) -> Any:
 
 
 _dpotrf = _routine("lapack", "dpotrf", 5)
-_dtrsv = _routine("blas", "dtrsv", 8)
 _dsyrk = _routine("blas", "dsyrk", 10)
-_dgemv = _routine("blas", "dgemv", 11)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -41,7 +40,7 @@ def _pointer(_: Any, value: Any) -> Any:
     return numba.types.voidptr(value), build
 
 
-@part
+@subroutine
 def cholesky(matrix: Floats, diagonal: Floats, factor: Floats) -> bool:
     """Make `factor` L, with L L' = matrix + diag. False unless that is positive definite."""
     for a in range(len(matrix)):
@@ -53,49 +52,24 @@ def cholesky(matrix: Floats, diagonal: Floats, factor: Floats) -> bool:
     return bool(failure[0] == 0)
 
 
-@part
+@subroutine
 def solve_factorised(factor: Floats, vector: Floats) -> None:
     """Solve L L' x = vector, in place."""
-    upper, general = _pointer(UPPER), _pointer(AS_IT_IS)
-    size, stride = _pointer(np.int32(len(factor))), _pointer(np.int32(1))
-    for way in (TRANSPOSED, AS_IT_IS):
-        _dtrsv(upper, _pointer(way), general, size, factor.ctypes, size, vector.ctypes, stride)
+    for a in range(len(vector)):
+        left = vector[a]
+        for b in range(a):
+            left -= factor[a, b] * vector[b]
+        vector[a] = left / factor[a, a]
+    for a in range(len(vector) - 1, -1, -1):
+        solved = vector[a] / factor[a, a]
+        vector[a] = solved
+        for b in range(a):
+            vector[b] -= factor[a, b] * solved
 
 
-@part
+@subroutine
 def row_products(rows: Floats, out: Floats) -> None:
     """rows @ rows.T"""
     count, length = _pointer(np.int32(len(rows))), _pointer(np.int32(rows.shape[1]))
     upper, way, one, zero = _pointer(UPPER), _pointer(TRANSPOSED), _pointer(1.0), _pointer(0.0)
     _dsyrk(upper, way, count, length, one, rows.ctypes, length, zero, out.ctypes, count)
-
-
-@part
-def combine_rows(weights: Floats, rows: Floats, out: Floats) -> None:
-    """weights @ rows"""
-    _product(AS_IT_IS, rows, weights, out)
-
-
-@part
-def dot_rows(rows: Floats, vector: Floats, out: Floats) -> None:
-    """rows @ vector"""
-    _product(TRANSPOSED, rows, vector, out)
-
-
-@part
-def _product(way: np.uint8, rows: Floats, x: Floats, out: Floats) -> None:
-    count, length = _pointer(np.int32(len(rows))), _pointer(np.int32(rows.shape[1]))
-    one, zero, step = _pointer(1.0), _pointer(0.0), _pointer(np.int32(1))
-    _dgemv(
-        _pointer(way),
-        length,
-        count,
-        one,
-        rows.ctypes,
-        length,
-        x.ctypes,
-        step,
-        zero,
-        out.ctypes,
-        step,
-    )

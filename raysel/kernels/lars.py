@@ -13,15 +13,14 @@ from raysel.kernels.jit import (
     SINGLE_MATRIX,
     VECTOR,
     kernel,
-    part,
+    subroutine,
 )
-from raysel.kernels.lapack import combine_rows
 
 FREE, ACTIVE, COLLINEAR = 0, 1, 2
 TINY = 1e-10
 
 
-@part
+@subroutine
 def _gram_row(Z: Floats, known: Singles, scales: Floats, column: int, out: Floats) -> None:
     """One column's mean products with all."""
     if len(known):
@@ -31,10 +30,10 @@ def _gram_row(Z: Floats, known: Singles, scales: Floats, column: int, out: Float
         values = np.empty(len(Z))
         for i in range(len(Z)):
             values[i] = Z[i, column] / len(Z)
-        combine_rows(values, Z, out)
+        np.dot(values, Z, out)
 
 
-@part
+@subroutine
 def _extend_cholesky(factor: Floats, gram: Floats, size: int, column: int) -> bool:
     """Add row `size` for `column`. False if it lies in the span of those before it."""
     rest = gram[size, column]
@@ -48,13 +47,13 @@ def _extend_cholesky(factor: Floats, gram: Floats, size: int, column: int) -> bo
     return bool(rest > 1e-8 * gram[size, column])
 
 
-@part
+@subroutine
 def _catching_up(gap: float, closing: float) -> float:
     """The step after which a column's correlation has caught up with the active ones'."""
     return (gap if gap > 0 else 0.0) / closing if closing > TINY else np.inf
 
 
-@part
+@subroutine
 def _score(
     correlation: Floats, level: float, active: Ints, coefficients: Floats, size: int, out: Floats
 ) -> None:
@@ -119,7 +118,7 @@ def lars(
             direction[a] /= factor[a, a]
         if not size:  # nothing is correlated with the target
             break
-        combine_rows(direction, gram[:size], slope)
+        np.dot(direction[:size], gram[:size], slope)
         for j in range(d):
             rising = _catching_up(level - correlation[j], 1 - slope[j])
             falling = _catching_up(level + correlation[j], 1 + slope[j])

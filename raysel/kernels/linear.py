@@ -7,7 +7,7 @@ from scipy.linalg import lapack
 
 from raysel.arrays import Floats
 from raysel.kernels.jit import MATRIX, OUT_MATRIX, VECTOR, kernel
-from raysel.kernels.lapack import cholesky, combine_rows, row_products, solve_factorised
+from raysel.kernels.lapack import cholesky, row_products, solve_factorised
 
 
 def plus_diagonal(matrix: Floats, diagonal: Floats | float) -> Floats:
@@ -61,13 +61,13 @@ def ridge_weights(Z: Floats, gram: Floats, penalties: Floats, targets: Floats, o
         raise np.linalg.LinAlgError("the matrix is not positive definite")
     for row in range(len(targets)):
         if len(gram):
-            combine_rows(targets[row], Z, out[row])
+            np.dot(targets[row], Z, out[row])
             solve_factorised(factor, out[row])
         else:
             for i in range(n):
                 dual[i] = targets[row, i]
             solve_factorised(factor, dual)
-            combine_rows(dual, Z, out[row])
+            np.dot(dual, Z, out[row])
             for j in range(d):
                 out[row, j] /= penalties[j]
 

@@ -14,7 +14,7 @@ from raysel.kernels.jit import (
     OUT_MATRIX,
     OUT_VECTOR,
     kernel,
-    part,
+    subroutine,
 )
 
 PLACE = 2**22 - 1  # a distance's last bits, which give way to its row: the earlier wins a tie
@@ -88,15 +88,15 @@ def heat_weights(distances: Floats, neighbours: Ints, weights: Floats, degrees: 
             degrees[j] += weight
 
 
-@part
+@subroutine
 def add_graph_product(neighbours: Ints, weights: Floats, vector: Floats, out: Floats) -> None:
     """Add (A + A') vector, where A holds `weights` at `neighbours`."""
     for i in range(len(vector)):
-        own, gathered = vector[i], 0.0
+        entry, gathered = vector[i], 0.0
         for slot in range(neighbours.shape[1]):
             j, weight = np.uint64(neighbours[i, slot]), weights[i, slot]
             gathered += weight * vector[j]
-            out[j] += weight * own
+            out[j] += weight * entry
         out[i] += gathered
 
 

@@ -9,7 +9,7 @@ difference of the lengths at the two ends of each of `edges`.
 import numpy as np
 
 from raysel.arrays import Floats, Ints
-from raysel.kernels.jit import INT, INT_MATRIX, OUT_VECTOR, REAL, VECTOR, kernel, part
+from raysel.kernels.jit import INT, INT_MATRIX, OUT_VECTOR, REAL, VECTOR, kernel, subroutine
 
 SQUARES, LOGISTIC, LENGTHS = range(3)
 ROUNDED = 0.05  # the LENGTHS loss is a parabola for errors under this, which gives it a gradient
@@ -59,7 +59,7 @@ def shrink(
             lengths[j] *= max(1 - step * node_penalties[node] / np.sqrt(squares[node]), 0.0)
 
 
-@part
+@subroutine
 def _sigmoid(x: float) -> float:
     """Within 1e-13, by a short series squared eight times. Unlike exp, this runs in SIMD."""
     small = (-40.0 if x < -40 else 40.0 if x > 40 else x) * (-1 / 256)
@@ -71,7 +71,7 @@ def _sigmoid(x: float) -> float:
     return 1 / (1 + power)
 
 
-@part
+@subroutine
 def loss_pulls(targets: Floats, fitted: Floats, loss: int, pulls: Floats) -> None:
     """Minus the gradient of the mean loss in each fitted value. All are targets x rows."""
     width, n = targets.shape
@@ -87,7 +87,7 @@ def loss_pulls(targets: Floats, fitted: Floats, loss: int, pulls: Floats) -> Non
             pulls[c, i] /= max(n * np.sqrt(square), ROUNDED)
 
 
-@part
+@subroutine
 def step_along(weights: Floats, slopes: Floats, step: float, new: Floats, lengths: Floats) -> None:
     """Fill in the `new` weights after a gradient step, and their columns' `lengths`."""
     for j in range(len(lengths)):
@@ -101,7 +101,7 @@ def step_along(weights: Floats, slopes: Floats, step: float, new: Floats, length
         lengths[j] = np.sqrt(lengths[j])
 
 
-@part
+@subroutine
 def _fit(features: Floats, weights: Floats, fitted: Floats) -> None:
     for c in range(len(fitted)):
         for i in range(fitted.shape[1]):
@@ -113,7 +113,7 @@ def _fit(features: Floats, weights: Floats, fitted: Floats) -> None:
                 fitted[c, i] += weight * features[j, i]
 
 
-@part
+@subroutine
 def _overshoot(new: Floats, momentum: float, current: Floats, ahead: Floats) -> None:
     for c in range(len(new)):
         for j in range(new.shape[1]):
@@ -121,7 +121,7 @@ def _overshoot(new: Floats, momentum: float, current: Floats, ahead: Floats) -> 
             current[c, j] = new[c, j]
 
 
-@part
+@subroutine
 def _inner(a: Floats, b: Floats, c: Floats, d: Floats) -> float:
     """The inner product of a - b and c - d."""
     total = 0.0
@@ -131,7 +131,7 @@ def _inner(a: Floats, b: Floats, c: Floats, d: Floats) -> float:
     return total
 
 
-@part
+@subroutine
 def minimise(
     features: Floats,
     targets: Floats,

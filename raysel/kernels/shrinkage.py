@@ -3,13 +3,13 @@
 import numpy as np
 
 from raysel.arrays import Floats, Ints
-from raysel.kernels.jit import INT, INT_MATRIX, MATRIX, OUT_MATRIX, REAL, VECTOR, kernel, part
+from raysel.kernels.jit import INT, INT_MATRIX, MATRIX, OUT_MATRIX, REAL, VECTOR, kernel, subroutine
 
 PINNED_SHARE = 0.1  # of the weight that a column would have if all were copies of it
 FLAT = 1e-9  # a smaller slope is rounding, and gives its column no direction
 
 
-@part
+@subroutine
 def factorise(gram: Floats, penalties: Floats, columns: Ints, pinned: Floats, out: Floats) -> None:
     """The Cholesky factor of the penalised Gram matrix. A pinned column stands apart in it."""
     for a in range(len(columns)):
@@ -22,7 +22,7 @@ def factorise(gram: Floats, penalties: Floats, columns: Ints, pinned: Floats, ou
             out[a, b] = np.sqrt(max(value, 1e-12)) if a == b else value / out[b, b]
 
 
-@part
+@subroutine
 def substitute(factor: Floats, vector: Floats) -> None:
     """Solve the factorised system, in place."""
     for a in range(len(vector)):
@@ -35,7 +35,7 @@ def substitute(factor: Floats, vector: Floats) -> None:
             vector[b] -= factor[a, b] * vector[a]
 
 
-@part
+@subroutine
 def used(subset: Ints) -> Ints:
     """A subset without its padding of -1."""
     size = 0
@@ -44,7 +44,7 @@ def used(subset: Ints) -> Ints:
     return subset[:size]
 
 
-@part
+@subroutine
 def signed_solve(
     gram: Floats,
     slopes: Floats,

@@ -3,7 +3,16 @@
 import numpy as np
 
 from raysel.arrays import Floats, Ints, Singles
-from raysel.kernels.jit import INTS, MATRIX, OUT_INTS, OUT_VECTOR, REAL, SINGLE_MATRIX, kernel, part
+from raysel.kernels.jit import (
+    INTS,
+    MATRIX,
+    OUT_INTS,
+    OUT_VECTOR,
+    REAL,
+    SINGLE_MATRIX,
+    kernel,
+    subroutine,
+)
 
 TIE = 1 + 1e-5  # worths this close count as equal, and the earlier column wins
 BARRED = 1e-100  # what is left of a near-copy's worth, so that it is taken only if nothing else is
@@ -24,16 +33,16 @@ def closeness(correlations: Singles, earlier: Floats, total: Floats) -> None:
         earlier[j], total[j] = np.int64(largest).view(np.float64), summed
 
 
-@part
+@subroutine
 def _unit_ranks(Z: Floats, column: int, out: Floats) -> None:
     """A column's centred ranks, of length 1. With SIMD, counting beats sorting a few thousand."""
     values, square = np.empty(len(Z)), 1e-300
     for i in range(len(Z)):
         values[i] = Z[i, column]
     for i in range(len(Z)):
-        own, lead = values[i], np.int64(0)
+        candidate, lead = values[i], np.int64(0)
         for other in range(len(Z)):
-            lead += np.int64(own > values[other]) - np.int64(own < values[other])
+            lead += np.int64(candidate > values[other]) - np.int64(candidate < values[other])
         out[i] = lead
         square += lead * lead
     scale = 1 / np.sqrt(square)
@@ -41,7 +50,7 @@ def _unit_ranks(Z: Floats, column: int, out: Floats) -> None:
         out[i] *= scale
 
 
-@part
+@subroutine
 def _worthiest(worth: Floats) -> int:
     best, bar = 0, -1.0
     for j in range(len(worth)):
@@ -50,12 +59,12 @@ def _worthiest(worth: Floats) -> int:
     return best
 
 
-@part
-def _repeats(ranks: Floats, own: Floats, banned: float) -> bool:
+@subroutine
+def _repeats(ranks: Floats, column: Floats, banned: float) -> bool:
     for pick in range(len(ranks)):
         correlation = 0.0
-        for i in range(len(own)):
-            correlation += ranks[pick, i] * own[i]
+        for i in range(len(column)):
+            correlation += ranks[pick, i] * column[i]
         if abs(correlation) >= banned:
             return True
     return False

@@ -12,10 +12,10 @@ from raysel.kernels.jit import (
     REAL,
     VECTOR,
     kernel,
-    part,
+    subroutine,
 )
 from raysel.kernels.lanczos import orthonormalise
-from raysel.kernels.lapack import cholesky, dot_rows, solve_factorised
+from raysel.kernels.lapack import cholesky, solve_factorised
 
 SMOOTHING = 1e-10  # keeps a vanishing column's weight finite, and its rank defined
 
@@ -41,7 +41,7 @@ def spread_along(scatter: Floats, vectors: Floats) -> float:
     """The sum of v' scatter v over the rows v."""
     total, product = 0.0, np.empty(len(scatter))
     for vector in range(len(vectors)):
-        dot_rows(scatter, vectors[vector], product)
+        np.dot(scatter, vectors[vector], product)
         for a in range(len(scatter)):
             total += product[a] * vectors[vector, a]
     return total
@@ -63,7 +63,7 @@ def inverse_iteration(matrix: Floats, diagonal: Floats, steps: int, vectors: Flo
     return True
 
 
-@part
+@subroutine
 def _local_scatters(distances: Floats, members: Ints) -> Floats:
     """H (G + I)^-1 H for each neighbourhood, with G its centred Gram matrix.
 
@@ -115,9 +115,9 @@ def add_half_scatter(distances: Floats, members: Ints, Z: Floats, out: Floats) -
     blocks = _local_scatters(distances, members)
     for i in range(len(members)):
         for a in range(members.shape[1]):
-            sums, own, half = out[members[i, a]], Z[members[i, a]], blocks[a, a, i] / 2
+            sums, member_row, half = out[members[i, a]], Z[members[i, a]], blocks[a, a, i] / 2
             for f in range(len(sums)):
-                sums[f] += half * own[f]
+                sums[f] += half * member_row[f]
             for b in range(a):
                 other, weight = Z[members[i, b]], blocks[a, b, i]
                 for f in range(len(sums)):

@@ -19,7 +19,7 @@ from raysel.kernels.jit import (
     VECTOR,
     array,
     kernel,
-    part,
+    subroutine,
 )
 
 GRAM, OUT_GRAM = array("float32", 2), array("float32", 2, True)
@@ -34,7 +34,7 @@ OVERLAP = 0.3  # with a smaller share of rows misplaced, a start from zero takes
 INDEX = (1 << 20) - 1  # the low bits of a sort key, which hold the row
 
 
-@part
+@subroutine
 def _key(value: float, index: int) -> np.int64:
     """A positive value and its row as one integer: SIMD finds an integer maximum, not an argmax."""
     return np.int64((np.float64(value).view(np.int64) | INDEX) - index)
@@ -81,7 +81,7 @@ def gram(A: Singles, B: Singles, mix: Floats, out: Singles) -> None:
             out[i, j] = linear * product + cubic * cosine * cosine * cosine + gaussian * e * e
 
 
-@part
+@subroutine
 def _shift(K: Singles, row: int, change: float, coefficients: Floats, residuals: Floats) -> None:
     coefficients[row] += change
     for t in range(len(residuals)):
@@ -112,17 +112,17 @@ def improve(
         if top == 0 or bottom == 0:
             return 0.0
         i, j = int(INDEX - (top & INDEX)), int(INDEX - (bottom & INDEX))
-        highest, own = residuals[i], diagonal[i]
+        highest, top_diagonal = residuals[i], diagonal[i]
         if highest - residuals[j] < tol:
             break
         best = np.int64(0)
         for t in range(n):
             gap = f32(highest - residuals[t])
-            curvature = abs(own + diagonal[t] - K[i, t] - K[i, t]) + f32(1e-6)
+            curvature = abs(top_diagonal + diagonal[t] - K[i, t] - K[i, t]) + f32(1e-6)
             usable = (coefficients[t] > lower[t]) & (gap > f32(0))
             best = max(best, _key(gap * gap / curvature, t) if usable else np.int64(0))
         j = int(INDEX - (best & INDEX))
-        curvature = max(float(own) + diagonal[j] - 2.0 * K[i, j], 1e-9)
+        curvature = max(float(top_diagonal) + diagonal[j] - 2.0 * K[i, j], 1e-9)
         room_i, room_j = upper[i] - coefficients[i], coefficients[j] - lower[j]
         step = min((highest - residuals[j]) / curvature, room_i, room_j)
         coefficients[i] = upper[i] if room_i - step < 1e-12 else coefficients[i] + step
@@ -135,7 +135,7 @@ def improve(
     return float(total / free if free else (residuals[i] + residuals[j]) / 2)
 
 
-@part
+@subroutine
 def _can_start_at_bounds(K: Singles, costs: Floats) -> bool:
     """A large problem gains only if its classes overlap, which a few of its rows can tell."""
     n = len(costs)
@@ -186,7 +186,7 @@ def measure(decisions: Floats, y: Ints, metric: int) -> float:
     return (hits / positives + rejections / (len(y) - positives)) / 2
 
 
-@part
+@subroutine
 def _points(features: Singles, subset: Ints, start: int, stop: int) -> Singles:
     size = 0
     for column in subset:
@@ -199,7 +199,7 @@ def _points(features: Singles, subset: Ints, start: int, stop: int) -> Singles:
     return points
 
 
-@part
+@subroutine
 def _decisions(
     train: Singles, coefficients: Floats, intercept: float, test: Singles, mix: Floats
 ) -> Floats:

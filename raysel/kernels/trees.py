@@ -19,14 +19,14 @@ from raysel.kernels.jit import (
     VECTOR,
     array,
     kernel,
-    part,
+    subroutine,
 )
 
 NO_SPLIT = -1.0
 BETTER = 1 + 1e-9  # gains closer than this tie, and the first wins
 
 
-@part
+@subroutine
 def _random_split(
     column: Singles, rows: Ints, packed: Floats, total: float, held: Singles
 ) -> tuple[float, float]:
@@ -50,7 +50,7 @@ def _random_split(
     return squares * total / (left * (total - left)), threshold
 
 
-@part
+@subroutine
 def _best_split(
     column: Singles,
     rising: NDArray[np.uint32],
@@ -79,7 +79,7 @@ def _best_split(
     return best, threshold
 
 
-@part
+@subroutine
 def centre(rows: Ints, targets: Floats, weights: Floats, centred: Floats, fitted: Floats) -> float:
     """Fill in a node's rows of `centred` and `fitted`. Returns its weight, or 0 if it is pure."""
     total, impurity = 0.0, 0.0
@@ -98,7 +98,7 @@ def centre(rows: Ints, targets: Floats, weights: Floats, centred: Floats, fitted
     return total if impurity > 1e-20 * total else 0.0
 
 
-@part
+@subroutine
 def partition(rows: Ints, column: NDArray[Any], threshold: float) -> int:
     """Move the rows that are within the threshold to the front. Returns how many they are."""
     middle = 0
@@ -144,14 +144,14 @@ def grow_tree(
     while pending:
         pending, node = pending - 1, node + 1
         start, stop, level = waiting[pending, 0], waiting[pending, 1], waiting[pending, 2]
-        own = rows[start:stop]
-        total = centre(own, targets, weights, centred, fitted)
+        node_rows = rows[start:stop]
+        total = centre(node_rows, targets, weights, centred, fitted)
         if total == 0 or level == depth:
             continue
-        for i in range(len(own)):
-            node_of[own[i]] = node if weights[own[i]] > 0 else -1
+        for i in range(len(node_rows)):
+            node_of[node_rows[i]] = node if weights[node_rows[i]] > 0 else -1
             for c in range(0 if len(order) else width + 1):
-                packed[c, i] = centred[own[i], c]
+                packed[c, i] = centred[node_rows[i], c]
 
         best, chosen, threshold = NO_SPLIT, -1, 0.0
         for turn in range(len(columns)):
@@ -168,14 +168,14 @@ def grow_tree(
                     count += node_of[row] == node
                 gain, cut = _best_split(values[j], rising, count, centred, total, sums)
             else:
-                gain, cut = _random_split(values[j], own, packed, total, held)
+                gain, cut = _random_split(values[j], node_rows, packed, total, held)
             if gain >= 0 and gain > BETTER * best:
                 best, chosen, threshold = gain, j, cut
         if chosen < 0:
             continue
 
         gains[chosen] += best
-        middle = start + partition(own, values[chosen], threshold)
+        middle = start + partition(node_rows, values[chosen], threshold)
         for first, last in ((start, middle), (middle, stop)):
             waiting[pending, 0], waiting[pending, 1], waiting[pending, 2] = first, last, level + 1
             pending += 1

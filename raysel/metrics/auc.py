@@ -15,11 +15,11 @@ def delong(scores: Floats, y: Ints, groups: Ints) -> Interval:
         return UNDEFINED
     value, terms = 0.0, []
     for label, sign in ((1, 1), (0, -1)):
-        own, others = sign * scores[y == label], np.sort(sign * scores[y != label])
-        beaten = np.searchsorted(others, own) + np.searchsorted(others, own, side="right")
+        members, others = sign * scores[y == label], np.sort(sign * scores[y != label])
+        beaten = np.searchsorted(others, members) + np.searchsorted(others, members, side="right")
         placements = beaten / (2 * len(others))
         value, patients = placements.mean(), len(np.unique(groups[y == label]))
-        sums = np.bincount(groups[y == label], placements - value, groups.max() + 1) / len(own)
+        sums = np.bincount(groups[y == label], placements - value, groups.max() + 1) / len(members)
         terms.append(sums * math.sqrt(patients / max(patients - 1, 1)))
     if value in (0, 1):  # where DeLong's variance is 0, however few the patients
         return score_interval(float(value), [len(np.unique(groups[y == c])) for c in (0, 1)])

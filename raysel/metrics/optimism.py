@@ -21,7 +21,7 @@ def performance_optimism(
     """By how much the winner's mean overstates the choice. `influences` is methods x patients."""
     patients = influences.shape[1]
     picks = random.integers(patients, size=(DRAWS, patients))
-    counts = np.array([np.bincount(own, minlength=patients) for own in picks], dtype=np.float64)
+    counts = np.array([np.bincount(drawn, minlength=patients) for drawn in picks], dtype=np.float64)
     left_out = (counts == 0) / np.maximum((counts == 0).mean(axis=1, keepdims=True), 1e-9)
     winners = choose(means + counts @ influences.T)
     outside = means + left_out @ influences.T

@@ -81,7 +81,9 @@ class Cox:
 
     def fit(self, design: Floats, groups: Ints) -> Estimates:
         design = design[self.order] - design.mean(axis=0)
-        weights, best = _maximised(lambda own: self._likelihood(design, own), design.shape[1])
+        weights, best = _maximised(
+            lambda trial_weights: self._likelihood(design, trial_weights), design.shape[1]
+        )
         return Estimates(weights, _errors(best, groups[self.order]))
 
     def hazard_jumps(self, risks: Floats, times: Floats) -> Floats:
@@ -101,7 +103,9 @@ class Cox:
         drift = (ranks - len(times)) / max(len(times), 1)  # centred on the events
         risk_sets = self._risk_sets(design, weights)
         counts = [np.asarray(self.event * drift**power) for power in range(3)]
-        plain, mixed, drifting = (self._information(design, risk_sets, own) for own in counts)
+        plain, mixed, drifting = (
+            self._information(design, risk_sets, resampled) for resampled in counts
+        )
         through_weights = _inverse(plain) @ mixed[0]
         variance = drifting[0, 0] - mixed[0] @ through_weights
         scores = self._scores(design, risk_sets, counts[1])[:, 0]
@@ -178,7 +182,9 @@ def _errors(best: Likelihood, groups: Ints, dispersion: float = 1) -> Floats:
     inverse = _inverse(best.information)
     variances = dispersion * inverse.diagonal()
     if _has_repeats(groups):
-        by_patient = np.array([np.bincount(groups, own) for own in inverse @ best.gradients.T])
+        by_patient = np.array(
+            [np.bincount(groups, influence) for influence in inverse @ best.gradients.T]
+        )
         variances = np.maximum(variances, np.square(by_patient).sum(axis=1))
     return np.asarray(np.sqrt(variances))
 

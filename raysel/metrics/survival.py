@@ -91,9 +91,9 @@ def log_rank_p(time: Floats, event: Flags, group: Ints, sites: Ints | None = Non
     sites = np.zeros_like(group) if sites is None else sites
     excess, covariance = np.zeros(len(members)), np.zeros((len(members), len(members)))
     for rows in (sites == site for site in np.unique(sites)):
-        own = time[rows], event[rows]
-        _, events, at_risk = risk_table(*own)
-        shares = np.array([risk_table(*own, member[rows])[2] for member in members]) / at_risk
+        follow_up = time[rows], event[rows]
+        _, events, at_risk = risk_table(*follow_up)
+        shares = np.array([risk_table(*follow_up, member[rows])[2] for member in members]) / at_risk
         spread = events * (at_risk - events) / np.maximum(at_risk - 1, 1)
         excess += members[:, rows] @ event[rows] - shares @ events
         covariance += np.diag(shares @ spread) - (shares * spread) @ shares.T

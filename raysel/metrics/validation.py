@@ -119,7 +119,7 @@ def roc(scores: Floats, y: Ints, weights: Floats | None = None) -> tuple[Floats,
     order = np.argsort(-scores)
     last = np.append(np.diff(scores[order]) != 0, True)
     counts = 1.0 if weights is None else weights[order]
-    false, true = (np.append(0, np.cumsum(counts * (y[order] == own))[last]) for own in (0, 1))
+    false, true = (np.append(0, np.cumsum(counts * (y[order] == label))[last]) for label in (0, 1))
     return false / false[-1], true / true[-1]
 
 
@@ -133,8 +133,8 @@ def roc_within(scores: Floats, y: Ints, weights: Floats, strata: Ints) -> tuple[
     order = np.argsort(keys)
     sums, case = np.append(0, (weights * (1 - y))[order].cumsum()), y == 1
     start, above, tied, end = (
-        sums[keys[order].searchsorted(own[case])]
-        for own in (base, keys, keys + 1, base + len(scores))
+        sums[keys[order].searchsorted(bound_keys[case])]
+        for bound_keys in (base, keys, keys + 1, base + len(scores))
     )
     false, pairs = np.linspace(0, 1, 201), weights[case] * (end - start)
     before, among, controls = above - start, tied - above, end - start
@@ -151,7 +151,7 @@ def risk_bins(risks: Floats, patients: int) -> list[Ints]:
     """The rows of each of a few equal groups, by rising risk. Equal risks share a group."""
     count = min(max(patients // PATIENTS_A_BIN, FEWEST_BINS), MOST_BINS)
     number = np.searchsorted(np.quantile(risks, np.linspace(0, 1, count + 1)[1:-1]), risks)
-    return [np.flatnonzero(number == own) for own in np.unique(number)]
+    return [np.flatnonzero(number == bin_number) for bin_number in np.unique(number)]
 
 
 def net_benefit(
@@ -162,6 +162,7 @@ def net_benefit(
     order = np.argsort(probabilities)
     untreated = probabilities[order].searchsorted(thresholds)
     true, false = (
-        np.append((counts * own)[order][::-1].cumsum()[::-1], 0)[untreated] for own in (y, 1 - y)
+        np.append((counts * is_counted)[order][::-1].cumsum()[::-1], 0)[untreated]
+        for is_counted in (y, 1 - y)
     )
     return np.asarray((true - false * thresholds / (1 - thresholds)) / len(y))

@@ -107,8 +107,8 @@ def tree_grid(data: Labelled) -> Predictor:
     Z, y, groups, seed = data
     patients = Patients(y, groups)
     patients.need_two_of_each_class()
-    part = patients.parts(5, np.random.default_rng(seed))
-    tests = [part == number for number in range(part.max() + 1)]
+    fold_of = patients.folds(5, np.random.default_rng(seed))
+    tests = [fold_of == number for number in range(fold_of.max() + 1)]
 
     def score(point: tuple[int, int]) -> float:
         fits = (tree(Labelled(Z[~t], y[~t], groups[~t], seed), *point) for t in tests)
@@ -165,9 +165,9 @@ def _trees(models: list[Any]) -> Trees:
     pieces = []
     for root, model in zip(roots, models, strict=True):
         grown = model.tree_
-        leaf, own = grown.children_left < 0, np.arange(grown.node_count)
+        leaf, nodes = grown.children_left < 0, np.arange(grown.node_count)
         children = [
-            root + np.where(leaf, own, c) for c in (grown.children_left, grown.children_right)
+            root + np.where(leaf, nodes, c) for c in (grown.children_left, grown.children_right)
         ]
         pieces.append([*children, grown.feature * ~leaf, grown.threshold, grown.value[:, 0, 1]])
     return Trees(roots, *map(np.concatenate, zip(*pieces, strict=True)))

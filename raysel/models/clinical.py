@@ -23,7 +23,7 @@ def helpful_curves(rows: Rows, curves: Floats) -> Ints:
     design, taken = rows.outcome.within_sites(rows.clinical), list[int]()
     curves = rows.outcome.within_sites(curves)
     for _ in range(curves.shape[1]):
-        left, target = (_less(own, design) for own in (curves, rows.outcome.residuals))
+        left, target = (_less(values, design) for values in (curves, rows.outcome.residuals))
         strengths = _chi_squares(left, target, rows.groups, design.shape[1])
         if strengths.max() < CURVE_CHI2 + 2 * np.log(curves.shape[1]):
             break
@@ -70,6 +70,6 @@ def _chi_squares(columns: Floats, target: Floats, groups: Ints, fitted: int) -> 
     explained = np.square(columns.T @ target).sum(axis=1) / np.maximum(spreads, 1e-300)
     explained[spreads < 1e-6 * len(columns)] = 0
     # Rows of one patient that agree count for less than as many patients.
-    by_patient = sum(np.square(np.bincount(groups, own)).sum() for own in target.T)
+    by_patient = sum(np.square(np.bincount(groups, response)).sum() for response in target.T)
     freedom = max(len(target) / max(by_patient / total, 1) - fitted - 2, 1)
     return np.asarray(freedom * explained / np.maximum(total - explained, 1e-12 * total))

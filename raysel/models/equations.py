@@ -21,7 +21,7 @@ class FormulaVariable(NamedTuple):
     high: float
 
 
-class CovariatePart(NamedTuple):
+class CovariateTerms(NamedTuple):
     """A weighted sum of the covariates and their terms. Keys are places among the covariates."""
 
     constant: float
@@ -35,7 +35,7 @@ class Equation(NamedTuple):
     constant: float
     weights: Floats  # for one of each variable's own units
     products: dict[tuple[int, int], float]  # for two variables, each less its centre
-    covariates: CovariatePart  # for its curves and gaps; the rest is in the fields above
+    covariates: CovariateTerms  # for its curves and gaps; the rest is in the fields above
     baselines: Floats  # of each site
 
 
@@ -52,7 +52,7 @@ def variables(model: FittedModel) -> list[FormulaVariable]:
     scaling = recipe.covariate_scaling.take(recipe.clinical[: len(model.clinical)])
     features = zip(model.features, centre, unit, low, high, strict=True)
     clinical = zip(model.clinical, scaling.mean, scaling.deviation, strict=True)
-    return [FormulaVariable(*own) for own in features] + [
+    return [FormulaVariable(*column_of_feature) for column_of_feature in features] + [
         FormulaVariable(*c, -np.inf, np.inf) for c in clinical
     ]
 
@@ -81,20 +81,20 @@ def equations(model: FittedModel) -> list[Equation]:
         coefficients = slope * predictor.coefficients.reshape(-1, len(scales))[:, column]
         of_context = np.zeros(len(model.covariates) + len(recipe.terms))
         of_context[recipe.clinical] = coefficients[len(model.features) :]
-        part, weights = covariate_part(model, of_context), coefficients[: len(units)] / units
+        added, weights = covariate_terms(model, of_context), coefficients[: len(units)] / units
         constant = slope * np.ravel(predictor.intercept)[column] + shift
-        constant += part.constant - weights @ centres
+        constant += added.constant - weights @ centres
         products = {}
         if isinstance(predictor, Polynomial):
-            own = predictor.pair_coefficients.reshape(len(predictor.pairs), -1)[:, column]
-            for (a, b), weight in zip(predictor.pairs.tolist(), own, strict=True):
+            pair_weights = predictor.pair_coefficients.reshape(len(predictor.pairs), -1)[:, column]
+            for (a, b), weight in zip(predictor.pairs.tolist(), pair_weights, strict=True):
                 products[a, b] = slope * weight / (units[a] * units[b])
         baselines = slope * model.link.baselines.reshape(-1, len(scales))[:, column]
-        found.append(Equation(quantity, float(constant), weights, products, part, baselines))
+        found.append(Equation(quantity, float(constant), weights, products, added, baselines))
     return found
 
 
-def covariate_part(model: FittedModel, weights: Floats) -> CovariatePart:
+def covariate_terms(model: FittedModel, weights: Floats) -> CovariateTerms:
     """`weights` are of the recipe's context: the standardised covariates, and then their terms."""
     terms, (plain, further) = model.recipe.terms, np.split(weights, [len(model.covariates)])
     constant, curves, if_missing = 0.0, dict[int, tuple[Floats, Floats]](), {}
@@ -107,4 +107,4 @@ def covariate_part(model: FittedModel, weights: Floats) -> CovariatePart:
             earlier = curves[place][1] if place in curves else 0
             curves[place] = terms.knots[term], earlier + values - values[0]
     slopes = plain / model.recipe.covariate_scaling.deviation
-    return CovariatePart(constant, slopes, curves, if_missing)
+    return CovariateTerms(constant, slopes, curves, if_missing)

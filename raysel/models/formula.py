@@ -7,10 +7,10 @@ from itertools import pairwise
 import numpy as np
 
 from raysel.models.equations import (
-    CovariatePart,
+    CovariateTerms,
     Equation,
     FormulaVariable,
-    covariate_part,
+    covariate_terms,
     equations,
     variables,
 )
@@ -53,8 +53,8 @@ def readable_formula(model: FittedModel) -> str | None:
     units = np.array([rounded(term.unit, term.unit) for term in terms])
     written = [_clipped(model, term, rounded) for term in terms]
     standardised = [
-        f"({own} {_signed(-centre)}) / {unit:.12g}"
-        for own, centre, unit in zip(written, centres, units, strict=True)
+        f"({term} {_signed(-centre)}) / {unit:.12g}"
+        for term, centre, unit in zip(written, centres, units, strict=True)
     ]
     for equation in equations(model):
         weights = equation.weights
@@ -66,8 +66,8 @@ def readable_formula(model: FittedModel) -> str | None:
             term = written[at] if plain[at] else standardised[at]
             lines.append(f"  {_signed(rounded(weight, scale))} * {term}")
         for (a, b), weight in equation.products.items():
-            own = _signed(rounded(weight * units[a] * units[b], scale))
-            lines.append(f"  {own} * {standardised[a]} * {standardised[b]}")
+            product_weight = _signed(rounded(weight * units[a] * units[b], scale))
+            lines.append(f"  {product_weight} * {standardised[a]} * {standardised[b]}")
         lines += _further_lines(model, equation, short)
     return "\n".join([*lines, *_corrections(model, short, False)]) if lines else None
 
@@ -101,9 +101,9 @@ def _further_lines(model: FittedModel, equation: Equation, rounding: Rounding) -
             yield f"  {rounding(value, 1):+.12g} at {site}"
 
 
-def _segments(model: FittedModel, part: CovariatePart, rounding: Rounding) -> Iterator[str]:
+def _segments(model: FittedModel, added: CovariateTerms, rounding: Rounding) -> Iterator[str]:
     """Each curve, as straight pieces that start from 0."""
-    for place, (knots, values) in part.curves.items():
+    for place, (knots, values) in added.curves.items():
         name, unit = model.covariates[place], float(np.ptp(knots))
         ends = [knots[0] + rounding(knot - knots[0], unit) for knot in knots]
         for (low, high), rise in zip(pairwise(ends), np.diff(values), strict=True):
@@ -112,15 +112,15 @@ def _segments(model: FittedModel, part: CovariatePart, rounding: Rounding) -> It
                 yield f"{_signed(rounding(rise / (high - low), 1))} * {piece}"
 
 
-def _gaps(model: FittedModel, part: CovariatePart, rounding: Rounding, to: str) -> Iterator[str]:
+def _gaps(model: FittedModel, added: CovariateTerms, rounding: Rounding, to: str) -> Iterator[str]:
     fills = model.recipe.covariate_scaling.fill
     columns = [model.encoding.column_of(name) for name in model.covariates]
-    for column in dict.fromkeys(columns[place] for place in part.if_missing):
-        places = [place for place in part.if_missing if columns[place] == column]
+    for column in dict.fromkeys(columns[place] for place in added.if_missing):
+        places = [place for place in added.if_missing if columns[place] == column]
         counts = [
             f"{model.covariates[at]} counts as {rounding(fills[at], 1):.12g}" for at in places
         ]
-        extra = rounding(sum(part.if_missing[place] for place in places), 1)
+        extra = rounding(sum(added.if_missing[place] for place in places), 1)
         yield f"if {column} is missing, {', '.join(counts)}, and {extra:+.12g} is added{to}"
 
 
@@ -136,20 +136,23 @@ def _corrections(model: FittedModel, rounding: Rounding, with_curves: bool) -> I
                 for name, (low, high) in zip(model.features, ends, strict=True)
             ]
         if isinstance(step, Adjustment):
-            parts = [covariate_part(model, -own) for own in (step.slopes * scaling.deviation).T]
+            parts = [
+                covariate_terms(model, -slope_row)
+                for slope_row in (step.slopes * scaling.deviation).T
+            ]
             if parts[0].curves and not with_curves:
                 yield "where each feature is first adjusted by the curves in model.json"
                 return
-            for name, value, part in zip(model.features, fenced, parts, strict=True):
-                yield f"where {name} stands for {value} {' '.join(_sum(model, part, rounding))}"
-                yield from _gaps(model, part, rounding, f" to {name}")
+            for name, value, added in zip(model.features, fenced, parts, strict=True):
+                yield f"where {name} stands for {value} {' '.join(_sum(model, added, rounding))}"
+                yield from _gaps(model, added, rounding, f" to {name}")
 
 
-def _sum(model: FittedModel, part: CovariatePart, rounding: Rounding) -> Iterator[str]:
+def _sum(model: FittedModel, added: CovariateTerms, rounding: Rounding) -> Iterator[str]:
     means = model.recipe.covariate_scaling.mean
-    if part.constant:
-        yield _signed(rounding(part.constant, 1))
-    for place in np.flatnonzero(part.slopes):
+    if added.constant:
+        yield _signed(rounding(added.constant, 1))
+    for place in np.flatnonzero(added.slopes):
         centred = f"({model.covariates[place]} {_signed(rounding(-means[place], 1))})"
-        yield f"{_signed(rounding(part.slopes[place], 1))} * {centred}"
-    yield from _segments(model, part, rounding)
+        yield f"{_signed(rounding(added.slopes[place], 1))} * {centred}"
+    yield from _segments(model, added, rounding)

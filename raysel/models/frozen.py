@@ -55,8 +55,10 @@ class Model(FittedModel):
 
     def trusted(self) -> Self:
         """The same model, allowed to open its pickle if it has one."""
-        own = self.predictor
-        return replace(self, predictor=own.trusted()) if isinstance(own, Pickled) else self
+        predictor = self.predictor
+        return (
+            replace(self, predictor=predictor.trusted()) if isinstance(predictor, Pickled) else self
+        )
 
     def read(
         self,

@@ -58,25 +58,25 @@ class KernelRidge(Learner):
 
     def fit(self, training: TrainingSet, columns: Ints) -> Fit:
         rising = np.sort(columns)
-        own = training if len(columns) == training.Z.shape[1] else training.take(rising)
-        features, clipping = clipped(own)
-        target = unexplained_outcome(own.rows).residuals
+        chosen = training if len(columns) == training.Z.shape[1] else training.take(rising)
+        features, clipping = clipped(chosen)
+        target = unexplained_outcome(chosen.rows).residuals
         if len(target) <= MOST_ROWS:
-            centres, (coefficients, left_out) = features.T, smoothed(own)
+            centres, (coefficients, left_out) = features.T, smoothed(chosen)
             fitted = target - PENALTY * coefficients
-            if own.outcome.is_regression:  # the best scale, judged on rows that were left out
+            if chosen.outcome.is_regression:  # the best scale, judged on rows that were left out
                 scale = np.vdot(left_out, target) / max(np.vdot(left_out, left_out), 1e-300)
                 coefficients, fitted = (
-                    part * scale.clip(1e-3, 2) for part in (coefficients, fitted)
+                    values * scale.clip(1e-3, 2) for values in (coefficients, fitted)
                 )
         else:
-            centres = features.T[drawn_rows(own.outcome.labels, CENTRES, own.seed)]
+            centres = features.T[drawn_rows(chosen.outcome.labels, CENTRES, chosen.seed)]
             across = gaussian_kernel(features.T, centres)
             gram = across.T @ across + PENALTY * gaussian_kernel(centres, centres)
             coefficients = linear.solve_positive(gram, 1e-8 * len(target), across.T @ target)
             fitted = across @ coefficients
-        weights = clinical_weights(own.rows)
-        [intercepts] = own.outcome.intercepts((fitted + own.rows.clinical @ weights)[None])
+        weights = clinical_weights(chosen.rows)
+        [intercepts] = chosen.outcome.intercepts((fitted + chosen.rows.clinical @ weights)[None])
         if not np.array_equal(columns, rising):
             places = rising.searchsorted(columns)
             centres, clipping = centres[:, places], clipping.take(places)

@@ -53,10 +53,10 @@ def fit_weights(
         coefficients = outcome.linear_fits(Z, penalties, padded, count if robust else 0)
     else:
         coefficients = np.zeros((len(padded), Z.shape[1], outcome.width))
-        for own, columns in zip(coefficients, padded, strict=True):
+        for fitted, columns in zip(coefficients, padded, strict=True):
             used = unpadded(columns)
             ridge = linear.RidgeSolver(outcome.within_sites(Z[:, used]))
-            own[used] = ridge.weights(outcome.residuals, penalties[used])
+            fitted[used] = ridge.weights(outcome.residuals, penalties[used])
     if robust and outcome.is_regression and count:
         deflate(training, features, coefficients[:, :, 0])
     return Weights(coefficients, outcome.intercepts(Z @ coefficients))

@@ -43,11 +43,11 @@ class SubsetScorer:
     ) -> None:
         self.scoring = scoring
         self.seed = seed
-        part = _parts(Patients(outcome.labels, groups), scoring, np.random.default_rng(seed))
-        self.rows = np.argsort(part, kind="stable")
+        fold_of = _folds(Patients(outcome.labels, groups), scoring, np.random.default_rng(seed))
+        self.rows = np.argsort(fold_of, kind="stable")
         self.features = np.ascontiguousarray(Z.T[:, self.rows], dtype=np.float32)
         self.outcome = outcome.take(self.rows)
-        self.bounds = np.concatenate([[0], np.bincount(part).cumsum()])
+        self.bounds = np.concatenate([[0], np.bincount(fold_of).cumsum()])
         self.by_folds = scoring.validation in ("kfold", "loo")
         self.trainers = 1 if scoring.validation == "holdout" else len(self.bounds) - 1
         # One patient has no AUC, so leave-one-out is measured on all its decisions together.
@@ -86,12 +86,14 @@ class SubsetScorer:
         X = self.features[list(subset)].T.astype(np.float64)
         if self.by_folds:
             decisions = self._left_out(X)
-            return float(np.mean([self._measure(decisions[at], own) for at, own in self.tested]))
+            return float(
+                np.mean([self._measure(decisions[at], scorer) for at, scorer in self.tested])
+            )
         worst = np.inf
         for train, _ in self.tested[: self.trainers]:
             decisions = self._decide(X, np.arange(len(X))[train], X)
-            others = [(at, own) for at, own in self.tested if at != train]
-            worst = min(worst, *(self._measure(decisions[at], own) for at, own in others))
+            others = [(at, scorer) for at, scorer in self.tested if at != train]
+            worst = min(worst, *(self._measure(decisions[at], scorer) for at, scorer in others))
             if worst <= bar:
                 break
         return worst
@@ -102,7 +104,12 @@ class SubsetScorer:
     def measured(self, decisions: Floats, outcome: Outcome) -> Floats:
         """The score of each of a stack of decisions."""
         if self.two_classes:
-            return np.array([measure(own[:, 0], outcome.y, self.metric) for own in decisions])
+            return np.array(
+                [
+                    measure(fold_decisions[:, 0], outcome.y, self.metric)
+                    for fold_decisions in decisions
+                ]
+            )
         if outcome.is_regression:  # decisions are of the residuals, and R² is of the outcome itself
             decisions = decisions + self.outcome.y.mean()
             decisions = decisions if outcome.offset is None else decisions + outcome.offset
@@ -147,10 +154,10 @@ def seeded_clone(estimator: Any, seed: int) -> Any:
     return clone(estimator).set_params(**dict.fromkeys(unset, seed))
 
 
-def _parts(patients: Patients, scoring: Scoring, random: np.random.Generator) -> Ints:
+def _folds(patients: Patients, scoring: Scoring, random: np.random.Generator) -> Ints:
     patients.need_two_of_each_class()
     if scoring.validation == "holdout":
         return (~patients.split(HOLDOUT_TRAIN, random)).astype(np.int64)
     # A part that is trained on alone needs more than one patient of a class.
-    parts = patients.parts(scoring.n_parts, random, 3 if scoring.validation != "kfold" else 1)
+    parts = patients.folds(scoring.n_parts, random, 3 if scoring.validation != "kfold" else 1)
     return patients.of_row if scoring.validation == "loo" else parts

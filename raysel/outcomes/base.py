@@ -95,7 +95,7 @@ class Outcome(ABC):
     metric_name: ClassVar[str]
     chance: ClassVar[float] = 0.5
     link: ClassVar[type[Link]]
-    detail_names: ClassVar[dict[str, str]]  # the further metrics: each one's column and name
+    detail_names: ClassVar[dict[str, str]] = {}  # the further metrics: each one's column and name
     halves: ClassVar[tuple[str, str]] = ("lower half", "upper half")  # by their residuals
     recorded_as: ClassVar[str] = "test_values"  # y's column in trials.parquet
     has_classes: ClassVar[bool] = False
@@ -293,9 +293,9 @@ class Outcome(ABC):
     def weight(self) -> float:
         """How much these rows count in a metric that is taken within sites."""
 
-    @abstractmethod
     def details(self, decisions: Floats) -> dict[str, Floats]:
         """For a stack of decisions, the metrics of `detail_names`."""
+        return {}
 
     @abstractmethod
     def evidence(self, values: Floats, groups: Ints) -> Floats:

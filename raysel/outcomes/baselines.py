@@ -16,8 +16,8 @@ def sums_by(values: Floats, codes: Ints) -> Floats:
 def pulled(observed: Floats, expected: Floats, sites: Ints) -> Floats:
     """Each site's sums of `observed`, moved a little towards those `expected` with no baseline."""
     sizes = np.bincount(sites)[:, None]
-    own, usual = (sums_by(values, sites) for values in (observed, expected))
-    return np.asarray((sizes * own + PRIOR_ROWS * usual) / (sizes + PRIOR_ROWS))
+    site_sums, usual = (sums_by(values, sites) for values in (observed, expected))
+    return np.asarray((sizes * site_sums + PRIOR_ROWS * usual) / (sizes + PRIOR_ROWS))
 
 
 def log_shares(decisions: Floats) -> Floats:

@@ -29,13 +29,15 @@ class Harmonization(FittedStep):
         places = {site: place for place, site in enumerate(self.sites.tolist())}
         for site in np.unique(context.sites).tolist():
             rows = context.sites == site
-            own = errors[rows]
+            site_errors = errors[rows]
             if site in places:
-                errors[rows] = (own - self.shifts[places[site]]) / self.spreads[places[site]]
-            elif len(own) >= FEWEST_NEW_ROWS:
-                own -= own.sum(axis=0) / (len(own) + PRIOR_ROWS)
-                squares = (own**2).sum(axis=0) + PRIOR_ROWS
-                errors[rows] = own / np.sqrt(squares / (len(own) - 1 + PRIOR_ROWS))
+                errors[rows] = (site_errors - self.shifts[places[site]]) / self.spreads[
+                    places[site]
+                ]
+            elif len(site_errors) >= FEWEST_NEW_ROWS:
+                site_errors -= site_errors.sum(axis=0) / (len(site_errors) + PRIOR_ROWS)
+                squares = (site_errors**2).sum(axis=0) + PRIOR_ROWS
+                errors[rows] = site_errors / np.sqrt(squares / (len(site_errors) - 1 + PRIOR_ROWS))
         errors *= self.deviation
         errors += kept
         return np.asarray(errors)

@@ -78,11 +78,11 @@ def _flexible(covariates: Floats, members: Floats, count: int) -> Iterator[Float
         rank_curves(values, np.sort(values), max(min(count, len(np.unique(values)) - 1), 1))
         for values in covariates.T
     ]
-    scores = [own[:, 0] for own in curves]
-    curves = [own for own in curves if own.shape[1] > 1]
+    scores = [curve[:, 0] for curve in curves]
+    curves = [curve for curve in curves if curve.shape[1] > 1]
 
     def of_orders(orders: range) -> Iterator[Floats]:
-        return (own[:, order] for order in orders for own in curves if order < own.shape[1])
+        return (curve[:, order] for order in orders for curve in curves if order < curve.shape[1])
 
     yield from of_orders(range(PLAIN_CURVES))
     yield from (product for a, b in combinations(scores, 2) if np.ptp(product := a * b))

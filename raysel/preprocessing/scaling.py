@@ -73,10 +73,10 @@ def fit_scaling(
         to_fill = np.union1d(to_fill, gaps)
         fill[to_fill] = medians(X[np.ix_(rows, to_fill)])
     if len(gaps):
-        part = np.ascontiguousarray(X[np.ix_(rows, gaps)])
-        if np.isinf(part).any():
+        gappy = np.ascontiguousarray(X[np.ix_(rows, gaps)])
+        if np.isinf(gappy).any():
             raise InputError("X contains infinity. Replace it with NaN, which counts as missing.")
-        filled = np.where(np.isnan(part), fill[gaps], part)
+        filled = np.where(np.isnan(gappy), fill[gaps], gappy)
         _, means[:, gaps], squares[:, gaps] = Moments.of(filled, np.arange(len(rows)), labels)
     shares = counts[:, 0] / len(rows)
     mean = shares @ means

@@ -53,10 +53,10 @@ def check(
 
 
 def tracking_uri(named: str | None, fallback: str | None) -> str | None:
-    own = os.environ.get("MLFLOW_TRACKING_URI")
-    if own and named and named.rstrip("/") == without_password(own):
-        return own  # the head's own server, whose token the submitter need not know
-    return named or own or fallback
+    configured = os.environ.get("MLFLOW_TRACKING_URI")
+    if configured and named and named.rstrip("/") == without_password(configured):
+        return configured  # the head's own server, whose token the submitter need not know
+    return named or configured or fallback
 
 
 def prepare_run(job_file: str, key: str, fresh: bool) -> list[str]:

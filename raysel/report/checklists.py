@@ -88,5 +88,5 @@ def _facts(result: StoredResult) -> dict[str, str]:
     }
     absent = "No reliable signature was found."
     return facts | {
-        key: own if result.has_signature else absent for key, own in of_the_signature.items()
+        key: text if result.has_signature else absent for key, text in of_the_signature.items()
     }

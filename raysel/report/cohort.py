@@ -47,29 +47,30 @@ def cohort_table(
     group_names: Mapping[str, str] | None = None,
 ) -> PageTable:
     """A column is a heading, and a place among a description's groups."""
-    rows = [["Patients", *(f"{own.patients[at]:,}" for _, own, at in columns)]]
-    repeated = any(own.rows != own.patients for _, own, _ in columns)
+    rows = [["Patients", *(f"{cohort.patients[at]:,}" for _, cohort, at in columns)]]
+    repeated = any(cohort.rows != cohort.patients for _, cohort, _ in columns)
     if repeated:
-        rows.append(["Rows", *(f"{own.rows[at]:,}" for _, own, at in columns)])
+        rows.append(["Rows", *(f"{cohort.rows[at]:,}" for _, cohort, at in columns)])
     if not any(at for _, _, at in columns):  # whole cohorts, so their groups are rows
         for place, name in list(enumerate(columns[0][1].groups))[1:]:
-            cells = [_share(own.patients[place], own.patients[0]) for _, own, _ in columns]
+            cells = [_share(cohort.patients[place], cohort.patients[0]) for _, cohort, _ in columns]
             rows.append([(group_names or {}).get(name, name), *cells])
-    if not all(math.isnan(own.follow_up) for _, own, _ in columns):
-        cells = ["" if at else number(own.follow_up, ",g") for _, own, at in columns]
+    if not all(math.isnan(cohort.follow_up) for _, cohort, _ in columns):
+        cells = ["" if at else number(cohort.follow_up, ",g") for _, cohort, at in columns]
         rows.append(["Median follow-up (reverse Kaplan-Meier)", *cells])
-    by_name = [{c.name: c for c in own.characteristics} for _, own, _ in columns]
+    by_name = [{c.name: c for c in cohort.characteristics} for _, cohort, _ in columns]
     for name in by_name[-1]:
         if name in hidden:
             continue
         found = [
-            (known.get(name), own, at) for known, (_, own, at) in zip(by_name, columns, strict=True)
+            (known.get(name), cohort, at)
+            for known, (_, cohort, at) in zip(by_name, columns, strict=True)
         ]
         form = _form([known for known, _, _ in found if known])
         codes = by_name[-1][name].codes
         label = f"{name}={codes[1]}" if codes and "=" not in name else name
         rows.append([label, *(_cell(known, at, form) for known, _, at in found)])
-        gaps = [own.rows[at] - known.known[at] if known else 0 for known, own, at in found]
+        gaps = [cohort.rows[at] - known.known[at] if known else 0 for known, cohort, at in found]
         if any(gaps):
             rows.append([f"{name}: missing", *(f"{count:,}" for count in gaps)])
     note = f"{NOTE} {SEVERAL_ROWS}" if repeated else NOTE
@@ -89,7 +90,9 @@ def sample_size(result: StoredResult) -> str:
 
 def _form(characteristics: Sequence[Characteristic]) -> str:
     """Digits enough for the spread between patients."""
-    overall = next((own.percentiles[0] for own in characteristics if own.percentiles), [0] * 5)
+    overall = next(
+        (variable.percentiles[0] for variable in characteristics if variable.percentiles), [0] * 5
+    )
     return form_for(overall[3] - overall[1] or overall[4] - overall[0])
 
 

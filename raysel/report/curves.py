@@ -30,9 +30,13 @@ def risk_panels(predicted: Predicted, clinical: Predicted | None, area: str, whe
         title(axes, name + when)
     roc_frame(left)
     if predicted.has_cases_and_controls:
-        for own, colour in ((clinical, GREEN), (predicted, BLUE)):
-            if own:
-                rates = roc_within(own.decisions[:, 0], *own.status, own.strata)
+        for model_predictions, colour in ((clinical, GREEN), (predicted, BLUE)):
+            if model_predictions:
+                rates = roc_within(
+                    model_predictions.decisions[:, 0],
+                    *model_predictions.status,
+                    model_predictions.strata,
+                )
                 left.plot(*rates, color=colour, clip_on=False)
     if clinical:
         left.text(0.99, 0.09, "clinical only", ha="right", color=GREEN)
@@ -53,8 +57,10 @@ def _calibration(axes: Axes, predicted: Predicted) -> None:
     means = [predicted.expected[rows].mean() for rows in bins]
     observed = [predicted.observed_risk(rows) for rows in bins]
     axes.plot([0, 1], [0, 1], ":", color=GREY)
-    axes.vlines(means, [own.low for own in observed], [own.high for own in observed], BLUE, lw=1)
-    axes.plot(means, [own.value for own in observed], "o", color=BLUE, ms=5, clip_on=False)
+    axes.vlines(
+        means, [risk.low for risk in observed], [risk.high for risk in observed], BLUE, lw=1
+    )
+    axes.plot(means, [risk.value for risk in observed], "o", color=BLUE, ms=5, clip_on=False)
     counts, edges = np.histogram(predicted.expected, 40, (0, 1))
     heights = 0.8 * HISTOGRAM * counts / counts.max() - HISTOGRAM
     axes.stairs(heights, edges, baseline=-HISTOGRAM, fill=True, color="#aaa")

@@ -152,7 +152,9 @@ def _cross(point: Point) -> list[Line]:
 
 def _limits(every: list[Interval], whole: list[Interval], levels: Any) -> tuple[float, float]:
     """Room for every value, and for the intervals that are drawn. Nothing lies above 1."""
-    ends = [own.value for own in every] + [end for own in whole for end in (own.low, own.high)]
+    ends = [ends.value for ends in every] + [
+        end for guide in whole for end in (guide.low, guide.high)
+    ]
     ends += dict(levels).values()
     low, high = np.nanmin(ends), np.nanmax(ends)
     margin = max(0.09 * (high - low), 0.005)
@@ -178,8 +180,8 @@ def _draw_points(axes: Axes, points: list[Point]) -> None:
     alike = defaultdict(list)
     for point in reversed(points):
         alike[tuple(_look(point).items())].append(point)
-    for look, own in alike.items():
-        axes.add_line(Line2D(*_places(own), zorder=3, clip_on=False, **dict(look)))
+    for look, alike_points in alike.items():
+        axes.add_line(Line2D(*_places(alike_points), zorder=3, clip_on=False, **dict(look)))
 
 
 def _label(

@@ -99,10 +99,16 @@ def _cohort(result: StoredResult, cohort: External, place: int) -> Iterator[Bloc
 
 
 def _differences(result: StoredResult, cohorts: Sequence[External]) -> Iterator[Block]:
-    described = [("Training", result.cohort), *((own.name, own.description) for own in cohorts)]
+    described = [
+        ("Training", result.cohort),
+        *((cohort.name, cohort.description) for cohort in cohorts),
+    ]
     groups = {label: presentation_of(result).group_name(label) for label in result.classes}
     yield cohort_table(
-        "The cohorts", [(name, own, 0) for name, own in described if own], (), groups
+        "The cohorts",
+        [(name, description, 0) for name, description in described if description],
+        (),
+        groups,
     )
     if not any(cohort.shifts for cohort in cohorts):
         return
@@ -114,11 +120,11 @@ def _differences(result: StoredResult, cohorts: Sequence[External]) -> Iterator[
         "beyond it.",
         shifts(cohorts),
     )
-    names = list(dict.fromkeys(own.name for cohort in cohorts for own in cohort.shifts))
+    names = list(dict.fromkeys(variable.name for cohort in cohorts for variable in cohort.shifts))
     columns = {"<Variable": names}
     for cohort in cohorts:
         for heading, field, form in (("shift", "shift", "+z.2f"), ("clipped", "outside", ".0%")):
-            values = {own.name: getattr(own, field) for own in cohort.shifts}
+            values = {variable.name: getattr(variable, field) for variable in cohort.shifts}
             columns[f"{cohort.name}: {heading}"] = [
                 number(values.get(name, math.nan), form) for name in names
             ]

@@ -104,10 +104,11 @@ def findings(result: StoredResult, cohort: External) -> Iterator[str]:
     if isinstance(found, Calibrated) and is_comparable:
         yield from _calibration(found, presentation_of(result).predictions)
     moved = sorted(
-        (own for own in cohort.shifts if abs(own.shift) > LARGE_SHIFT), key=lambda s: -abs(s.shift)
+        (variable for variable in cohort.shifts if abs(variable.shift) > LARGE_SHIFT),
+        key=lambda s: -abs(s.shift),
     )
     if moved:
-        names = [f"{short(own.name)} ({own.shift:+.1f})" for own in moved[:NAMED]]
+        names = [f"{short(variable.name)} ({variable.shift:+.1f})" for variable in moved[:NAMED]]
         yield (
             f"Of {counted(len(cohort.shifts), 'variable')}, {len(moved)} shifted by more than "
             f"{LARGE_SHIFT:g} standard deviations{', most of all' if moved[NAMED:] else ':'} "
@@ -147,7 +148,7 @@ def measures_table(cohorts: Sequence[External]) -> tuple[list[str], list[list[st
             label = labels.setdefault(measure.key, measure.label)
             cells.setdefault(label, [NOTHING] * len(cohorts))[place] = _cell(measure)
     header = ["<", *(cohort.name for cohort in cohorts)]
-    return header, [[label, *own] for label, own in cells.items()]
+    return header, [[label, *row_cells] for label, row_cells in cells.items()]
 
 
 def _cell(measure: Measure) -> str:

@@ -52,11 +52,11 @@ def signature(result: StoredResult) -> Picture:
     boxes = picture.panel(left + 2.7, 0.55, 3.3, height)
     scaled, key = _on_own_scales(np.array([feature.percentiles for feature in features])), []
     for label, (name, colour) in enumerate(zip(groups, cycle(PALETTE))):
-        at, own = rows + 0.72 * ((label + 0.5) / len(groups) - 0.5), scaled[:, label].T
-        boxes.hlines(at, own[0].clip(0, 1), own[4].clip(0, 1), colour, linewidth=1)
-        boxes.hlines(at, own[1], own[3], colour, linewidth=5.5)
-        boxes.plot(own[2], at, "|", color="black", markersize=6)
-        for cut, edge, arrow in ((own[0] < 0, 0, "<"), (own[4] > 1, 1, ">")):
+        at, quantiles = rows + 0.72 * ((label + 0.5) / len(groups) - 0.5), scaled[:, label].T
+        boxes.hlines(at, quantiles[0].clip(0, 1), quantiles[4].clip(0, 1), colour, linewidth=1)
+        boxes.hlines(at, quantiles[1], quantiles[3], colour, linewidth=5.5)
+        boxes.plot(quantiles[2], at, "|", color="black", markersize=6)
+        for cut, edge, arrow in ((quantiles[0] < 0, 0, "<"), (quantiles[4] > 1, 1, ">")):
             if cut.any():
                 boxes.plot(np.full(cut.sum(), edge), at[cut], arrow, color=colour, markersize=4)
         text = presentation_of(result).group_name(name)
@@ -70,8 +70,8 @@ def signature(result: StoredResult) -> Picture:
 def _on_own_scales(percentiles: Floats) -> Floats:
     """Each feature from 0 to 1. A far whisker ends outside, so that it cannot flatten the boxes."""
     ends = [percentiles[:, :, at, None] for at in (0, 1, 3, 4)]
-    lowest, low = (np.fmin.reduce(own, axis=1, keepdims=True) for own in ends[:2])
-    high, highest = (np.fmax.reduce(own, axis=1, keepdims=True) for own in ends[2:])
+    lowest, low = (np.fmin.reduce(ends_of, axis=1, keepdims=True) for ends_of in ends[:2])
+    high, highest = (np.fmax.reduce(ends_of, axis=1, keepdims=True) for ends_of in ends[2:])
     reach = np.where(high > low, high - low, np.inf)
     start, end = np.maximum(lowest, low - reach), np.minimum(highest, high + reach)
     return np.asarray((percentiles - start) / np.where(end > start, end - start, 1))
@@ -90,13 +90,13 @@ def frequency_map(result: StoredResult) -> Picture:
 
 
 def region_gene_map(result: StoredResult) -> Picture:
-    own = result.frequencies[result.frequencies["method"] == result.best]
+    winners = result.frequencies[result.frequencies["method"] == result.best]
     shares = {
         split_pair(name): share
-        for name, share in zip(own["feature"], own["frequency"], strict=True)
+        for name, share in zip(winners["feature"], winners["frequency"], strict=True)
     }
     regions, genes = (
-        [part.name for part in parts[:MOST]] for parts in (result.regions, result.genes)
+        [member.name for member in members[:MOST]] for members in (result.regions, result.genes)
     )
     cells = [[shares.get((region, gene), 0) for gene in genes] for region in regions]
     return _map(pd.DataFrame(cells, regions, genes))

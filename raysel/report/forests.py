@@ -33,7 +33,9 @@ def sites(result: StoredResult) -> Picture:
     left, height, rows = room_for(names), ROW * len(names) + 0.1, np.arange(len(names))
     picture = Picture((left + 6.2, height + 0.7))
     axes = picture.panel(left, 0.55, 4, height)
-    values, low, high = np.array([(own.value, own.low, own.high) for own in estimates]).T
+    values, low, high = np.array(
+        [(estimate.value, estimate.low, estimate.high) for estimate in estimates]
+    ).T
     chance = result.outcome_type.chance
     axes.axvline(chance, color=GREY, linestyle=":")
     axes.hlines(rows, low, high, [BLUE] * len(shown) + [RED], linewidth=1.2)
@@ -52,7 +54,9 @@ def sites(result: StoredResult) -> Picture:
 
 
 def shifts(cohorts: Sequence[External]) -> Picture:
-    variables = list(dict.fromkeys(own.name for cohort in cohorts for own in cohort.shifts))
+    variables = list(
+        dict.fromkeys(variable.name for cohort in cohorts for variable in cohort.shifts)
+    )
     names = [short(name) for name in variables]
     left, height = room_for(names), max(ROW * len(names) + 0.1, ROW * len(cohorts))
     labels = [short(cohort.name, 30) for cohort in cohorts]
@@ -60,11 +64,11 @@ def shifts(cohorts: Sequence[External]) -> Picture:
     axes = picture.panel(left, 0.55, 4, height)
     axes.axvspan(-LARGE_SHIFT, LARGE_SHIFT, color=PALE, linewidth=0)
     axes.axvline(0, color=GREY, linestyle=":")
-    largest = max(abs(own.shift) for cohort in cohorts for own in cohort.shifts)
+    largest = max(abs(variable.shift) for cohort in cohorts for variable in cohort.shifts)
     edge, key = min(max(1.15 * largest, 1), 4), []
     for cohort, label, colour, marker in zip(cohorts, labels, cycle(PALETTE), cycle("osD^v")):
-        values = np.array([own.shift for own in cohort.shifts]).clip(-edge, edge)
-        rows = [variables.index(own.name) for own in cohort.shifts]
+        values = np.array([variable.shift for variable in cohort.shifts]).clip(-edge, edge)
+        rows = [variables.index(variable.name) for variable in cohort.shifts]
         axes.plot(values, rows, marker, color=colour, markersize=5, clip_on=False)
         key.append(key_entry(label, color=colour, marker=marker, ls=""))
     axes.set_xlim(-edge, edge)

@@ -9,9 +9,9 @@ from raysel.study.result.stored import StoredResult
 def covariate_gaps(result: StoredResult) -> Iterator[str]:
     rows = result.n_samples
     gaps = {
-        result.covariate_columns[own.name]: rows - own.known[0]
-        for own in (result.cohort.characteristics if result.cohort else ())
-        if own.name in (*result.clinical, *result.adjusted_for) and own.known[0] < rows
+        result.covariate_columns[variable.name]: rows - variable.known[0]
+        for variable in (result.cohort.characteristics if result.cohort else ())
+        if variable.name in (*result.clinical, *result.adjusted_for) and variable.known[0] < rows
     }
     if not gaps:
         return

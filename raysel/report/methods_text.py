@@ -44,7 +44,7 @@ class MethodsText:
             "final": self._final(),
             "software": self._software(),
         }
-        return {name: " ".join(filter(None, own)) for name, own in sentences.items()}
+        return {name: " ".join(filter(None, passage)) for name, passage in sentences.items()}
 
     @property
     def paragraphs(self) -> list[str]:
@@ -140,10 +140,9 @@ class MethodsText:
         asked, tried = self.settings["n_features"], [size.n_features for size in self.result.sizes]
         if "auto" not in asked:
             sized = any(self.methods[name].has_own_size for name in competing)
-            own = ", unless a method had a size of its own" if sized else ""
-            return (
-                f"Signatures were limited to {listed(list(map(str, asked)), 'or')} features{own}."
-            )
+            exception = ", unless a method had a size of its own" if sized else ""
+            limits = listed(list(map(str, asked)), "or")
+            return f"Signatures were limited to {limits} features{exception}."
         if not tried[1:]:
             return ""
         return (
@@ -265,5 +264,8 @@ class MethodsText:
 
     def _software(self) -> Iterator[str]:
         versions = dict(self.result.versions)
-        own, others = versions.pop("raysel"), [f"{name} {v}" for name, v in versions.items()]
-        yield f"Analyses used raysel {own} ({', '.join(others)})."
+        raysel_version, others = (
+            versions.pop("raysel"),
+            [f"{name} {v}" for name, v in versions.items()],
+        )
+        yield f"Analyses used raysel {raysel_version} ({', '.join(others)})."

@@ -82,12 +82,14 @@ def rulers_of(result: StoredResult) -> Iterator[Ruler]:
         list(_stretches(result, equation, term, weight))
         for term, weight in zip(terms, equation.weights, strict=True)
     ]
-    added = [np.concatenate([stretch.added for stretch in own]) for own in stretches]
-    least, spans = np.array([(own.min(), np.ptp(own)) for own in added]).T
+    added = [np.concatenate([stretch.added for stretch in ways]) for ways in stretches]
+    least, spans = np.array([(shares.min(), np.ptp(shares)) for shares in added]).T
     point = spans.max() / 100
-    yield Ruler("Points", 1, np.linspace(0, 1, 11), [str(own) for own in range(0, 101, 10)], True)
-    for term, weight, own, start in zip(terms, equation.weights, stretches, least, strict=True):
-        for name, values, shares, is_curve in own:
+    yield Ruler(
+        "Points", 1, np.linspace(0, 1, 11), [str(points) for points in range(0, 101, 10)], True
+    )
+    for term, weight, ways, start in zip(terms, equation.weights, stretches, least, strict=True):
+        for name, values, shares, is_curve in ways:
             length = (shares.max() - start) / spans.max()
             if not (is_curve or _codes(result, term)):
                 values = _round_values(values[0], values[1], 2 + 5 * length)
@@ -115,7 +117,9 @@ def _stretches(
 ) -> Iterator[Stretch]:
     """One for a straight line. A curve that turns has a ruler for each way."""
     assert result.model
-    curves = {result.model.covariates[at]: own for at, own in equation.covariates.curves.items()}
+    curves = {
+        result.model.covariates[at]: curve for at, curve in equation.covariates.curves.items()
+    }
     if term.name not in curves:
         ends = np.array(_range(result, term), dtype=np.float64)
         yield Stretch(term.name, ends, ends * weight)

@@ -22,7 +22,9 @@ NO_SIGNATURE = {
 def write_overview(name: str, studies: Mapping[Path, StoredResult], folder: Path) -> None:
     """`studies` are by their own folders, which lie in `folder`."""
     results = list(studies.values())
-    links = [Hyperlink(own.name, f"{quote(path.name)}/{PAGE}") for path, own in studies.items()]
+    links = [
+        Hyperlink(result.name, f"{quote(path.name)}/{PAGE}") for path, result in studies.items()
+    ]
     metrics = [capitalised(metric_name(result)) for result in results]
     alike = len(set(metrics)) == 1
     metric = metrics[0] if alike else "Performance"

@@ -33,7 +33,7 @@ def features_table(result: StoredResult) -> PageTable:
         "Corrected p": [p_value(feature.adjusted_p) for feature in features],
         "Chosen": [f"{feature.frequency:.0%}" for feature in features],
         "With copies": [f"{feature.joint_frequency:.0%}" for feature in features],
-        "ICC": ["" if own.icc is None else f"{own.icc:.2f}" for own in features],
+        "ICC": ["" if feature.icc is None else f"{feature.icc:.2f}" for feature in features],
         "<Near-copies": [_copies(feature.near_copies) for feature in features],
     }
     note = (
@@ -74,7 +74,7 @@ def effects_table(result: StoredResult) -> PageTable:
             "a curve" if effect.curved else shown(Interval(weight, math.nan, math.nan))
             for effect, weight in zip(effects, weights, strict=True)
         ],
-        "Proportional hazards p": [p_value(own.proportional_hazards_p) for own in effects],
+        "Proportional hazards p": [p_value(effect.proportional_hazards_p) for effect in effects],
     }
     title = presentation.effects_title()
     note = " ".join(_effects_note(result, is_additive))
@@ -106,18 +106,20 @@ def _effects_note(result: StoredResult, is_additive: bool) -> Iterator[str]:
         "It does not allow for the feature's having been chosen on these same patients, so the "
         "estimates are too strong, and an interval can show an effect that is not confirmed."
     )
-    if len(result.features) > 1 and all(math.isnan(own.joint.value) for own in result.effects):
+    if len(result.features) > 1 and all(
+        math.isnan(effect.joint.value) for effect in result.effects
+    ):
         yield (
             "No joint regression is given, since that needs "
             f"{EVENTS_A_VARIABLE} {presentation.counted_for_effects} "
             "for each variable."
         )
-    if any(math.isnan(own.alone.value) for own in result.effects):
+    if any(math.isnan(effect.alone.value) for effect in result.effects):
         flat = ", or that does not vary within any site" if result.sites else ""
         yield f"A dash marks a variable whose estimate runs off to infinity{flat}."
     if result.complete_rows and result.complete_rows < result.n_samples and result.format > 2:
         yield "Rows that lack a clinical value form a group of their own in each regression."
-    if any(own.curved for own in result.effects):
+    if any(effect.curved for effect in result.effects):
         yield "For a variable whose effect is a curve, the figure is only its average trend."
     if is_additive:
         yield "The formula's weights share the effect between the features, and are what predicts."
@@ -160,13 +162,13 @@ def region_and_gene_tables(result: StoredResult) -> Iterator[PageTable]:
         header = (f"<{kind}", "Trials", "Share of chosen pairs", "<Most chosen pair", "Smallest p")
         rows = [
             (
-                own.name,
-                f"{own.frequency:.0%}",
-                f"{own.share:.0%}",
-                own.best_pair,
-                p_value(own.adjusted_p),
+                member.name,
+                f"{member.frequency:.0%}",
+                f"{member.share:.0%}",
+                member.best_pair,
+                p_value(member.adjusted_p),
             )
-            for own in members[:MOST_MEMBERS]
+            for member in members[:MOST_MEMBERS]
         ]
         yield PageTable(
             f"{kind.lower()}s", f"{kind}s, by how often they were chosen", header, rows, note

@@ -18,12 +18,14 @@ class Patients:
         self.of_row: Ints = np.argsort(np.argsort(first))[codes]
         self.first_row: Ints = np.sort(first)
         self.count = len(first)
-        own = labels[self.first_row]
-        self.mixed: Flags = np.bincount(self.of_row, labels != own[self.of_row]) > 0
-        self.site: Ints = np.zeros_like(own) if sites is None else sites[self.first_row]
-        stratum = np.where(self.mixed, MIXED, 2 * own) * (self.site.max() + 1) + self.site
+        patient_labels = labels[self.first_row]
+        self.mixed: Flags = np.bincount(self.of_row, labels != patient_labels[self.of_row]) > 0
+        self.site: Ints = np.zeros_like(patient_labels) if sites is None else sites[self.first_row]
+        stratum = (
+            np.where(self.mixed, MIXED, 2 * patient_labels) * (self.site.max() + 1) + self.site
+        )
         self.strata = [np.flatnonzero(stratum == number) for number in np.unique(stratum)]
-        self._pure_counts = np.bincount(own[~self.mixed], minlength=labels.max() + 1)
+        self._pure_counts = np.bincount(patient_labels[~self.mixed], minlength=labels.max() + 1)
         self._present = np.bincount(labels) > 0
 
     def in_smallest_class(self) -> int:
@@ -34,7 +36,7 @@ class Patients:
         order = np.concatenate([_shuffled(members, random) for members in self.strata])
         return (np.argsort(order) % parts)[self.of_row]
 
-    def parts(self, most: int, random: np.random.Generator, each: int = 1) -> Ints:
+    def folds(self, most: int, random: np.random.Generator, each: int = 1) -> Ints:
         """Each row's part. There are fewer parts if need be to give each `each` of every class."""
         return self.dealt(max(2, min(most, self.in_smallest_class() // each)), random)
 

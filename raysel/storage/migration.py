@@ -65,8 +65,8 @@ def _parts_of(name: str, label: str, settings: dict[str, Any]) -> MethodParts:
 def _from_format_1(stored: dict[str, Any]) -> dict[str, Any]:
     """Format 1 knew two classes and the paper's rule, and gave differences no interval."""
     comparisons = [
-        own | {"difference": {"value": own["auc_difference"], "low": None, "high": None}}
-        for own in stored["comparisons"]
+        rival | {"difference": {"value": rival["auc_difference"], "low": None, "high": None}}
+        for rival in stored["comparisons"]
     ]
     return stored | {
         "outcome": "classes",
@@ -75,6 +75,6 @@ def _from_format_1(stored: dict[str, Any]) -> dict[str, Any]:
         "paper_pick": stored["best"],
         "configuration": stored["configuration"] | {"rule": "product"},
         "signature_groups": list(stored["classes"]),
-        "comparisons": [own | {"p": own["auc_p"]} for own in comparisons],
-        "sites": [own | {"performance": own["auc"]} for own in stored["sites"]],
+        "comparisons": [rival | {"p": rival["auc_p"]} for rival in comparisons],
+        "sites": [site | {"performance": site["auc"]} for site in stored["sites"]],
     }

@@ -124,10 +124,10 @@ def _about_method(result: StoredResult, row: Mapping[Any, Any]) -> str:
 def _best_methods(result: StoredResult) -> str:
     """As a Markdown table."""
     summary = result.summary.dropna(subset=[result.metric])
-    own = summary[(summary["twin_of"] == "") | (summary["method"] == result.best)]
+    distinct = summary[(summary["twin_of"] == "") | (summary["method"] == result.best)]
     lines = [f"Method | Mean {result.outcome_type.metric_name} | Stability | Features"]
     lines.append("--- | ---: | ---: | ---:")
-    for row in own.head(LISTED_METHODS).to_dict("records"):
+    for row in distinct.head(LISTED_METHODS).to_dict("records"):
         stability = "" if math.isnan(row["stability"]) else f"{row['stability']:.3f}"
         figures = f"{row[result.metric]:.3f} | {stability} | {row['n_features']:,.0f}"
         lines.append(f"{_as_text(row['method'][:60])} | {figures}")

@@ -43,10 +43,10 @@ class RunWriter:
         self.runs[key], self.seconds[key] = run, entry.get("seconds")
         earlier = self._find(PARENT, run.info.run_id) if children else {}
         for child in children:
-            own = earlier.get(child["key"])
-            if own is None or own.info.status == "RUNNING":
-                own = self._log(child, own, run)
-                self._end(own, child["seconds"], child["status"])
+            child_run = earlier.get(child["key"])
+            if child_run is None or child_run.info.status == "RUNNING":
+                child_run = self._log(child, child_run, run)
+                self._end(child_run, child["seconds"], child["status"])
         if (model := entry.get("model")) and self._may_log(model) and not self._has_model(run):
             mlflow.models.Model.log(
                 None,

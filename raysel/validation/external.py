@@ -139,7 +139,9 @@ def _verdict(result: StoredResult, found: Validation, gaps: dict[str, float]) ->
     if math.isnan(found.performance.value):
         return ExternalVerdict.UNDEFINED
     described = result.cohort.characteristics if result.cohort else ()
-    in_training = [1 - own.known[0] / result.n_samples for own in described if own.name in gaps]
+    in_training = [
+        1 - variable.known[0] / result.n_samples for variable in described if variable.name in gaps
+    ]
     if np.mean(list(gaps.values())) >= np.mean(in_training or [0]) + MORE_GAPS:
         return ExternalVerdict.INCOMPLETE
     if found.performance.high < result.outcome_type.chance:

@@ -90,12 +90,12 @@ def cross_calibrated(outcome: Outcome, decisions: Floats, groups: Ints) -> tuple
     means = sums_by(decisions, groups) / np.maximum(np.bincount(groups), 1)[:, None]
     shifted, expected = [], []
     for fold in np.unique(folds):
-        own, others = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
+        in_fold, others = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
         once = others[np.unique(groups[others], return_index=True)[1]]
         link = outcome.take(once).fit_link(
             means[groups[once]], outcome.take(others), decisions[others]
         )
-        shifted.append(link.with_baselines(decisions[own], outcome.sites[own]))
-        expected.append(link.expected(shifted[-1], outcome.sites[own], outcome.horizon))
+        shifted.append(link.with_baselines(decisions[in_fold], outcome.sites[in_fold]))
+        expected.append(link.expected(shifted[-1], outcome.sites[in_fold], outcome.horizon))
     places = np.argsort(np.argsort(folds, kind="stable"))
     return np.concatenate(shifted)[places], np.concatenate(expected)[places]

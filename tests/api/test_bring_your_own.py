@@ -20,6 +20,8 @@ from raysel.selectors.method import Method, parameters, ranked
 from raysel.study.planning.own_code import fingerprint
 from tests.tables import cohort, planted
 
+pytestmark = pytest.mark.slow
+
 
 def compare(*data, **settings):
     return raysel.compare(*data, **{"trials": 4, "n_features": 3, "backend": "serial"} | settings)

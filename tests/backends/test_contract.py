@@ -17,6 +17,8 @@ from raysel.errors import InputError
 from tests.backends.units import in_worker, obey, outcomes, table, tried
 from tests.processes import is_running, wait_until
 
+pytestmark = pytest.mark.slow
+
 in_processes = pytest.mark.parametrize("backend", ["local", "ray"], indirect=True)
 
 

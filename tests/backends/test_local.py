@@ -14,6 +14,8 @@ from raysel.backends.faults import MachineError
 from tests.backends.units import in_worker, outcomes, table, tried
 from tests.processes import background, family, is_running, wait_until
 
+pytestmark = pytest.mark.slow
+
 # No main guard, on purpose.
 DRIVER = """
 import sys

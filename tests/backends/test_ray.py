@@ -13,6 +13,8 @@ from raysel.errors import InputError
 from tests.backends.units import in_worker, outcomes, table
 from tests.processes import free_ports, wait_until
 
+pytestmark = pytest.mark.ray
+
 
 @pytest.fixture
 def backend():

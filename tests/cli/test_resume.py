@@ -16,6 +16,8 @@ from raysel.study.journal import Journal
 from tests.processes import is_running, wait_until
 from tests.tables import frame
 
+pytestmark = pytest.mark.slow
+
 METHODS = "lasso,tests.cluster.gated.Gated(k=3)"
 STUDY = ["compare", "table.csv", "--target", "outcome", "--methods", METHODS, "-k", "3"]
 STUDY += ["--trials", "16", "--workers", "2", "--no-tracking", "--out", "run"]

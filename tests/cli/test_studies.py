@@ -9,6 +9,8 @@ import raysel
 from raysel.cli import main
 from tests.tables import frame
 
+pytestmark = pytest.mark.slow
+
 QUICK = ["--target", "outcome", "--trials", "5", "-k", "3", "--backend", "serial", "--no-tracking"]
 
 

@@ -17,6 +17,8 @@ from tests.cluster.gated import FREE_FITS
 from tests.cluster.numbers import numbers
 from tests.processes import family, free_ports, is_running, kill, wait_until
 
+pytestmark = pytest.mark.ray
+
 TRIALS = 16
 JOB = f"""
 tables = "data/my table.csv"

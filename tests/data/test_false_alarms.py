@@ -4,6 +4,8 @@ import pytest
 
 from jobs.benchmarks.false_alarms import ORDINARY, SIGNS, false_alarms, finds_repeats
 
+pytestmark = pytest.mark.slow
+
 SEEDS = range(12)
 
 

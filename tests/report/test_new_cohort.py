@@ -10,6 +10,8 @@ import raysel
 from raysel.cli import main
 from tests.tables import KINDS, cohort
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):

@@ -13,6 +13,8 @@ from raysel.outcomes.classes.outcome import TwoClasses
 from raysel.validation.predicting import cross_calibrated
 from tests.tables import cohort, frame
 
+pytestmark = pytest.mark.slow
+
 AWKWARD = {"f0": "<script>alert(1)</script>", "f1": "=1+[red]$\\x$", "f2": "肝\x1b[2J|"}
 STUDY = ["compare", "table.csv", "--target", "outcome", "-k", "3", "--trials", "6"]
 STUDY += ["--backend", "serial", "--no-tracking", "--out", "run"]

@@ -20,6 +20,8 @@ from raysel.report.nomogram import rulers_of
 from tests.study.test_outcomes import by_formula
 from tests.tables import KINDS, clipped, cohort, frame
 
+pytestmark = pytest.mark.slow
+
 QUICK = {"methods": "lasso", "n_features": 3, "trials": 6, "backend": "serial"}
 
 

@@ -13,6 +13,8 @@ from raysel import selectors
 from raysel.selectors.method import PathMethod
 from tests.tables import planted, training_set, with_outcome
 
+pytestmark = pytest.mark.slow
+
 QUICK = {
     "ExtraTrees": {"n_estimators": 10},
     "Boruta": {"n_estimators": 5, "n_rounds": 3},

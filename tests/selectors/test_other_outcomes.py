@@ -19,7 +19,7 @@ def test_a_selector_finds_the_planted_features_or_says_that_it_cannot(name, kind
     X, y = with_target(kind, 200, 8, effect=2.5)
     selector = getattr(selectors, name)(3, **QUICK.get(name, {}))
     if not selector.supports(kind):
-        with pytest.raises(raysel.InputError, match="cannot serve"):
+        with pytest.raises(raysel.InputError, match="does not support"):
             selector.fit(X, y)
     elif selector.supervised:
         assert len({*selector.fit(X, y).get_support(indices=True)} & {0, 1, 2}) >= 2

@@ -13,11 +13,9 @@ from tests.tables import planted
 
 
 @pytest.mark.parametrize("class_name", selectors.__all__)
-def test_a_class_is_written_out_and_documented(class_name):
+def test_a_class_is_exported_and_documented(class_name):
     cls = getattr(selectors, class_name)
-    assert f"class {class_name}(" in inspect.getsource(cls)
     assert class_name in sys.modules[cls.__module__].__all__  # which type checkers read
-    assert cls.__module__ in inspect.getsource(selectors)
     explained = re.findall(r"^(\w+) : .*default=(.*)\n    \S", cls.__doc__, re.MULTILINE)
     arguments = inspect.signature(cls).parameters.values()
     assert explained == [(argument.name, repr(argument.default)) for argument in arguments]

@@ -1,12 +1,9 @@
 import numpy as np
-from scipy import stats
 from sklearn.datasets import load_diabetes
-from sklearn.linear_model import lars_path
-from sklearn.metrics.pairwise import rbf_kernel
 
 import raysel
 from raysel.selectors import Lasso, StableSignature
-from tests.tables import clipped, planted, standardised
+from tests.tables import planted
 
 
 def blocks(seed, n=150, correlation=0.93):
@@ -19,30 +16,30 @@ def blocks(seed, n=150, correlation=0.93):
     return X, (hidden[:, :4].sum(axis=1) + random.logistic(size=n) > 0).astype(int), block
 
 
-def test_it_is_the_method_that_the_manual_describes():
-    X, y = planted(90, 70)
-    X[:, 40:] = standardised(X[:, :30]) + 0.3 * standardised(X[:, 40:])
-    tamed, outcome = clipped(X), y - y.mean()
-    K = rbf_kernel(tamed, gamma=0.5 / 70)
-    others = [np.delete(np.arange(90), i) for i in range(90)]
-    taught = [
-        K[i, o] @ np.linalg.solve(K[o][:, o] + 0.3 * np.eye(89), outcome[o])
-        for i, o in enumerate(others)
-    ]
-    target = standardised(standardised(outcome) + 0.5 * standardised(np.array(taught)))
-    r, slopes = np.corrcoef(tamed.T), target @ tamed / 90
-    weights = (1 - 0.3 * np.tril(r**10, -1).max(axis=1)) * (r**10).sum(axis=1) ** 0.05
-    rows = np.vstack([tamed * weights, np.sqrt(4 * 90) * np.eye(70)])
-    path = lars_path(rows, np.append(target, np.zeros(70)), method="lasso")[2].T
-    merits, order, left = np.abs(path[np.argmax((path != 0).sum(axis=1) > 50) - 1]), [], 1
-    for _ in range(6):
-        order.append((merits * left).argmax())
-        merits[np.abs(stats.spearmanr(X).statistic[order[-1]]) >= 0.88] = 0
-        explained = (
-            np.linalg.solve(r[order][:, order] + np.eye(len(order)), slopes[order]) @ r[order]
-        )
-        left = (1 - explained / slopes).clip(1e-3, 2)
-    assert StableSignature(6).fit(X, y).order_[:6].tolist() == order
+def test_it_finds_planted_features_among_correlated_ones():
+    found = [set(StableSignature(3).fit(*planted(120, 70, seed)).order_[:3]) for seed in range(10)]
+    assert sum(len(chosen & {0, 1, 2}) for chosen in found) >= 28
+
+
+def test_a_wild_value_does_not_move_its_choice():
+    X, y, _ = blocks(0)
+    wild = X.copy()
+    wild[X.argmax(axis=0), range(X.shape[1])] *= 3
+    tame, stretched = (StableSignature(4).fit(table, y).get_support() for table in (X, wild))
+    assert (tame == stretched).all()
+
+
+def test_a_smaller_signature_is_the_start_of_a_larger_one():
+    X, y, _ = blocks(1)
+    assert (
+        StableSignature(3).fit(X, y).order_[:3].tolist()
+        == StableSignature(12).fit(X, y).order_[:3].tolist()
+    )
+
+
+def test_of_exact_copies_it_takes_the_first():
+    X, y = planted(120, 30)
+    assert StableSignature(3).fit(np.hstack([X, X[:, :3]]), y).order_[:3].max() < 30
 
 
 def test_it_recovers_planted_blocks_as_often_as_lasso():

@@ -10,6 +10,8 @@ from sklearn.model_selection import GroupKFold, KFold, LeaveOneOut
 import raysel
 from tests.tables import KINDS, cohort, with_target
 
+pytestmark = pytest.mark.slow
+
 COLUMNS = {
     "classes": "id,probability,class",
     "multiclass": "id,class,probability_mild,probability_moderate,probability_severe",
@@ -79,6 +81,7 @@ def test_both_searches_run(kind, search):
 
 
 @pytest.mark.parametrize("kind", ["multiclass", "continuous", "survival"])
+@pytest.mark.ray
 def test_back_ends_agree(kind):
     serial, *others = (
         compare(*cohort(kind, 60), trials=3, backend=backend)
@@ -92,9 +95,9 @@ def test_a_method_that_cannot_serve_is_left_out_or_refused():
     table, outcome = cohort("survival")
     grid = compare(table, outcome, methods="grid", trials=2).summary["method"]
     assert len(grid) == 6 and grid.str.startswith("f_score+").all()
-    with pytest.raises(raysel.InputError, match="relieff cannot serve survival"):
+    with pytest.raises(raysel.InputError, match="relieff does not support survival"):
         compare(table, outcome, methods="relieff+spec")
-    with pytest.raises(raysel.InputError, match="svm cannot serve survival"):
+    with pytest.raises(raysel.InputError, match="svm does not support survival"):
         compare(table, outcome, classifier="svm")
 
 

@@ -17,6 +17,8 @@ import raysel
 from raysel.selectors import KernelApriori, PearsonScore, TScore
 from tests.tables import frame, planted
 
+pytestmark = pytest.mark.slow
+
 
 def compare(*data, **settings):
     return raysel.compare(*data, **{"trials": 8, "n_features": 3, "backend": "serial"} | settings)
@@ -56,6 +58,7 @@ def test_the_default_study_ranks_and_marks_twins():
     assert "lasso" in [result.best, *(c.method for c in result.comparisons)]
 
 
+@pytest.mark.ray
 def test_results_are_identical_on_every_back_end():
     X, y = planted(effect=0.8)
     methods = ["grid", "stable_signature", "t_score+apriori", SelectKBest(k=2)]
@@ -223,6 +226,7 @@ def test_nothing_is_written_unless_asked(tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.ray
 def test_a_study_too_large_for_memory_is_refused():
     X = np.random.default_rng(0).normal(size=(20_000, 4))
     with pytest.raises(raysel.InputError, match=r"needs about [\d.]+ GB"):

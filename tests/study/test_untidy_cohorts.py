@@ -12,6 +12,8 @@ from raysel.report.nomogram import rulers_of
 from tests.study.test_outcomes import by_formula
 from tests.tables import KINDS, cohort
 
+pytestmark = pytest.mark.slow
+
 FEATURES = [f"f{j}" for j in range(24)]
 every_kind = pytest.mark.parametrize("kind", KINDS)
 

@@ -14,6 +14,8 @@ from raysel.errors import InputError
 from raysel.tracking.store import open_experiment, prepare_store, uri_of
 from tests.processes import background, family, is_running, wait_until
 
+pytestmark = pytest.mark.slow
+
 DRIVER = """
 import time
 from raysel.study.planning.execution import Execution

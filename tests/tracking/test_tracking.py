@@ -3,8 +3,10 @@ import shlex
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import chdir, closing, redirect_stderr
+from io import StringIO
 from pathlib import Path
+from types import SimpleNamespace
 
 import mlflow
 import numpy as np
@@ -17,6 +19,8 @@ from raysel.cli import main
 from raysel.tracking.store import uri_of
 from tests.processes import free_ports
 from tests.tables import frame
+
+pytestmark = pytest.mark.slow
 
 STUDY = ["compare", "table.csv", "--target", "outcome", "--methods", "lasso,t_score+spec"]
 STUDY += ["-k", "3", "--trials", "4", "--backend", "serial", "--out", "run"]
@@ -34,51 +38,85 @@ def runs_in(uri, experiment="raysel"):
     return client, client.search_runs([client.get_experiment_by_name(experiment).experiment_id])
 
 
-def test_a_failed_tracking_is_made_up_for_once(tmp_path, capsys):
-    (port,) = free_ports(1)
-    assert main([*STUDY, "--tracking-uri", f"http://me:hush@127.0.0.1:{port}"]) == 0
-    warning = capsys.readouterr().err
-    assert "Tracking failed" in warning and "hush" not in warning
-    result = raysel.load("run")
-
-    assert main(STUDY) == 0
-    uri = f"sqlite:///{tmp_path}/raysel-runs/mlflow.db"
-    with closing(sqlite3.connect("raysel-runs/mlflow.db")) as colleague:
-        colleague.execute("PRAGMA journal_mode = WAL")
-        colleague.execute("SELECT * FROM sqlite_master").fetchall()
+@pytest.fixture(scope="module")
+def tracked(tmp_path_factory):
+    """A study whose tracking failed, and that was then run twice with a store that works."""
+    folder, (port,) = tmp_path_factory.mktemp("tracked"), free_ports(1)
+    with chdir(folder), redirect_stderr(StringIO()) as failed:
+        frame().to_csv("table.csv", index=False)
+        assert main([*STUDY, "--tracking-uri", f"http://me:hush@127.0.0.1:{port}"]) == 0
+    with chdir(folder), redirect_stderr(StringIO()) as repeated:
         assert main(STUDY) == 0
-        assert "Tracking failed" not in capsys.readouterr().err
-        assert colleague.execute("PRAGMA journal_mode").fetchone() == ("wal",)
+        with closing(sqlite3.connect("raysel-runs/mlflow.db")) as colleague:
+            colleague.execute("PRAGMA journal_mode = WAL")
+            colleague.execute("SELECT * FROM sqlite_master").fetchall()
+            assert main(STUDY) == 0
+            (journal_mode,) = colleague.execute("PRAGMA journal_mode").fetchone()
+    uri = f"sqlite:///{folder}/raysel-runs/mlflow.db"
     client, runs = runs_in(uri)
-    (parent,) = [run for run in runs if PARENT not in run.data.tags]
-    children = {run.info.run_name: run for run in runs if run is not parent}
-    assert len(runs) == 3 and {run.info.status for run in runs} == {"FINISHED"}
-    assert parent.data.metrics["auc"] == result.auc.value
-    assert (parent.data.params["data_hash"], parent.data.params["trials"]) == (
-        result.data_hash,
-        "4",
+    (study,) = [run for run in runs if PARENT not in run.data.tags]
+    return SimpleNamespace(
+        folder=folder,
+        uri=uri,
+        client=client,
+        runs=runs,
+        study=study,
+        result=raysel.load(folder / "run"),
+        warnings=(failed.getvalue(), repeated.getvalue()),
+        journal_mode=journal_mode,
     )
+
+
+def test_a_failed_tracking_is_told_without_its_password_and_made_up_for_once(tracked):
+    failed, repeated = tracked.warnings
+    assert "Tracking failed" in failed and "hush" not in failed
+    assert "Tracking failed" not in repeated
+    assert [run.info.status for run in tracked.runs] == ["FINISHED"] * 3
+
+
+def test_a_store_that_a_colleague_has_open_keeps_its_mode(tracked):
+    assert tracked.journal_mode == "wal"
+
+
+def test_the_studys_run_holds_its_answer(tracked):
+    study, result = tracked.study, tracked.result
+    assert study.data.metrics["auc"] == result.auc.value
+    assert (study.data.params["data_hash"], study.data.params["trials"]) == (result.data_hash, "4")
+    assert study.info.end_time - study.info.start_time == round(1000 * result.seconds)
+    assert str(result.auc) in study.data.tags["mlflow.note.content"]
+
+
+def test_each_methods_run_holds_its_row(tracked):
+    children = {run.info.run_name: run for run in tracked.runs if run is not tracked.study}
     for name, child in children.items():
-        assert all(
-            child.data.metrics[m] == result.row(name)[m] for m in ("auc", "stability", "score")
-        )
+        row = tracked.result.row(name)
+        assert all(child.data.metrics[key] == row[key] for key in ("auc", "stability", "score"))
         assert len(json.loads(child.data.params["frequent_features"])) == 3
         lasted = (child.info.end_time - child.info.start_time) / 1000
-        assert lasted == pytest.approx(result.row(name)["seconds"], abs=0.001)
+        assert lasted == pytest.approx(row["seconds"], abs=0.001)
         assert child.data.tags["study"] == "run"
-    assert json.loads(children[result.best].data.params["signature"]) == result.features
-    assert parent.info.end_time - parent.info.start_time == round(1000 * result.seconds)
-    assert str(result.auc) in parent.data.tags["mlflow.note.content"]
-    files = {file.path for file in client.list_artifacts(parent.info.run_id)}
+    winner = children[tracked.result.best]
+    assert json.loads(winner.data.params["signature"]) == tracked.result.features
+
+
+def test_the_store_has_the_files_and_no_patients_id(tracked):
+    files = {file.path for file in tracked.client.list_artifacts(tracked.study.info.run_id)}
     assert {"result.json", "summary.csv", "report.html", "decision_graph.png"} <= files
-    stored = [path for path in Path("raysel-runs").rglob("*") if path.is_file()]
+    stored = [path for path in (tracked.folder / "raysel-runs").rglob("*") if path.is_file()]
     assert not any(b"secret0" in path.read_bytes() for path in stored)
 
-    mlflow.set_tracking_uri(uri)
-    model = mlflow.pyfunc.load_model(f"runs:/{parent.info.run_id}/model")
-    mlflow.set_tracking_uri(None)
-    pd.testing.assert_frame_equal(model.predict(frame(seed=1)), result.predict(frame(seed=1)))
 
+def test_the_logged_model_predicts_as_the_result_does(tracked):
+    mlflow.set_tracking_uri(tracked.uri)
+    model = mlflow.pyfunc.load_model(f"runs:/{tracked.study.info.run_id}/model")
+    mlflow.set_tracking_uri(None)
+    new = frame(seed=1)
+    pd.testing.assert_frame_equal(model.predict(new), tracked.result.predict(new))
+
+
+def test_the_ui_serves_the_store_to_those_with_its_link(tracked, monkeypatch):
+    parent, (port,) = tracked.study, free_ports(1)
+    monkeypatch.chdir(tracked.folder)
     with subprocess.Popen(
         [sys.executable, "-m", "raysel", "ui", f"--port={port}"], stdout=subprocess.PIPE, text=True
     ) as ui:

@@ -7,7 +7,7 @@ import numpy as np
 from raysel.arrays import Flags, Floats, Ints
 from raysel.data.combine.join import Joined
 from raysel.data.findings import Code, found
-from raysel.data.outcome.times import Survival
+from raysel.data.outcome.times import EventTimes
 from raysel.data.sampling import spread
 from raysel.data.words import follow_up
 from raysel.data.words.vocabulary import name_words
@@ -20,8 +20,8 @@ ONE_ROW_EACH = "Give one row for each patient, with the time from the start of t
 
 
 def with_intervals_joined(
-    survival: Survival, joined: Joined, target: str, patients: Ints
-) -> Survival:
+    survival: EventTimes, joined: Joined, target: str, patients: Ints
+) -> EventTimes:
     """A patient's first row gets the time to the first event, and the later rows none.
 
     A later row's values were measured during follow-up, so no prediction at its start has them.
@@ -47,7 +47,7 @@ def with_intervals_joined(
             last = intervals[events[intervals].argmax() if events[intervals].any() else -1]
             times[intervals[0]], ended[intervals[0]] = stops[last], events[last]
         finding = found(Code.INTERVALS_JOINED, name, count=len(rows), patients=int(is_first.sum()))
-        return Survival(times, ended, survival.encoding, (*survival.findings, finding))
+        return EventTimes(times, ended, survival.encoding, (*survival.findings, finding))
     return survival
 
 

@@ -25,7 +25,7 @@ UNEVEN, MOSTLY = 0.2, 0.5  # by how much more one group lacks its time than the 
 HARDLY_ANY, NEARLY_ALL = 0.05, 0.9
 
 
-class Survival(NamedTuple):
+class EventTimes(NamedTuple):
     times: Floats  # of each joined row; NaN where it or its event is missing
     events: Flags
     encoding: Encoding
@@ -43,7 +43,7 @@ class Loss(NamedTuple):
 
 def times_and_events(
     joined: Joined, named: Named, reading: Reading, trained: Encoding | None = None
-) -> Survival:
+) -> EventTimes:
     """`joined` holds the cells as they were written, since a code in a time needs the events."""
     target, event = named.variables[Code.OUTCOME], named.variables[Code.EVENT]
     if set(target.places) & set(event.places):
@@ -61,7 +61,7 @@ def times_and_events(
         check_not_inverted(event, coding, times, events)
         findings += guessed_event(event, coding)
     names = tuple(other.name for other in others)
-    return Survival(
+    return EventTimes(
         times, events, Encoding(reader.codings, {}, event.name, coding, names), tuple(findings)
     )
 

@@ -28,7 +28,7 @@ FIRST_LOOK = 20  # rows
 
 
 @dataclass(frozen=True, eq=False)
-class Patients:
+class PatientKeys:
     keys: Mapping[str, Texts] = field(default_factory=dict)  # equal values tie rows together
     columns: frozenset[Place] = frozenset()  # ids, and so no features
     repeats: Repeats | None = None  # what the data showed beyond the keys
@@ -60,7 +60,9 @@ class Patients:
                 yield found(Code.MAY_BE_SITES, sign=self.repeats.sign, count=count)
 
 
-def find_patients(joined: Joined, reading: Reading, named: Named, guess: bool = True) -> Patients:
+def find_patients(
+    joined: Joined, reading: Reading, named: Named, guess: bool = True
+) -> PatientKeys:
     """Without `guess`, only a flag ties rows together."""
     group = named.variables.get(Code.GROUP)
     is_settled = group is not None or reading.group == "none" or not guess
@@ -89,7 +91,7 @@ def find_patients(joined: Joined, reading: Reading, named: Named, guess: bool = 
     is_settled |= any(one.code is Code.NUMBERED_APART for one in (*joined.findings, *findings))
     found_repeats = None if is_settled else _from_the_data(search, reading, named, keys)
     columns |= set(found_repeats.columns if found_repeats else ())
-    return Patients(keys, frozenset(columns), found_repeats, tuple(findings), named_by_user)
+    return PatientKeys(keys, frozenset(columns), found_repeats, tuple(findings), named_by_user)
 
 
 def _search(joined: Joined, named: Named) -> tuple[RepeatSearch, list[Texts]]:

@@ -13,7 +13,7 @@ from raysel.data.matrix import matrix, terms
 from raysel.data.outcome.find import check_enough, find_outcomes
 from raysel.data.patients.copies import repeated_rows
 from raysel.data.patients.groups import linked, numbered
-from raysel.data.patients.resolve import Patients, find_patients
+from raysel.data.patients.resolve import PatientKeys, find_patients
 from raysel.data.reading import Reading
 from raysel.data.schema import sites
 from raysel.data.schema.checks import column_checks, covariate_checks
@@ -85,7 +85,7 @@ class Inference:
     joined: Joined
     reading: Reading
     named: Named
-    patients: Patients
+    patients: PatientKeys
     retests: list[Retest]
     guess: bool
 

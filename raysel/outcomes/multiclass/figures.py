@@ -47,14 +47,18 @@ def confusion_and_rocs(predicted: Predicted, classes: Sequence[str]) -> Picture:
     title(axes, "ROC of each class against the rest")
     logs, key = log_shares(predicted.decisions), []
     figures = zip(class_figures(predicted, classes).values(), cycle(PALETTE))
-    for place, (own, colour) in enumerate(figures):
-        if not np.isnan(own.auc.value):
+    for place, (figures_of_class, colour) in enumerate(figures):
+        if not np.isnan(figures_of_class.auc.value):
             member, style = (
                 1 * (predicted.outcome.y == place),
                 "-" if place < len(PALETTE) else "--",
             )
             rates = roc_within(logs[:, place], member, np.ones(len(member)), predicted.strata)
             axes.plot(*rates, color=colour, linestyle=style, clip_on=False)
-            key.append(key_entry(f"{names[place]}: {own.auc.value:.3f}", color=colour, ls=style))
+            key.append(
+                key_entry(
+                    f"{names[place]}: {figures_of_class.auc.value:.3f}", color=colour, ls=style
+                )
+            )
     axes.legend(handles=key, loc="upper left", bbox_to_anchor=(1.01, 1), title="AUC")
     return picture

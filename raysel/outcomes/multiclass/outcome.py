@@ -85,8 +85,10 @@ class Multiclass(Categorical):
     @cached_property
     def pairs(self) -> dict[int, Pairs]:
         """For each class that these rows can score."""
-        pairs = {own: Pairs.of_classes(self.y == own, self.sites) for own in range(self.count)}
-        return {own: found for own, found in pairs.items() if found.count}
+        pairs = {
+            label: Pairs.of_classes(self.y == label, self.sites) for label in range(self.count)
+        }
+        return {label: found for label, found in pairs.items() if found.count}
 
     @cached_property
     def _averages(self) -> Floats:
@@ -120,8 +122,10 @@ class Multiclass(Categorical):
         deviations = centred - means[self.y]
         scatter = deviations.T @ deviations
         weights = np.zeros((self.count, len(subsets), Z.shape[1]))
-        for own in range(self.count):
-            signed_ridges(scatter, means[own] * len(Z), penalties, subsets, 0, 0.0, weights[own])
+        for label in range(self.count):
+            signed_ridges(
+                scatter, means[label] * len(Z), penalties, subsets, 0, 0.0, weights[label]
+            )
         return weights.transpose(1, 2, 0)
 
     def intercepts(self, decisions: Floats) -> Floats:
@@ -149,7 +153,7 @@ class Multiclass(Categorical):
         if not self.pairs:
             return np.full(len(decisions), np.nan), np.zeros(decisions.shape[:2])
         logs = log_shares(decisions)
-        each = [pairs.concordance(logs[:, :, own]) for own, pairs in self.pairs.items()]
+        each = [pairs.concordance(logs[:, :, label]) for label, pairs in self.pairs.items()]
         values, influences = zip(*each, strict=True)
         return np.mean(values, axis=0), np.mean(influences, axis=0)
 

@@ -60,7 +60,12 @@ class MulticlassPresentation(ClassesPresentation):
 def _classes_table(name: str, title: str, figures: Mapping[str, ClassFigures]) -> PageTable:
     header = ("<Class", "AUC", "Sensitivity", "Specificity", "Positive predictive value")
     rows = [
-        (label, *map(interval, (own.auc, own.sensitivity, own.specificity, own.ppv)))
-        for label, own in figures.items()
+        (
+            label,
+            *map(
+                interval, (of_class.auc, of_class.sensitivity, of_class.specificity, of_class.ppv)
+            ),
+        )
+        for label, of_class in figures.items()
     ]
     return PageTable(name, title, header, rows, "With 95% intervals.")

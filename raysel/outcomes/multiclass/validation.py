@@ -72,7 +72,7 @@ def class_figures(predicted: Predicted, names: Sequence[str]) -> dict[str, Class
         pairs = Pairs.of_classes(member, predicted.strata)
         [value], [influences] = pairs.concordance(logs.T[[place]])
         if not math.isnan(value):
-            patients = [len(np.unique(groups[own])) for own in (member, ~member)]
+            patients = [len(np.unique(groups[rows])) for rows in (member, ~member)]
             auc = score_interval(float(value), patients, variance_over_patients(influences, groups))
         called = predicted.shifted.argmax(axis=1) == place
         figures[name] = ClassFigures(auc=auc, **vars(calls(called, member, groups)))

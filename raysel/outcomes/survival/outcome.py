@@ -213,8 +213,8 @@ class Survival(Outcome, HasRisk):
 
     def start_descent(self, masks: Floats, column: int) -> tuple[Floats, Floats]:
         residuals, expected = np.empty(masks.shape), np.empty(len(self))
-        for mask, own in zip(masks, residuals, strict=True):
-            cox.martingales(self.risk_sets, self._fitted, mask, expected, own)
+        for mask, fold_residuals in zip(masks, residuals, strict=True):
+            cox.martingales(self.risk_sets, self._fitted, mask, expected, fold_residuals)
         return residuals, np.tile(self._fitted, (len(masks), 1))
 
     def descend(
@@ -255,10 +255,10 @@ class Survival(Outcome, HasRisk):
         for site in np.unique(self.sites[self.event]):
             rows = self.sites == site
             time, event = self.y[rows], self.event[rows]
-            own = Cox(time, event, 0 * self.sites[rows]).hazard_jumps(risks[rows], times)
+            site_jumps = Cox(time, event, 0 * self.sites[rows]).hazard_jumps(risks[rows], times)
             # Past the end of its follow-up, a site has only the others' course to go by.
             trust = (times <= time.max()) * event.sum() / (event.sum() + PRIOR_EVENTS)
-            jumps[site] += trust * (own - jumps[site])
+            jumps[site] += trust * (site_jumps - jumps[site])
         return replace(
             link,
             median_risk=float(np.median(risks)),

@@ -128,7 +128,9 @@ class SurvivalPresentation(RiskPresentation):
             if p < 0.05
             else "does not clearly change with time"
         )
-        drifting = [own.name for own in result.effects if own.proportional_hazards_p < 0.05]
+        drifting = [
+            effect.name for effect in result.effects if effect.proportional_hazards_p < 0.05
+        ]
         single = (
             f" Of its {len(result.effects)} variables, p is under 0.05 for {listed(drifting)}; "
             "chance alone does that to one in twenty."

@@ -66,7 +66,12 @@ def _lead(
         others = np.setdiff1d(np.arange(len(splitter.groups)), rows)
         trials = Trials(replace(splitter, untested=others), len(trials))
         both, alone = (
-            trials.values([own[known] for own, known in zip(scored.decisions, kept, strict=True)])
+            trials.values(
+                [
+                    row_decisions[known]
+                    for row_decisions, known in zip(scored.decisions, kept, strict=True)
+                ]
+            )
             for scored in (best, clinical)
         )
     if trials.averaging.count < 2:

@@ -42,7 +42,7 @@ def comparisons(best: ScoredMethod, records: Records) -> list[Comparison]:
 
 
 def sizes(best: ScoredMethod, records: Records) -> list[Size]:
-    own = [t for t in records.contenders if t.candidate.family == best.candidate.family]
+    same_method = [t for t in records.contenders if t.candidate.family == best.candidate.family]
     return [
         Size(
             n_features=scored.size,
@@ -51,5 +51,5 @@ def sizes(best: ScoredMethod, records: Records) -> list[Size]:
             difference=records.trials.difference(scored.values - best.values),
             stability=scored.stability.value,
         )
-        for scored in sorted(own, key=lambda scored: scored.size)
+        for scored in sorted(same_method, key=lambda scored: scored.size)
     ]

@@ -53,8 +53,8 @@ def describe(
         variables = {target: outcome.y, **variables}
     return Description(
         groups=["All", *names],
-        rows=[int(own.sum()) for own in members],
-        patients=[len(np.unique(groups[own])) for own in members],
+        rows=[int(members_of_group.sum()) for members_of_group in members],
+        patients=[len(np.unique(groups[in_group])) for in_group in members],
         follow_up=outcome.median_follow_up,
         characteristics=[
             _characteristic(name, values, codes.get(name, codes_in(values)), members, groups)
@@ -67,11 +67,13 @@ def _characteristic(
     name: str, values: Floats, codes: list[int], members: list[Flags], groups: Ints
 ) -> Characteristic:
     gaps = np.isnan(values)
-    known = [own & ~gaps for own in members]
+    known = [in_group & ~gaps for in_group in members]
     return Characteristic(
         name=name,
-        known=[int(own.sum()) for own in known],
+        known=[int(in_group.sum()) for in_group in known],
         codes=codes,
-        counts=[int((values[own] == codes[1]).sum()) for own in known] if codes else [],
-        percentiles=[] if codes else [percentiles(values[own], groups[own]) for own in known],
+        counts=[int((values[in_group] == codes[1]).sum()) for in_group in known] if codes else [],
+        percentiles=[]
+        if codes
+        else [percentiles(values[in_group], groups[in_group]) for in_group in known],
     )

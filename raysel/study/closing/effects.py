@@ -29,7 +29,7 @@ def effects_section(plan: Plan, final: FinalFit, model: Model) -> Effects:
     plain = recipe.clinical[: len(model.clinical)]
     raw = np.hstack([inputs.X[:, recipe.columns], inputs.covariates[:, plain]])
     codes = zip(terms, map(codes_in, raw.T), strict=True)
-    steps = [own[1] - own[0] if own else term.unit for term, own in codes]
+    steps = [code[1] - code[0] if code else term.unit for term, code in codes]
     Z[:, : len(terms)] *= [term.unit / step for term, step in zip(terms, steps, strict=True)]
     clinical = range(count, Z.shape[1])
     enough = outcome.events(plan.dataset.groups) >= EVENTS_A_VARIABLE * len(terms)

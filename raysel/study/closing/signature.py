@@ -29,7 +29,7 @@ def frozen(final: FinalFit, scored: ScoredMethod, plan: Plan) -> Model:
     held_out, decisions = outcome.take(np.concatenate(plan.trials.test_rows)), scored.decisions
     if outcome.sites.any():  # each trial's features carry other shifts of the scanners
         trials = zip(plan.trials.outcomes, decisions, strict=True)
-        decisions = [tested.within_sites(own) for tested, own in trials]
+        decisions = [tested.within_sites(trial_decisions) for tested, trial_decisions in trials]
     return Model(
         outcome=outcome.kind,
         target=data.target,
@@ -85,7 +85,7 @@ def ranked_members(scored: ScoredMethod, ranks: Ranks, side: int) -> list[Ranked
     pairs = [pair for name in names if (pair := split_pair(name))]
     # Other tables have such names too (TP53|7157), but not as a grid.
     if 2 * len(pairs) < len(names) or all(
-        len({*own}) == len(own) for own in zip(*pairs, strict=True)
+        len({*names_of_side}) == len(names_of_side) for names_of_side in zip(*pairs, strict=True)
     ):
         return []
     chosen, columns = scored.selections

@@ -18,8 +18,8 @@ def site_bound_checks(plan: Plan) -> Iterator[str]:
     )
     varies = set()
     for site in range(len(plan.site_names)):
-        own = inputs.covariates[inputs.sites == site]
-        differ = np.fmax.reduce(own, axis=0) > np.fmin.reduce(own, axis=0)
+        site_rows = inputs.covariates[inputs.sites == site]
+        differ = np.fmax.reduce(site_rows, axis=0) > np.fmin.reduce(site_rows, axis=0)
         varies |= {columns[at] for at in np.flatnonzero(differ)}
     for column in dict.fromkeys(columns):
         if column not in varies:
@@ -39,7 +39,7 @@ def suspected_site_checks(plan: Plan) -> Iterator[str]:
         count = int(codes.max()) + 1
         if not 1 < count < len(rows):
             continue
-        sums = np.array([np.bincount(codes, own) for own in residuals.T])
+        sums = np.array([np.bincount(codes, residual) for residual in residuals.T])
         between = (sums**2 / np.bincount(codes)).sum(axis=1)
         within = np.maximum((residuals**2).sum(axis=0) - between, 1e-300)
         ratios = between / (count - 1) / (within / (len(rows) - count))

@@ -38,8 +38,8 @@ def summarize(records: Records, ranks: Ranks, best: ScoredMethod | None) -> pd.D
         method: _figures(scored, records, ranks) for method, scored in scored_methods.items()
     }
     for name, values in _across_methods(records) if scored_methods else ():
-        for own, value in zip(figures.values(), values, strict=True):
-            own[name] = value
+        for method_figures, value in zip(figures.values(), values, strict=True):
+            method_figures[name] = value
 
     first_with: dict[tuple[bytes, int], str] = {}
     rows = []
@@ -128,7 +128,7 @@ def _across_methods(records: Records) -> Iterator[tuple[str, Floats]]:
     trials, scored_methods = records.trials, list(records.rows.values())
     groups, test_sets = trials.splitter.groups, records.plan.settings.test_sets
     details: list[dict[str, Floats]] = []
-    evidence, parts = [], []
+    evidence, by_test_set = [], []
     for trial in trials.averaging.scored:
         outcome, tested = trials.outcomes[trial], groups[trials.test_rows[trial]]
         decisions = np.array(
@@ -140,16 +140,20 @@ def _across_methods(records: Records) -> Iterator[tuple[str, Floats]]:
         )
         if test_sets > 1:
             random = trials.splitter.random(TEST_SETS, trial)
-            part = Patients(outcome.labels, tested).dealt(test_sets, random)
-            members = [np.flatnonzero(part == number) for number in range(test_sets)]
-            parts.append([outcome.take(own).scores(decisions[:, own])[0] for own in members])
+            set_of = Patients(outcome.labels, tested).dealt(test_sets, random)
+            members = [np.flatnonzero(set_of == number) for number in range(test_sets)]
+            by_test_set.append(
+                [outcome.take(test_set).scores(decisions[:, test_set])[0] for test_set in members]
+            )
 
     # Twice the median one-sided p-value of the trials (Meinshausen et al. 2009).
     yield "p_value", np.array([two_sided_p(z) if z > 0 else 1 for z in np.median(evidence, axis=0)])
     for name in details[0]:
-        known = pd.DataFrame([own[name] for own in details])  # which leaves NaN out
+        known = pd.DataFrame(
+            [trial_details[name] for trial_details in details]
+        )  # which leaves NaN out
         yield name, known.mean().to_numpy()
         yield f"{name}_sd", known.std().to_numpy()
-    for number, own in enumerate(zip(*parts, strict=True), start=1):
+    for number, set_scores in enumerate(zip(*by_test_set, strict=True), start=1):
         name = f"{trials.splitter.outcome.metric}_test_set_{number}"
-        yield name, pd.DataFrame(own).mean().to_numpy()
+        yield name, pd.DataFrame(set_scores).mean().to_numpy()

@@ -13,7 +13,7 @@ from raysel.selectors import GROUPS, METHODS, PAPER_LABELS, describe, method_cla
 from raysel.selectors.foreign import Foreign, is_selector
 from raysel.selectors.method import AUTO_SIZES, DEFAULT_SIZE, Method
 from raysel.study.planning.learners import Judge, judges_for
-from raysel.study.planning.problem import Candidate, MethodParts, Stage
+from raysel.study.planning.problem import Candidate, ChainStage, MethodParts
 from raysel.study.planning.settings import DEFAULT_METHODS, Design
 from raysel.study.planning.syntax import (
     PLAIN,
@@ -179,8 +179,8 @@ def _keep(design: Design, k: int, d: int, filters: Collection[Term]) -> int:
 
 
 def _term_of(selector: Any) -> Term:
-    if own := describe(selector):
-        name, changed = own
+    if built_in := describe(selector):
+        name, changed = built_in
         options = ", ".join(f"{key}={value!r}" for key, value in changed.items())
         return Term(name, changed, f"{name}({options})" if changed else name)
     return Term("", {"selector": selector}, printed(selector))
@@ -218,23 +218,23 @@ def _size_option(term: Term, selector: Any) -> str | None:
     return next((option for option in SIZE_OPTIONS if option in known), None)
 
 
-def _stage(term: Term, size: int) -> Stage:
+def _stage(term: Term, size: int) -> ChainStage:
     method = _method(term, size)
     method.check()
     values = method.values() | ({"n_features": None} if method.nested else {})
     plain = all(isinstance(value, PLAIN) for value in values.values())
     if term.name in METHODS and plain:
-        return Stage(method, f"{type(method).__name__} {values}")
+        return ChainStage(method, f"{type(method).__name__} {values}")
     # Nothing short of running two objects shows that they choose alike.
-    return Stage(method, uuid4().hex)
+    return ChainStage(method, uuid4().hex)
 
 
 def _method(term: Term, size: int) -> Method:
     if term.name in METHODS:
         cls = method_class(term.name)
         check_options(term.name, term.options, cls().values())
-        own = term.options.get("n_features")
-        return cls(**term.options | {"n_features": size if own is None else own})
+        fixed_size = term.options.get("n_features")
+        return cls(**term.options | {"n_features": size if fixed_size is None else fixed_size})
     selector = _users_own(term)
     if isinstance(selector, Method):
         sized = copy(selector)

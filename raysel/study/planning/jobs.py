@@ -35,7 +35,9 @@ class Job:
     def packages(self) -> list[str]:
         """Those that the methods and classifiers name by import path."""
         texts = (
-            t for own in self.studies for t in (*own.methods, *own.references, *own.classifier)
+            t
+            for settings in self.studies
+            for t in (*settings.methods, *settings.references, *settings.classifier)
         )
         return sorted({package for text in texts for package in packages_in(str(text))})
 
@@ -103,7 +105,9 @@ def _studies(file: JobFile, overrides: Mapping[str, Any], folder: Path) -> tuple
             name = [str(variant.get("name", f"study {number}"))] if file.studies else []
             if table:
                 values["tables"] = [table, *listed(values.get("tables", ()))]
-                name[:0] = [Path(table).parent.name] * (stems[stem(table)] > 1) + [stem(table)]
+                name.insert(0, stem(table))
+                if stems[stem(table)] > 1:
+                    name.insert(0, Path(table).parent.name)
             studies.append(validated(Settings, values | {"name": " ".join(name) or file.name}))
     return tuple(studies)
 

@@ -54,8 +54,12 @@ def _parts(value: Any) -> list[Any]:
         return [value.to_numpy(), getattr(value, "columns", None)]
     wrapped = ("func", "args", "keywords", "fget", "__func__", "__name__")  # by a partial, say
     inside = [getattr(value, name, None) for name in wrapped]
-    own = type(value).__module__.partition(".")[0]
-    state = getattr(value, "__dict__", None) if own == "raysel" or own not in LIBRARIES else None
+    package = type(value).__module__.partition(".")[0]
+    state = (
+        getattr(value, "__dict__", None)
+        if package == "raysel" or package not in LIBRARIES
+        else None
+    )
     return [type(value), inside, state]
 
 

@@ -55,7 +55,7 @@ class Plan:
             if array is not None and array.size:
                 digest.update(np.ascontiguousarray(array).data)
         if data.clinical or data.adjust:
-            roles = [own and own.names for own in (data.clinical, data.adjust)]
+            roles = [covariates and covariates.names for covariates in (data.clinical, data.adjust)]
             digest.update(json.dumps(roles).encode())
         return digest.hexdigest()
 
@@ -72,7 +72,7 @@ class Plan:
         if own_code := self._own_code():
             values["own code"] = fingerprint(own_code)
         if given := self.problem.splitter.given:
-            rows = np.concatenate([np.append(part, -1) for split in given for part in split])
+            rows = np.concatenate([np.append(side, -1) for split in given for side in split])
             values["cv"] = (
                 f"{type(values['cv']).__name__} {hashlib.sha256(rows.data).hexdigest()[:12]}"
             )
@@ -175,9 +175,9 @@ def _trial_count(settings: Settings, splitter: Splitter) -> int:
 def _covariates(dataset: Dataset) -> tuple[tuple[str, ...], Floats]:
     """The clinical and the adjusting variables, each once."""
     columns = {
-        name: own.values[:, place]
-        for own in filter(None, (dataset.clinical, dataset.adjust))
-        for place, name in enumerate(own.names)
+        name: covariates.values[:, place]
+        for covariates in filter(None, (dataset.clinical, dataset.adjust))
+        for place, name in enumerate(covariates.names)
     }
     return tuple(columns), np.column_stack([np.empty((len(dataset.X), 0)), *columns.values()])
 

@@ -12,7 +12,7 @@ from raysel.selectors.method import Method, SearchStep
 from raysel.selectors.methods.univariate.all_features import AllFeaturesMethod
 
 
-class Stage(NamedTuple):
+class ChainStage(NamedTuple):
     method: Method
     key: str  # equal for stages that rank alike
 
@@ -36,13 +36,15 @@ class Candidate(NamedTuple):
     name: str
     family: str  # the name without its size
     parts: MethodParts
-    filters: tuple[Stage, ...]
-    choices: tuple[Stage | None, ...]  # the last stage, at each size to try; None chooses nothing
+    filters: tuple[ChainStage, ...]
+    choices: tuple[
+        ChainStage | None, ...
+    ]  # the last stage, at each size to try; None chooses nothing
     learner: Learner
     eligible: bool  # to win
 
     @property
-    def stages(self) -> list[Stage]:
+    def stages(self) -> list[ChainStage]:
         return [stage for stage in (*self.filters, *self.choices) if stage]
 
     @property

@@ -71,8 +71,8 @@ def built(term: Term) -> Any:
 def printed(value: Any) -> str:
     """An object's name in a table: on one line, and the same in every process."""
     if isinstance(value, Method) and not hasattr(value, "get_params"):
-        own = {k: v for k, v in value.values().items() if v != getattr(type(value), k, None)}
-        text = f"{type(value).__name__}({', '.join(f'{k}={v!r}' for k, v in own.items())})"
+        changed = {k: v for k, v in value.values().items() if v != getattr(type(value), k, None)}
+        text = f"{type(value).__name__}({', '.join(f'{k}={v!r}' for k, v in changed.items())})"
     else:
         text = " ".join(repr(value).split())
     return re.sub(r" at 0x\w+", "", re.sub(r"<function (\S+) at 0x\w+>", r"\1", text))

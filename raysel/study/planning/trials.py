@@ -42,9 +42,11 @@ class Trials:
 
     def values(self, decisions: Sequence[Floats], pooled: bool = False) -> Floats:
         """Each trial's metric for one method."""
-        outcomes = [own.pooled() for own in self.outcomes] if pooled else self.outcomes
+        outcomes = [outcome.pooled() for outcome in self.outcomes] if pooled else self.outcomes
         pairs = zip(outcomes, decisions, strict=True)
-        return np.array([own.scores(d[None])[0][0] if len(own) > 1 else np.nan for own, d in pairs])
+        return np.array(
+            [outcome.scores(d[None])[0][0] if len(outcome) > 1 else np.nan for outcome, d in pairs]
+        )
 
     def interval(self, values: Floats, less: float = 0, pooled: bool = False) -> Interval:
         """The mean of the trials' `values`, `less` its optimism."""

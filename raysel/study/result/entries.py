@@ -66,7 +66,7 @@ class Description(Record):
 
     @property
     def codes(self) -> dict[str, list[int]]:
-        return {own.name: own.codes for own in self.characteristics}
+        return {variable.name: variable.codes for variable in self.characteristics}
 
 
 class RetestSummary(Record):

@@ -20,7 +20,7 @@ from raysel.preprocessing.recipe import Recipe, fit_recipe
 from raysel.preprocessing.scaling import NO_COLUMNS
 from raysel.resampling.splits import Split
 from raysel.selectors.method import SearchStep, Selection
-from raysel.study.planning.problem import Candidate, FinalFit, Problem, Stage, TrialResult
+from raysel.study.planning.problem import Candidate, ChainStage, FinalFit, Problem, TrialResult
 
 
 class Chosen(NamedTuple):
@@ -28,7 +28,7 @@ class Chosen(NamedTuple):
     path: tuple[SearchStep, ...]  # the last search's, in the table's columns
 
 
-class Pool(NamedTuple):
+class Offered(NamedTuple):
     """What a stage chooses from."""
 
     training: TrainingSet
@@ -57,8 +57,8 @@ class Fold:
         self.view = selection_view(self.training, has_nuisance(rows))
         self.test_clinical = self.recipe.clinical_values(self.inputs, split.test)
         self.test_features: Floats | None = None
-        everything = Pool(self.view.training, np.append(self.view.columns, -1))
-        self.pools: dict[tuple[object, ...], Pool] = {(): everything}
+        everything = Offered(self.view.training, np.append(self.view.columns, -1))
+        self.pools: dict[tuple[object, ...], Offered] = {(): everything}
         self.in_table = np.append(self.recipe.columns, -1)
         self.decided: dict[tuple[object, ...], Floats] = {}
 
@@ -120,13 +120,13 @@ class Fold:
         ]
         return Chosen(places[padded(subsets)], tuple(steps))
 
-    def _filtered(self, filters: tuple[Stage, ...]) -> Pool:
+    def _filtered(self, filters: tuple[ChainStage, ...]) -> Offered:
         key = tuple((stage.key, stage.method.size) for stage in filters)
         if key not in self.pools:
             pool = training, places = self._filtered(filters[:-1])
             if len(places) > 1:
                 kept = np.sort(filters[-1].method.kept(_selection(filters[-1], training)))
-                pool = Pool(training.take(kept), places[np.concatenate([kept, [-1]])])
+                pool = Offered(training.take(kept), places[np.concatenate([kept, [-1]])])
             self.pools[key] = pool
         return self.pools[key]
 
@@ -141,7 +141,7 @@ def _with_clinical_terms(recipe: Recipe, context: Floats, outcome: Outcome, grou
     return replace(recipe, clinical=np.concatenate([plain, curves[helpful]]))
 
 
-def _selection(stage: Stage, training: TrainingSet) -> Selection:
+def _selection(stage: ChainStage, training: TrainingSet) -> Selection:
     if stage.key not in training.memo:
         training.memo[stage.key] = stage.method.run(training)
     selection: Selection = training.memo[stage.key]

@@ -29,12 +29,12 @@ class Records:
             for method in range(len(plan.problem.candidates))
         ]
         self.failures: dict[int, UnitResult] = {}
-        for method, own in enumerate(self.units):
-            if failed := [unit for unit in own if unit.status != "ok"]:
+        for method, tries in enumerate(self.units):
+            if failed := [unit for unit in tries if unit.status != "ok"]:
                 self.failures[method] = min(failed, key=lambda unit: unit is SKIPPED)
         complete = {
-            method: [unit.value for unit in own]
-            for method, own in enumerate(self.units)
+            method: [unit.value for unit in tries]
+            for method, tries in enumerate(self.units)
             if method not in self.failures
         }
         self.board = Scoreboard(plan.problem, self.trials, complete)
@@ -61,11 +61,11 @@ class Records:
     def table(self) -> pa.Table:
         """A row for each method and trial."""
         trials, data = self.trials, self.plan.dataset
-        units = [unit for own in self.units for unit in own]
+        units = [unit for tries in self.units for unit in tries]
         selected, decisions, values = [], [], []
-        for method, own in enumerate(self.units):
+        for method, tries in enumerate(self.units):
             scored = self._rows.get(method)
-            for trial, unit in enumerate(own):
+            for trial, unit in enumerate(tries):
                 ok, choice = unit.status == "ok", scored.choice if scored else -1
                 selected.append(unit.value.selected[choice] if ok else NO_COLUMNS)
                 decisions.append(unit.value.decisions[choice].ravel() if ok else np.empty(0))
@@ -96,7 +96,10 @@ class Records:
                 "inner_score": [u.value.inner_score if u.status == "ok" else np.nan for u in units],
                 "seconds": [unit.seconds for unit in units],
                 "test_rows": test_rows.take(numbers),
-                **{name: beside_rows(own[tested]).take(numbers) for name, own in known.items()},
+                **{
+                    name: beside_rows(recorded[tested]).take(numbers)
+                    for name, recorded in known.items()
+                },
                 "test_scores": _lists(decisions),
             }
         )

@@ -40,15 +40,19 @@ def best_sizes(contest: Contest, performance: Floats, groups: Ints) -> Ints:
     doubted = merits - SMALL_SIZE_DOUBT / np.maximum(contest.size, 1)
     chosen = []
     for group in np.unique(groups):
-        own = np.flatnonzero(groups == group)
-        likely = own[doubted[:, own].argmax(axis=1)][:, None]
+        sizes_of_group = np.flatnonzero(groups == group)
+        likely = sizes_of_group[doubted[:, sizes_of_group].argmax(axis=1)][:, None]
         # A smaller size is believed after all if it is ahead by a standard error.
-        leads = performance[:, own] - np.take_along_axis(performance, likely, axis=1)
-        proven = (contest.size[own] < contest.size[likely]) & (
-            leads >= contest.errors[likely, own] - 1e-9
+        leads = performance[:, sizes_of_group] - np.take_along_axis(performance, likely, axis=1)
+        proven = (contest.size[sizes_of_group] < contest.size[likely]) & (
+            leads >= contest.errors[likely, sizes_of_group] - 1e-9
         )
         chosen.append(
-            own[np.where(proven | (own == likely), merits[:, own], -np.inf).argmax(axis=1)]
+            sizes_of_group[
+                np.where(
+                    proven | (sizes_of_group == likely), merits[:, sizes_of_group], -np.inf
+                ).argmax(axis=1)
+            ]
         )
     return np.column_stack(chosen)
 

@@ -94,7 +94,9 @@ class Scoreboard:
         bundles = trials.splitter.patients.bundles()
         influences = np.zeros((bundles.max() + 1, len(places)))
         for trial in trials.averaging.scored if places else ():
-            decisions = np.concatenate([own[trial].decisions for own in results.values()])
+            decisions = np.concatenate(
+                [trials_of_method[trial].decisions for trials_of_method in results.values()]
+            )
             values[:, trial], by_row = trials.outcomes[trial].scores(decisions)
             weighted = by_row.T * trials.averaging.weights[trial]
             _add_rows(influences, bundles[trials.test_rows[trial]], weighted)

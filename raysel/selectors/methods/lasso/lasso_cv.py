@@ -36,7 +36,7 @@ class LassoCVMethod(Method):
     def select(self, training: TrainingSet) -> Selection:
         training = training.at_most(MOST_ROWS)
         patients = Patients(training.outcome.labels, training.groups)
-        folds = patients.parts(self.n_folds, np.random.default_rng(training.seed))
+        folds = patients.folds(self.n_folds, np.random.default_rng(training.seed))
         columns = range(training.outcome.width)
         each = np.array([cross_validated(training, folds, column) for column in columns])
         scores = each.max(axis=0)

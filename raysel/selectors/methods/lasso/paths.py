@@ -28,8 +28,8 @@ def net_scores(
     The standardised columns are multiplied by `scales` first.
     """
     scores, sizes = np.empty(slopes.shape), np.array([min(size, len(scales))])
-    for own, out in zip(slopes, scores, strict=True):
-        lars(NO_TABLE, correlations, scales, own * scales, sizes, ridge, True, out[None])
+    for slope_row, out in zip(slopes, scores, strict=True):
+        lars(NO_TABLE, correlations, scales, slope_row * scales, sizes, ridge, True, out[None])
     return scores
 
 

@@ -49,8 +49,10 @@ def frequencies(training: TrainingSet, features: Singles, masks: Floats) -> Floa
     tops = [NetPath(training, column=column, features=features).lasso for column in columns]
     votes = np.zeros((len(PENALTIES), len(features)))
     for start in range(0, len(masks), TOGETHER):
-        own = masks[start : start + TOGETHER]
-        nets = [NetPath(training, own, column=column, features=features) for column in columns]
+        batch_masks = masks[start : start + TOGETHER]
+        nets = [
+            NetPath(training, batch_masks, column=column, features=features) for column in columns
+        ]
         for tally, share in zip(votes, PENALTIES, strict=True):
             fits = (net.solve(top * share, ROUGH) for net, top in zip(nets, tops, strict=True))
             tally += np.any([np.abs(fit) > 1e-8 for fit in fits], axis=0).sum(axis=0)

@@ -104,8 +104,8 @@ class WideRowSpan(RowSpan):
         self.calls, self.penalty = 0, np.empty((0, 0))
 
     def weights(self, vectors: Floats) -> Floats:
-        own = vectors.astype(np.float32)  # one at a time: a matrix product would copy the basis
-        return np.array([vector @ self.basis for vector in own], dtype=np.float64)
+        singles = vectors.astype(np.float32)  # one at a time: a matrix product would copy the basis
+        return np.array([vector @ self.basis for vector in singles], dtype=np.float64)
 
     def step(
         self, scatter: Floats, penalties: Floats, vectors: Floats, W: Floats, afresh: bool

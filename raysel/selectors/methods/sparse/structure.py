@@ -26,7 +26,7 @@ def tree_of(training: TrainingSet, structure: Structure) -> Ints:
     if isinstance(structure, Mapping):
         return _levels(list(_given(training, structure)))
     if parts := _radiomic_parts(training, structure):
-        return _levels([own[:2] for own in parts])
+        return _levels([block[:2] for block in parts])
     levels = np.empty((2, training.Z.shape[1]), dtype=np.int64)
     for columns, closeness in _correlated_blocks(training):
         everyone, branches, groups = np.zeros((3, len(columns)), dtype=np.int64)
@@ -46,7 +46,7 @@ def edges_of(training: TrainingSet, structure: Structure) -> Ints:
         return np.array(unique, dtype=np.int64).reshape(-1, 2)
     if parts := _radiomic_parts(training, structure):
         # Each feature is linked to the same feature of the image type before.
-        alike = _levels([own[1:] for own in parts])[0]
+        alike = _levels([block[1:] for block in parts])[0]
         order = np.argsort(alike, kind="stable")
         return np.column_stack([order[:-1], order[1:]]).compress(np.diff(alike[order]) == 0, axis=0)
     blocks = _correlated_blocks(training)
@@ -84,8 +84,10 @@ def _levels(paths: list[tuple[Any, ...]]) -> Ints:
     levels = []
     for depth in range(max(*map(len, paths), 1), 0, -1):
         firsts: dict[tuple[Any, ...], int] = {}
-        own = enumerate(paths)
-        levels.append([firsts.setdefault(p[:depth], j) if len(p) >= depth else j for j, p in own])
+        numbered_paths = enumerate(paths)
+        levels.append(
+            [firsts.setdefault(p[:depth], j) if len(p) >= depth else j for j, p in numbered_paths]
+        )
     return np.array(levels, dtype=np.int64)
 
 

@@ -160,10 +160,10 @@ def _run_layers(restarts: list[Restart], spread: Spread) -> set[Subset]:
     layer, running = 1, restarts
     while running:
         shards = [restart.shards() for restart in running]
-        results = iter(spread([shard for own in shards for shard in own]))
-        for restart, own in zip(running, shards, strict=True):
+        results = iter(spread([shard for of_restart in shards for shard in of_restart]))
+        for restart, restart_shards in zip(running, shards, strict=True):
             winners = []
-            for _ in own:
+            for _ in restart_shards:
                 winner, improving, subsets = next(results)
                 winners.append(winner)
                 restart.frequency.update(improving)

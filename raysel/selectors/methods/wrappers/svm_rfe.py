@@ -54,9 +54,11 @@ class SVMRFEMethod(PathMethod):
             squares = np.zeros(Z.shape[1])
             labels = range(len(before.inside)) if len(before.inside) > 1 else [1]
             for label, rows in zip(labels, before.inside, strict=True):
-                own = (training.y == label).astype(np.int64)
-                roots = np.sqrt(balanced_weights(own))
-                weights, settled = self._fit(Z * ((2 * own - 1) * roots)[:, None], roots, rows)
+                is_member = (training.y == label).astype(np.int64)
+                roots = np.sqrt(balanced_weights(is_member))
+                weights, settled = self._fit(
+                    Z * ((2 * is_member - 1) * roots)[:, None], roots, rows
+                )
                 squares += weights**2
                 inside.append(settled)
         else:

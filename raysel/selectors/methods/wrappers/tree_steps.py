@@ -32,8 +32,8 @@ class TreeScorer(SubsetScorer):
             counts = np.ones(len(self.targets))
             counts[left_out] = 0
             rows = (self.features, self.order, self.targets, self.outcome.balanced(counts))
-            for own, leaves in zip(columns, fitted, strict=True):
-                grow_tree(*rows, own, len(own), self.depth, 0, gains, leaves)
+            for tried, leaves in zip(columns, fitted, strict=True):
+                grow_tree(*rows, tried, len(tried), self.depth, 0, gains, leaves)
             # In single precision, leaves with one mean tie.
             decisions = fitted[:, left_out].astype(np.float32).astype(np.float64)
             totals += self.measured(decisions, outcome)

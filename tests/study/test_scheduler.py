@@ -1,0 +1,69 @@
+"""Several studies in flight, what a run stores of its settings, and the gain from more patients."""
+
+import numpy as np
+import pytest
+
+from raysel.backends import open_backend
+from raysel.data.load import datasets_from_memory
+from raysel.study.correction.headline import learning_gain
+from raysel.study.planning.plan import plan_study
+from raysel.study.planning.settings import Settings
+from raysel.study.scheduler import Study, run_studies, run_study
+from tests.tables import KINDS, cohort
+
+
+def plan_of(kind, **more):
+    table, keywords = cohort(kind)
+    given = {"target": keywords.pop("y"), "methods": "lasso,f_score", "trials": 6, "clinical": "f9"}
+    settings = Settings(**given | keywords | more)
+    (dataset,) = datasets_from_memory(table, None, None, settings)
+    return plan_study(kind, dataset, settings)
+
+
+def test_studies_in_flight_together_give_what_each_gives_alone():
+    events = []
+    studies = [
+        Study(plan_of(kind), progress=lambda *_, kind=kind: events.append(kind)) for kind in KINDS
+    ]
+    with open_backend("local", 2) as backend:
+        together = dict(run_studies(studies, backend, at_once=3))
+    last_of_first = len(events) - events[::-1].index(KINDS[0])
+    assert set(events[:last_of_first]) >= set(KINDS[:3])
+    for study in studies:
+        alone = run_study(study, open_backend("serial"))
+        assert together[study].model_dump_json(exclude={"seconds"}) == alone.model_dump_json(
+            exclude={"seconds"}
+        )
+
+
+def test_only_settings_that_are_listed_as_safe_are_stored():
+    plan = plan_of("classes", tracking_uri="http://me:hush@host", out="/home/smith")
+    unstored = Settings.model_fields.keys() - plan.configuration.keys()
+    assert unstored == {"out", "address", "tracking_uri"}
+
+
+def test_a_methods_parts_are_fields():
+    plan = plan_of("classes", methods="t_score+pearson@3", classifier="ridge,svm(C=2)")
+    parts = plan.problem.candidates[1].parts
+    assert (parts.stages, parts.size, parts.has_own_size) == (("t_score", "pearson"), 3, True)
+    assert (parts.classifier_name, parts.classifier) == ("svm", "svm(C=2)")
+
+
+def test_the_learning_gain_is_what_least_squares_gains_on_new_patients():
+    random, weights = np.random.default_rng(0), np.full(8, 0.35)
+    total = weights @ weights + 1
+    estimated, real = [], []
+    for _ in range(400):
+        X = random.normal(size=(200, 8))
+        y = X @ weights + random.normal(size=200)
+        in_a_trial, on_all = (np.linalg.lstsq(X[:rows], y[:rows])[0] for rows in (140, 200))
+        # For independent standard features, R² on new patients follows from the weights' error.
+        held_out, final = (
+            1 - (1 + np.square(fit - weights).sum()) / total for fit in (in_a_trial, on_all)
+        )
+        fitted = 1 - np.mean((y - X @ on_all) ** 2) / total
+        estimated.append((fitted, held_out))
+        real.append(final - held_out)
+    gain = learning_gain(*np.mean(estimated, axis=0), test_ratio=60 / 140)
+    assert gain == pytest.approx(np.mean(real), rel=0.15)
+    assert learning_gain(0.7, 0.75, 60 / 140) == 0
