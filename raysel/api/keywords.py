@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from os import PathLike
 from typing import Any, Literal, Protocol, TypedDict
 
+from raysel.outcome_kinds import OutcomeForm
+
 File = str | PathLike[str]
 Files = File | Sequence[File]
 Columns = str | Sequence[str]
@@ -25,7 +27,7 @@ class SearchKeywords(TypedDict, total=False):
     # What to read.
     target: str
     labels: File
-    outcome: Literal["classes", "multiclass", "continuous", "survival"]
+    outcome: OutcomeForm
     follow_up: Columns
     positive: str | int | bool | Sequence[str | int]
     classes: str | Sequence[str | int]

@@ -129,7 +129,7 @@ def _solve_active(
     columns[size] = d
 
     features, own_weights = np.empty((size + 1, n)), np.empty((len(weights), size + 1))
-    own_lasso, own_nodes = np.empty(size), np.empty((len(nodes), size), np.int64)
+    active_lasso, active_nodes = np.empty(size), np.empty((len(nodes), size), np.int64)
     for first_row in range(0, n, TILE):
         for a in range(size):
             source, target = Z[first_row:, columns[a]], features[a, first_row:]
@@ -138,22 +138,22 @@ def _solve_active(
     for i in range(n):
         features[size, i] = loss == LOGISTIC
     for a in range(size):
-        own_lasso[a] = lasso[columns[a]]
+        active_lasso[a] = lasso[columns[a]]
         for level in range(len(nodes)):
-            own_nodes[level, a] = nodes[level, columns[a]]
-    own_edges, linked = np.empty(edges.shape, np.int64), 0
+            active_nodes[level, a] = nodes[level, columns[a]]
+    active_edges, linked = np.empty(edges.shape, np.int64), 0
     for e in range(len(edges)):
         first, second = edges[e, 0], edges[e, 1]
         if active[first] and active[second]:
-            own_edges[linked, 0], own_edges[linked, 1] = places[first], places[second]
+            active_edges[linked, 0], active_edges[linked, 1] = places[first], places[second]
             linked += 1
         elif active[first] or active[second]:  # the difference from 0 is the length itself
-            own_lasso[places[first if active[first] else second]] += fusion
+            active_lasso[places[first if active[first] else second]] += fusion
 
     for c in range(len(weights)):
         for a in range(size + 1):
             own_weights[c, a] = weights[c, columns[a]]
-    restricted = own_lasso, own_nodes, node_penalties, own_edges[:linked], fusion
+    restricted = active_lasso, active_nodes, node_penalties, active_edges[:linked], fusion
     minimise(features, targets, loss, restricted, unit, tolerance, own_weights, fitted)
     for c in range(len(weights)):
         for a in range(size + 1):

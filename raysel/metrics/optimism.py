@@ -1,4 +1,4 @@
-"""The luck of winning, after the bootstrap correction of Tsamardinos et al. (2018).
+"""The optimism of choosing a winner, after the bootstrap correction of Tsamardinos et al. (2018).
 
 Patients are redrawn, the winner is chosen again on those drawn, and it is scored on the others.
 A patient's weight moves a method's mean by his or her influence on it, so nothing is refitted.

@@ -82,7 +82,7 @@ class Cox:
     def fit(self, design: Floats, groups: Ints) -> Estimates:
         design = design[self.order] - design.mean(axis=0)
         weights, best = _maximised(
-            lambda trial_weights: self._likelihood(design, trial_weights), design.shape[1]
+            lambda coefficients_tried: self._likelihood(design, coefficients_tried), design.shape[1]
         )
         return Estimates(weights, _errors(best, groups[self.order]))
 
@@ -104,7 +104,7 @@ class Cox:
         risk_sets = self._risk_sets(design, weights)
         counts = [np.asarray(self.event * drift**power) for power in range(3)]
         plain, mixed, drifting = (
-            self._information(design, risk_sets, resampled) for resampled in counts
+            self._information(design, risk_sets, weighted) for weighted in counts
         )
         through_weights = _inverse(plain) @ mixed[0]
         variance = drifting[0, 0] - mixed[0] @ through_weights

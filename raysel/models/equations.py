@@ -52,7 +52,7 @@ def variables(model: FittedModel) -> list[FormulaVariable]:
     scaling = recipe.covariate_scaling.take(recipe.clinical[: len(model.clinical)])
     features = zip(model.features, centre, unit, low, high, strict=True)
     clinical = zip(model.clinical, scaling.mean, scaling.deviation, strict=True)
-    return [FormulaVariable(*column_of_feature) for column_of_feature in features] + [
+    return [FormulaVariable(*feature_fields) for feature_fields in features] + [
         FormulaVariable(*c, -np.inf, np.inf) for c in clinical
     ]
 

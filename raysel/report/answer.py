@@ -62,7 +62,11 @@ def answer(result: StoredResult) -> list[str]:
 def caveats(result: StoredResult) -> Iterator[str]:
     summary, metric = result.summary, metric_name(result)
     steady = (summary["inner_score"].notna() & (summary["stability"] >= STEADY)).any()
-    is_linear = next(iter(result.method_parts.values())).classifier_name in LINEAR
+    is_linear = all(
+        parts.classifier_name in LINEAR
+        for parts in result.method_parts.values()
+        if parts.base != "all_features"
+    )
     if steady and is_linear and result.verdict is Verdict.NO_SIGNAL:
         yield (
             "A search keeps finding the same features. They may predict only together, which a "

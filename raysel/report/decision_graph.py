@@ -57,7 +57,7 @@ class Point(NamedTuple):
     performance: Interval
     competed: bool
     pair: str  # the paper's label, such as S1U2
-    family: str
+    base: str
 
 
 def decision_graph(result: StoredResult) -> Picture:
@@ -152,7 +152,7 @@ def _cross(point: Point) -> list[Line]:
 
 def _limits(every: list[Interval], whole: list[Interval], levels: Any) -> tuple[float, float]:
     """Room for every value, and for the intervals that are drawn. Nothing lies above 1."""
-    ends = [ends.value for ends in every] + [
+    ends = [estimate.value for estimate in every] + [
         end for guide in whole for end in (guide.low, guide.high)
     ]
     ends += dict(levels).values()
@@ -170,7 +170,7 @@ def _pareto_front(points: list[Point]) -> list[Point]:
 
 
 def _look(point: Point) -> Look:
-    look = OWN_LOOKS.get(point.family, OTHER)
+    look = OWN_LOOKS.get(point.base, OTHER)
     if pair := point.pair:
         look = {"marker": MARKERS[int(pair[3]) - 1], "ms": 7, "color": COLOURS[int(pair[1]) - 1]}
     return look | {"ls": "", "mfc": look["color"] if point.competed else "white"}
@@ -190,7 +190,7 @@ def _label(
     """Name the points that matter most, where there is room. The key explains the others."""
 
     def urgency(point: Point) -> tuple[bool, ...]:
-        return point in picked, point.family in OWN_LOOKS, point in front, not point.pair
+        return point in picked, point.base in OWN_LOOKS, point in front, not point.pair
 
     named = sorted(points, key=urgency, reverse=True)[:MOST_LABELS]
     (x, y), (every_x, every_y) = _places(named), _places(points)
@@ -220,7 +220,7 @@ def _label(
 
 
 def _key(points: list[Point]) -> list[Line2D]:
-    families, pairs = {point.family for point in points}, [p.pair for p in points if p.pair]
+    families, pairs = {point.base for point in points}, [p.pair for p in points if p.pair]
     key = [key_entry(name, ls="", **look) for name, look in OWN_LOOKS.items() if name in families]
     for number, (name, colour) in enumerate(zip(SUPERVISED, COLOURS, strict=True), start=1):
         if any(pair[1] == str(number) for pair in pairs):
@@ -228,7 +228,7 @@ def _key(points: list[Point]) -> list[Line2D]:
     for number, (name, marker) in enumerate(zip(UNSUPERVISED, MARKERS, strict=True), start=1):
         if any(pair[3] == str(number) for pair in pairs):
             key.append(key_entry(f"…+{name}", color=GREY, marker=marker, ls=""))
-    if any(not point.pair and point.family not in OWN_LOOKS for point in points):
+    if any(not point.pair and point.base not in OWN_LOOKS for point in points):
         key.append(key_entry("other methods", ls="", **OTHER))
     if not all(point.competed for point in points):
         key.append(key_entry("hollow: could not win", marker="o", mfc="white", mec=GREY, ls=""))

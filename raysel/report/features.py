@@ -70,8 +70,8 @@ def signature(result: StoredResult) -> Picture:
 def _on_own_scales(percentiles: Floats) -> Floats:
     """Each feature from 0 to 1. A far whisker ends outside, so that it cannot flatten the boxes."""
     ends = [percentiles[:, :, at, None] for at in (0, 1, 3, 4)]
-    lowest, low = (np.fmin.reduce(ends_of, axis=1, keepdims=True) for ends_of in ends[:2])
-    high, highest = (np.fmax.reduce(ends_of, axis=1, keepdims=True) for ends_of in ends[2:])
+    lowest, low = (np.fmin.reduce(percentile, axis=1, keepdims=True) for percentile in ends[:2])
+    high, highest = (np.fmax.reduce(percentile, axis=1, keepdims=True) for percentile in ends[2:])
     reach = np.where(high > low, high - low, np.inf)
     start, end = np.maximum(lowest, low - reach), np.minimum(highest, high + reach)
     return np.asarray((percentiles - start) / np.where(end > start, end - start, 1))

@@ -83,7 +83,9 @@ def rulers_of(result: StoredResult) -> Iterator[Ruler]:
         for term, weight in zip(terms, equation.weights, strict=True)
     ]
     added = [np.concatenate([stretch.added for stretch in ways]) for ways in stretches]
-    least, spans = np.array([(shares.min(), np.ptp(shares)) for shares in added]).T
+    least, spans = np.array(
+        [(contributions.min(), np.ptp(contributions)) for contributions in added]
+    ).T
     point = spans.max() / 100
     yield Ruler(
         "Points", 1, np.linspace(0, 1, 11), [str(points) for points in range(0, 101, 10)], True

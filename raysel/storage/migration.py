@@ -44,13 +44,12 @@ def _parts_of(name: str, label: str, settings: dict[str, Any]) -> MethodParts:
     name, _, classifier = name.partition(" / ")
     base, _, size = name.partition("@")
     classifier = classifier or settings["classifier"]
-    given = [*settings["methods"], *settings["references"]]
-    chain = dict(map(named, given)).get(base, base)
-    has_own_size = (
-        "@" in chain or "n_features" in chain or any(f"{base}@" in text for text in given)
-    )
-    while chain != (bare := re.sub(r"\([^()]*\)|@\d+| #\d+", "", chain)):
+    chain = dict(map(named, [*settings["methods"], *settings["references"]])).get(base, base)
+    # The settings show that some method had a size of its own, but not always which.
+    has_own_size = any("@" in text or "n_features" in text for text in settings["methods"])
+    while chain != (bare := re.sub(r"(?<=\w)\([^()]*\)|@\d+| #\d+", "", chain)):
         chain = bare
+    chain = re.sub(r"[()]", "", chain)
     return MethodParts(
         base=base,
         stages=() if base == CLINICAL_ONLY else tuple(map(str.strip, chain.split("+"))),

@@ -8,7 +8,7 @@ from raysel.study.planning.problem import Unit
 
 
 class WorkOrder(NamedTuple):
-    stage: str  # as the progress bar names it
+    label: str  # as the progress bar names it
     families: Sequence[Sequence[Unit]]
     # Single tries of a method have a time limit, and once one has to be ended the rest lapse.
     are_tries: bool = True
@@ -19,9 +19,9 @@ type Done = Mapping[Unit, UnitResult]
 type StudyStage[Value] = Generator[list[WorkOrder], Done, Value]
 
 
-def singly(stage: str, units: Iterable[Unit], are_tries: bool = True) -> WorkOrder:
+def singly(label: str, units: Iterable[Unit], are_tries: bool = True) -> WorkOrder:
     """For units that have no work in common."""
-    return WorkOrder(stage, [[unit] for unit in units], are_tries)
+    return WorkOrder(label, [[unit] for unit in units], are_tries)
 
 
 def refit_order(unit: Unit) -> WorkOrder:

@@ -61,9 +61,9 @@ def run_studies(
             if (result := running.advance()) is None:
                 enqueue(running)
                 continue
+            yield running.study, result
             for study in islice(waiting, 1):
                 enqueue(RunningStudy(study, backend))
-            yield running.study, result
 
 
 class RunningStudy:
@@ -135,5 +135,11 @@ class OpenOrder:
                 self.ended.add(result.unit.method)
 
     def _report(self) -> None:
-        if self.total and not self.order.is_refit:
-            self.running.study.progress(self.order.stage, self.count, self.total)
+        """A round's orders run together, so only the first that is open shows."""
+        shown = next(
+            order
+            for order in self.running.open_orders
+            if order.count < order.total or order is self
+        )
+        if shown is self and self.total and not self.order.is_refit:
+            self.running.study.progress(self.order.label, self.count, self.total)

@@ -16,6 +16,8 @@ from raysel.outcomes.targets import outcome_of_target
 from raysel.study.planning.settings import Settings
 from tests.tables import cohort, with_target
 
+pytestmark = pytest.mark.slow
+
 QUICK = {"methods": "lasso,stable_signature", "trials": 10}
 
 

@@ -17,6 +17,8 @@ from raysel.models.svm import Svm
 from raysel.outcomes.targets import outcome_of_target
 from tests.tables import planted, standardised, with_outcome
 
+pytestmark = pytest.mark.slow
+
 METRICS = {
     "auc": roc_auc_score,
     "accuracy": lambda y, decisions: accuracy_score(y, decisions > 0),

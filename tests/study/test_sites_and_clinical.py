@@ -7,6 +7,8 @@ import pytest
 import raysel
 from tests.tables import KINDS, cohort
 
+pytestmark = pytest.mark.slow
+
 FEATURES = [f"f{j}" for j in range(24)]
 every_kind = pytest.mark.parametrize("kind", KINDS)
 

@@ -44,8 +44,8 @@ def risk_groups(outcome: Survival, high: Flags, target: str, heading: str | None
             continue
         curve = survival.kaplan_meier(time, event)
         steps = np.array([0, *curve.times[:: -(-len(curve.times) // MOST_STEPS)], time.max()])
-        low, high_end = (bound.at(steps) for bound in survival.greenwood_band(time, event))
-        axes.fill_between(steps, low, high_end, step="post", color=colour, alpha=0.13, linewidth=0)
+        lower, upper = (bound.at(steps) for bound in survival.greenwood_band(time, event))
+        axes.fill_between(steps, lower, upper, step="post", color=colour, alpha=0.13, linewidth=0)
         axes.step(steps, curve.at(steps), where="post", color=colour, label=name)
         if len(censored := time[~event]) <= MOST_STEPS:
             axes.plot(censored, curve.at(censored), "|", color=colour, markersize=5)

@@ -42,7 +42,9 @@ def comparisons(best: ScoredMethod, records: Records) -> list[Comparison]:
 
 
 def sizes(best: ScoredMethod, records: Records) -> list[Size]:
-    same_method = [t for t in records.contenders if t.candidate.family == best.candidate.family]
+    same_method = [
+        entry for entry in records.contenders if entry.candidate.family == best.candidate.family
+    ]
     return [
         Size(
             n_features=scored.size,

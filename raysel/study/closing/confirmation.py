@@ -1,4 +1,4 @@
-"""Which features are related to the outcome beyond the optimism of being the best of thousands."""
+"""Which features are related to the outcome after correction for multiple testing."""
 
 from dataclasses import replace
 

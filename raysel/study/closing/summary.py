@@ -136,7 +136,7 @@ def _across_methods(records: Records) -> Iterator[tuple[str, Floats]]:
         )
         details.append(outcome.details(decisions))
         evidence.append(
-            outcome.evidence(np.array([t.values[trial] for t in scored_methods]), tested)
+            outcome.evidence(np.array([entry.values[trial] for entry in scored_methods]), tested)
         )
         if test_sets > 1:
             random = trials.splitter.random(TEST_SETS, trial)
@@ -149,9 +149,7 @@ def _across_methods(records: Records) -> Iterator[tuple[str, Floats]]:
     # Twice the median one-sided p-value of the trials (Meinshausen et al. 2009).
     yield "p_value", np.array([two_sided_p(z) if z > 0 else 1 for z in np.median(evidence, axis=0)])
     for name in details[0]:
-        known = pd.DataFrame(
-            [trial_details[name] for trial_details in details]
-        )  # which leaves NaN out
+        known = pd.DataFrame([trial_details[name] for trial_details in details])
         yield name, known.mean().to_numpy()
         yield f"{name}_sd", known.std().to_numpy()
     for number, set_scores in enumerate(zip(*by_test_set, strict=True), start=1):

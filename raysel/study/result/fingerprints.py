@@ -43,7 +43,7 @@ class Fingerprints(NamedTuple):
         return cls(steps, checksums.tolist(), min(chance * len(GRID_SHIFTS), 1))
 
     def matches(self, X: Floats, groups: Ints) -> Flags:
-        """The rows of patients who trained the model; none, if optimism could explain them."""
+        """The rows of patients who trained the model; none, if chance could explain them."""
         found = np.isin(_on_every_grid(X[:, :MOST_COLUMNS], self.steps), self.checksums).any(axis=0)
         patients, count = np.unique(groups[found]), len(np.unique(groups))
         chance = min(self.chance * len(X) / count, 1)

@@ -50,7 +50,11 @@ class Records:
     @property
     def contenders(self) -> list[ScoredMethod]:
         scored_methods = self.board.scored_methods
-        return [t for t in scored_methods if t.candidate.eligible and t.method not in self.failures]
+        return [
+            entry
+            for entry in scored_methods
+            if entry.candidate.eligible and entry.method not in self.failures
+        ]
 
     @property
     def best_clinical(self) -> ScoredMethod | None:

@@ -111,9 +111,9 @@ class Scoreboard:
     def winner(
         self, scored_methods: Sequence[ScoredMethod], rule: Rule | None = None
     ) -> ScoredMethod:
-        means, stabilities = np.array([(t.mean, t.stability.value) for t in scored_methods]).T[
-            :, None
-        ]
+        means, stabilities = np.array(
+            [(entry.mean, entry.stability.value) for entry in scored_methods]
+        ).T[:, None]
         [place] = (rule or RULES[self.problem.rule]).choose(
             self.contest(scored_methods), means, stabilities
         )
@@ -130,7 +130,9 @@ class Scoreboard:
         return [self.scored_methods[place] for place in best_sizes(contest, means, contest.row)[0]]
 
     def contest(self, scored_methods: Sequence[ScoredMethod]) -> Contest:
-        covariance = self.trials.averaging.covariance(np.array([t.values for t in scored_methods]))
+        covariance = self.trials.averaging.covariance(
+            np.array([entry.values for entry in scored_methods])
+        )
         variances = covariance.diagonal() + covariance.diagonal()[:, None] - 2 * covariance
         families = list(dict.fromkeys(scored.candidate.family for scored in scored_methods))
         return Contest(
