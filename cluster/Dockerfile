@@ -1,5 +1,5 @@
 # One image for Ray's head, its workers and the MLflow server. From raysel's folder:
-#   docker build -f cluster/Dockerfile -t raysel:0.1.0 .
+#   docker build -f cluster/Dockerfile -t raysel:0.3.0 .
 FROM python:3.14-slim
 
 # KubeRay's health probes call wget.

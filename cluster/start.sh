@@ -57,6 +57,8 @@ listens() {
 
 export RAY_AUTH_MODE=token RAY_USAGE_STATS_ENABLED=0 RAY_USAGE_STATS_REPORT_URL=http://127.0.0.1:9/
 export MLFLOW_DISABLE_TELEMETRY=true MLFLOW_MODEL_CATALOG_URI=''
+# A node whose agents take over half a minute, as from a network disk, would end itself.
+export RAY_agent_register_timeout_ms=300000 RAY_raylet_start_wait_time_s=300
 unset RAY_ADDRESS
 ray=(ray)
 ray_options=(--block --disable-usage-stats --dashboard-agent-listen-port=0)
@@ -171,7 +173,10 @@ run_head() {
   export MLFLOW_TRACKING_URI=http://raysel:$mlflow_token@127.0.0.1:$mlflow_port RAYSEL_JOBS=$dir/jobs
   start_ray --head --port="$port" \
     --include-dashboard=true --dashboard-host="$bind" --dashboard-port="$dashboard_port" || fail
-  until listens 127.0.0.1 "$mlflow_port"; do pause_or_fail 0.3; done
+  for served in "$mlflow_port" "$dashboard_port"; do
+    until listens 127.0.0.1 "$served"; do pause_or_fail 0.3; done
+  done
+  pause_or_fail 0
 
   echo "Submit:  raysel submit JOB.toml --address http://$shown:$dashboard_port"
   if [[ -t 1 ]]; then

@@ -28,7 +28,7 @@ spec:
           fsGroup: 1000
         containers:
           - name: ray
-            image: &image raysel:0.1.0
+            image: &image raysel:0.3.0
             env:
               - *token
               - { name: MLFLOW_TRACKING_URI, value: "http://127.0.0.1:5000" }

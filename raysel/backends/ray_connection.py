@@ -26,6 +26,9 @@ import ray
 PRIVATE = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # binds to loopback, on Linux too
     "RAY_USAGE_STATS_ENABLED": "0",
+    # Ray gives up after half a minute, which a busy machine or a network disk can take.
+    "RAY_agent_register_timeout_ms": "300000",
+    "RAY_raylet_start_wait_time_s": "300",
     **ONE_THREAD,
 }
 CONNECT_SECONDS = 5
@@ -138,6 +141,12 @@ def _start(cores: int) -> None:
                 logging_level=logging.ERROR,
             )
         end_with_driver(ray_internals.raylet_pid())
+    except OSError:
+        raise
+    except Exception as error:  # Ray raises a bare Exception for a slow start
+        ray.shutdown()
+        reason = " ".join(str(error).split())[:300]
+        raise OSError(f"Ray did not start: {reason} Try again, or use --backend local.") from None
     finally:
         for name, value in before.items():
             if value is None:

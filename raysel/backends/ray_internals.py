@@ -25,7 +25,8 @@ def in_job() -> bool:
 def keep_upload_from_workers() -> None:
     """A job's tasks inherit its working folder, which Ray would copy to every node's disk."""
     config = json.loads(os.environ[JOB_CONFIG])
-    os.environ[JOB_CONFIG] = json.dumps(config | {"runtime_env": {}})
+    code = {key: value for key, value in config["runtime_env"].items() if key == "py_modules"}
+    os.environ[JOB_CONFIG] = json.dumps(config | {"runtime_env": code})
 
 
 def job_owners() -> list[psutil.Process]:
@@ -46,6 +47,16 @@ def job_log_folder() -> str:
         if file.fd == 1:
             return str(os.path.dirname(file.path))
     raise _unsupported("a log file for each job")
+
+
+def session_folder() -> str:
+    """This node's, which goes with the cluster. Older versions have no public call for it."""
+    import ray
+
+    context = ray.get_runtime_context()
+    if hasattr(context, "get_temp_dir"):
+        return os.path.join(context.get_temp_dir(), context.get_session_name())
+    return str(_resolved("ray._private.worker:global_worker.node").get_session_dir_path())
 
 
 def raylet_pid() -> int:

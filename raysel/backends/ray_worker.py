@@ -11,6 +11,7 @@ from raysel.backends.batch import Request, run_batch
 from raysel.backends.faults import raise_if_machine_fault
 from raysel.backends.machine import out_of_memory_kills
 from raysel.backends.pickling import from_parts
+from raysel.backends.ray_internals import session_folder
 from raysel.backends.threads import one_thread
 
 
@@ -66,5 +67,4 @@ def running(tokens: list[str]) -> list[str]:
 
 def _progress_path(token: str) -> Path:
     # In Ray's folder, since a task that is cancelled or loses its node leaves the file behind.
-    context = ray.get_runtime_context()
-    return Path(context.get_temp_dir(), context.get_session_name(), f"raysel-{token}")
+    return Path(session_folder(), f"raysel-{token}")
