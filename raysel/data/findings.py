@@ -84,6 +84,7 @@ class Code(StrEnum):
     # The outcome.
     NO_OUTCOME = auto()
     NO_FEATURES = auto()
+    OTHER_OUTCOMES = auto()
     GUESSED_POSITIVE = auto()
     GUESSED_EVENT = auto()
     TIMES_COMPLETED = auto()

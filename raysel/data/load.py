@@ -1,6 +1,5 @@
 """The one way from files or arrays to Datasets: read, infer a schema, build."""
 
-import logging
 from collections.abc import Iterable
 from typing import Any
 
@@ -45,7 +44,7 @@ def datasets_from_memory(
     event: Any = None,
     guess: bool = True,
 ) -> list[Dataset]:
-    """As `load_datasets`, for a DataFrame or an array, and what was set aside is logged.
+    """As `load_datasets`, for a DataFrame or an array.
 
     `y`, `groups`, `sites` and `event` go by position. `event` may also name a column. Without
     `guess`, every column is a feature and every number a value, unless a setting says otherwise.
@@ -80,9 +79,7 @@ def datasets_from_memory(
         code: as_column(values, name, X, joined.tables[0])
         for code, (name, values) in passed.items()
     }
-    datasets = [build(schema) for schema in infer(joined, reading, given, guess)]
-    log_reading(datasets)
-    return datasets
+    return [build(schema) for schema in infer(joined, reading, given, guess)]
 
 
 def load_unlabelled(reading: Reading) -> Dataset:
@@ -91,14 +88,13 @@ def load_unlabelled(reading: Reading) -> Dataset:
     return build(schema)
 
 
-def log_reading(datasets: Iterable[Dataset]) -> None:
-    """Tell a Python caller what the command line prints: what was set aside, noted or guessed."""
+def remarks_on(datasets: Iterable[Dataset]) -> list[str]:
+    """What was set aside, noted or guessed."""
     lines = []
     for dataset in datasets:
         inferred = dataset.set_aside_except(ASKED_FOR)
         lines += [*set_aside_lines(inferred), *dataset.notes, *dataset.checks]
-    for line in dict.fromkeys(lines):
-        logging.getLogger("raysel").warning(line)
+    return list(dict.fromkeys(lines))
 
 
 def with_example_target(reading: Reading) -> Reading:

@@ -44,7 +44,9 @@ class Reading(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     tables: Files = Field((), description="feature tables; several are joined or stacked")
-    target: Text | None = Field(None, description="the outcome column; for survival, the time")
+    target: Values | None = Field(
+        None, description="the outcome column, or several: a,b or 'drug_*'; for survival, the time"
+    )
     event: Text | None = Field(None, description="for survival, the column that marks events")
     follow_up: Names = Field(
         (), description="for survival, columns with the times that --target lacks"
@@ -80,3 +82,8 @@ class Reading(BaseModel):
     @property
     def read_as(self) -> OutcomeForm | None:
         return KINDS[self.outcome].read_as if self.outcome else None
+
+
+def sources(reading: Reading) -> list[str]:
+    """Every file or URL that it names."""
+    return [source for key in FILE_SETTINGS for source in listed(getattr(reading, key) or ())]

@@ -1,6 +1,7 @@
 """All that the settings name, read and put into one set of rows."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,6 +20,22 @@ from raysel.data.values.units import with_units_read
 from raysel.errors import InputError
 
 
+class ReadFiles(NamedTuple):
+    tables: list[Table]
+    labels: Table | None
+
+
+def read_files(
+    reading: Reading, in_memory: Table | None = None, needed: Sequence[str] = ()
+) -> ReadFiles:
+    wanted = next(iter(_wanted(reading, needed)), None)
+    tables = _read(reading, wanted) if in_memory is None else [in_memory]
+    if not reading.labels:
+        return ReadFiles(tables, None)
+    sheet = Sheet(reading.sheet, binding=False)
+    return ReadFiles(tables, read_table(reading.labels, sheet, reading.target, reading.encoding))
+
+
 def gather(
     reading: Reading,
     in_memory: Table | None = None,
@@ -30,17 +47,18 @@ def gather(
     `needed` are a frozen model's columns, which show how its new patients' tables lie; then no
     row is lost for lack of an outcome. With `keep_rows`, REDCap's rows stay one for one.
     """
-    wanted = [reading.target] if reading.target and not reading.labels else []
-    wanted += [*needed[:1], *needed[-1:]]
-    tables = _read(reading, next(iter(wanted), None)) if in_memory is None else [in_memory]
+    return gathered(read_files(reading, in_memory, needed), reading, needed, keep_rows)
+
+
+def gathered(
+    files: ReadFiles, reading: Reading, needed: Sequence[str] = (), keep_rows: bool = False
+) -> Joined:
+    (tables, labels), wanted = files, _wanted(reading, needed)
     tables = [widened(by_sample(table, reading), reading, needed) for table in tables]
     must_be_long = reading.long not in ((), ("none",)) and not needed
     if must_be_long and not any(table.has(Code.WIDENED) for table in tables):
         raise InputError(f"No table has both columns of --long {','.join(reading.long)}.")
-    labels = None
-    if reading.labels:
-        sheet = Sheet(reading.sheet, binding=False)
-        labels = read_table(reading.labels, sheet, reading.target, reading.encoding)
+    if labels is not None:
         labels = with_units_read(with_events_combined(labels, reading, needed))
     # Only the first and last tables are compared with the others, as there may be hundreds.
     others = [table for table in (labels, tables[0], tables[-1]) if table is not None]
@@ -57,6 +75,12 @@ def gather(
 def as_it_is(table: Table) -> Joined:
     """With no layout, id or unit looked for."""
     return Joined([AlignedTable(table, np.arange(len(table)), {}, None, table.names)])
+
+
+def _wanted(reading: Reading, needed: Sequence[str]) -> list[str]:
+    """Columns that the feature tables should have."""
+    target = [reading.target] if reading.target and not reading.labels else []
+    return [*target, *needed[:1], *needed[-1:]]
 
 
 def _read(reading: Reading, wanted: str | None) -> list[Table]:

@@ -19,11 +19,11 @@ from raysel.data.io.delimited import DELIMITERS, read_delimited
 from raysel.data.io.examples import read_example
 from raysel.data.io.frames import table_from_arrow
 from raysel.data.io.header import HEAD_ROWS
+from raysel.data.io.opening import MAX_BYTES, SENT, check_bytes, opened
 from raysel.data.io.table import Table, check_size
 from raysel.data.reading import Sheet
-from raysel.errors import InputError, suggestion
+from raysel.errors import InputError
 
-MAX_BYTES = 4_000_000_000
 HELD_UNMEASURED = 300_000_000
 WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 DAMAGED = (OSError, EOFError, CsvError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
@@ -98,14 +98,14 @@ def _content(source: str) -> bytes:
     """A large file is measured before it is held, so that one over a limit costs no memory."""
     path = Path(source)
     is_plain_file = path.suffix.lower() not in UNPACKERS and os.path.isfile(path)
-    if is_plain_file and path.stat().st_size <= min(HELD_UNMEASURED, MAX_BYTES):
+    if is_plain_file and not SENT.get() and path.stat().st_size <= min(HELD_UNMEASURED, MAX_BYTES):
         return path.read_bytes()
     content = io.BytesIO()
     size = lines = width = 0
     for block in _blocks(source):
         width = width or _width(block)
         size += len(block)
-        _check_bytes(source, size)
+        check_bytes(source, size)
         if size <= HELD_UNMEASURED:
             content.write(block)
             continue
@@ -120,7 +120,7 @@ def _content(source: str) -> bytes:
 
 def _blocks(source: str) -> Iterator[bytes]:
     unpack = UNPACKERS.get(PurePosixPath(source).suffix.lower(), lambda file: file)
-    with _opened(source) as file:
+    with opened(source) as file:
         stream = unpack(file)
         while block := stream.read(1 << 22):
             yield block
@@ -131,28 +131,3 @@ def _width(block: bytes) -> int:
     lines = block.split(b"\n", HEAD_ROWS)[:HEAD_ROWS]
     middle = lines[(len(lines) - 1) // 2]
     return 1 + max(middle.count(mark.encode()) for mark in DELIMITERS)
-
-
-def _opened(source: str) -> Any:
-    if source.startswith(("http://", "https://")):
-        from urllib.request import urlopen
-
-        return urlopen(source, timeout=60)
-    if "://" in source:
-        from pyarrow.fs import FileSystem
-
-        system, name = FileSystem.from_uri(source)
-        return system.open_input_stream(name, compression=None)
-    path = Path(source).expanduser()
-    if not path.exists():
-        nearby = [file.name for file in path.parent.glob("*")]
-        # argparse takes the 5 of `-k 3 5` for a table.
-        commas = "" if path.suffix else " A flag's values go between commas, as in -k 3,5."
-        raise InputError(f"There is no file {source}.{suggestion(path.name, nearby) or commas}")
-    _check_bytes(source, path.stat().st_size)
-    return path.open("rb")
-
-
-def _check_bytes(source: str, size: int) -> None:
-    if size > MAX_BYTES:
-        raise InputError(f"{source} is over the limit of {MAX_BYTES / 1e9:g} GB, uncompressed.")

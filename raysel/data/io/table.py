@@ -1,7 +1,7 @@
 """One file or frame, read but not yet judged."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -97,6 +97,26 @@ class Table:
             cells=cells,
             lines=self.lines[each[:, 0]],
             origins=None if self.origins is None else self.origins[each[:, 0]],
+        )
+
+    def without(self, names: Collection[str]) -> Table:
+        kept = [column for column, name in enumerate(self.names) if name not in names]
+        if len(kept) == len(self.names):
+            return self
+        places = {old: new for new, old in enumerate(kept)}
+
+        def moved[Value](by_column: Mapping[int, Value]) -> dict[int, Value]:
+            return {places[old]: value for old, value in by_column.items() if old in places}
+
+        return replace(
+            self,
+            names=[self.names[column] for column in kept],
+            numbers=self.numbers[:, kept],
+            words=moved(self.words),
+            cells=lambda column: self.cells(kept[column]),
+            index_columns=[places[old] for old in self.index_columns if old in places],
+            metadata=moved(self.metadata),
+            codings=moved(self.codings),
         )
 
     def reread(self, columns: Mapping[int, tuple[Floats, Flags]], **changes: Any) -> Table:
