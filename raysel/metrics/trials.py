@@ -28,6 +28,10 @@ class Averaging:
         """The standard errors in half a 95% interval."""
         return float(stdtrit(max(self.count - 1, 1), 0.975))
 
+    def tail(self, errors: float) -> float:
+        """The chance of lying so many standard errors above the truth."""
+        return float(stdtr(max(self.count - 1, 1), -errors))
+
     def mean(self, values: Floats) -> Floats:
         return np.asarray(np.where(self.weights > 0, values, 0) @ self.weights)
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from statistics import NormalDist
 from typing import Any
 
 import pandas as pd
@@ -10,7 +11,7 @@ from raysel.metrics.interval import Interval
 from raysel.study.planning.candidates import CLINICAL_ONLY
 from raysel.study.planning.problem import MethodParts
 from raysel.study.planning.syntax import named
-from raysel.study.result.verdict import Support, verdict_of
+from raysel.study.result.verdict import Support, Verdict, verdict_of
 
 
 def migrated(stored: dict[str, Any], summary: pd.DataFrame) -> dict[str, Any]:
@@ -33,11 +34,19 @@ def _from_format_2(stored: dict[str, Any], summary: pd.DataFrame) -> dict[str, A
     labels = zip(summary["method"], summary["label"], strict=True)
     return stored | {
         "verdict": verdict,
+        "signal_p": _p_from_interval(stored) if verdict is Verdict.SIGNATURE else 1.0,
         "shuffles": settings.get("permutations", 0),
         "covariate_columns": {name: name.partition("=")[0] for name in covariates},
         "retest": retest if settings["retest"] else None,
         "method_parts": {name: _parts_of(name, label, settings) for name, label in labels},
     }
+
+
+def _p_from_interval(stored: dict[str, Any]) -> float:
+    """One-sided. A signature's interval lies wholly above chance."""
+    value, low = stored["performance"]["value"], stored["performance"]["low"]
+    lead = value - (0 if stored["metric"] == "r2" else 0.5)
+    return NormalDist().cdf(-1.96 * lead / (value - low)) if value > low else 0.0
 
 
 def _parts_of(name: str, label: str, settings: dict[str, Any]) -> MethodParts:

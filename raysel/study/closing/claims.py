@@ -3,7 +3,7 @@
 from raysel.study.closing.beyond_covariates import predicts_beyond_covariates
 from raysel.study.closing.confirmation import ERROR_RATE
 from raysel.study.closing.signature import MOST_DESCRIBED
-from raysel.study.correction.permutation import ALL_SHUFFLES
+from raysel.study.correction.permutation import ALL_SHUFFLES, has_few_events
 from raysel.study.correction.stage import Correction
 from raysel.study.planning.plan import Plan
 from raysel.study.planning.problem import FinalFit
@@ -44,5 +44,24 @@ def claims_section(
         ),
     )
     verdict = verdict_of(support)
-    has_signature = verdict is Verdict.SIGNATURE
-    return Claims(verdict=verdict, signal=has_signature, confirmed=passed if has_signature else [])
+    if verdict is not Verdict.SIGNATURE:
+        return Claims(verdict=verdict)
+    p = _signal_p(records, best, correction, winner, gain)
+    return Claims(verdict=verdict, signal=True, confirmed=passed, signal_p=p)
+
+
+def _signal_p(
+    records: Records, best: ScoredMethod, correction: Correction, winner: Winner, gain: AddedValue
+) -> float:
+    """Every test that the verdict rests on must pass, so the largest p counts."""
+    trials, (headline, shuffles) = records.trials, correction
+    p = trials.p_above_chance(best.values, headline.optimism)
+    if shuffles is not None and has_few_events(records):
+        p = max(p, shuffles.p)
+    if records.plan.covariate_names:
+        beyond = min(feature.adjusted_p for feature in winner.signature)
+        if (added := gain.added_value) and added.value > added.low:
+            errors = trials.averaging.quantile * added.value / (added.value - added.low)
+            beyond = 2 * min(beyond, trials.averaging.tail(errors))  # either would do
+        p = max(p, min(beyond, 1))
+    return p

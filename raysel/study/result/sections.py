@@ -112,6 +112,9 @@ class Claims(Record):
         False  # the verdict is a signature; before format 3, the performance beats chance
     )
     confirmed: list[str] = []
+    signal_p: Number = (
+        1.0  # of the verdict, for a job's false discovery rate; 1 without a signature
+    )
 
 
 class MethodTables(Record):
