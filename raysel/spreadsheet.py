@@ -17,8 +17,8 @@ def write_csv(frame: pd.DataFrame, path: Path | TextIO) -> None:
     text = [name for name, dtype in frame.dtypes.items() if dtype.kind == "O"]
     safe = frame.copy(deep=False)
     for name in text:
-        safe[name] = frame[name].map(_as_text)
-    safe.to_csv(path, index=False, header=[_as_text(name) for name in frame.columns])
+        safe[name] = frame[name].map(as_text)
+    safe.to_csv(path, index=False, header=[as_text(name) for name in frame.columns])
 
 
 def read_csv(path: Path, text_columns: Collection[str]) -> pd.DataFrame:
@@ -40,6 +40,6 @@ def _as_number(cell: str) -> float:
     return float(cell or "nan")
 
 
-def _as_text(cell: Any) -> Any:
+def as_text(cell: Any) -> Any:
     risky = isinstance(cell, str) and FORMULA_START.match(cell) and not PLAIN_NUMBER.fullmatch(cell)
     return f"'{cell}" if risky else cell

@@ -73,3 +73,6 @@ def table_of(
         heading: cells for heading, cells in columns.items() if set(cells) - {"", "\N{EN DASH}"}
     }
     return PageTable(name, title, list(kept), list(zip(*kept.values(), strict=True)), note, marked)
+
+
+BACK = Hyperlink("All studies", "../report.html")

@@ -14,11 +14,12 @@ from raysel.report.blocks import Banner, Block, Figure, PageTable, Section, Text
 from raysel.report.canvas import styled
 from raysel.report.cohort import cohort_table
 from raysel.report.forests import shifts
-from raysel.report.page import PAGE, write_page
+from raysel.report.page import write_page
 from raysel.report.presentation import Curves, presentation_of
 from raysel.report.signature import model_output
 from raysel.report.wording import counted, metric_name, number
 from raysel.spreadsheet import write_csv
+from raysel.storage.folder import PAGE
 from raysel.study.result.stored import StoredResult
 from raysel.validation.external import LARGE_SHIFT, External, ExternalVerdict
 

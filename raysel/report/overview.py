@@ -1,17 +1,27 @@
-"""The page above several studies."""
+"""The page above several studies, and studies.csv."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
-from raysel.report.blocks import Hyperlink, Section, Text, table_of
-from raysel.report.comparison import remark, size_of
-from raysel.report.page import PAGE, write_page
-from raysel.report.wording import capitalised, interval, metric_name, number
-from raysel.study.result.stored import StoredResult
+import numpy as np
+
+from raysel.data.wording import some
+from raysel.metrics.mean_ranks import mean_ranks
+from raysel.report import overview_figures
+from raysel.report.blocks import Banner, Block, Figure, Hyperlink, PageTable, Section, table_of
+from raysel.report.canvas import styled
+from raysel.report.job_answer import job_answer
+from raysel.report.page import write_page
+from raysel.report.wording import capitalised, interval, number, p_equals, p_value
+from raysel.spreadsheet import write_csv
+from raysel.storage.folder import PAGE
+from raysel.study.result.digest import Digest, Overview, by_evidence, studies_table
 from raysel.study.result.verdict import Verdict
 
-BACK = Hyperlink("All studies", f"../{PAGE}")
+MOST_NAMED = 40  # rows of a figure, or of a table that is not folded
+FEWEST_TO_TEST = 5  # studies
 NO_SIGNATURE = {
     Verdict.NO_SIGNAL: "none that is reliable",
     Verdict.ADDS_NOTHING: "none that adds to the clinical variables",
@@ -19,54 +29,147 @@ NO_SIGNATURE = {
 }
 
 
-def write_overview(name: str, studies: Mapping[Path, StoredResult], folder: Path) -> None:
-    """`studies` are by their own folders, which lie in `folder`."""
-    results = list(studies.values())
-    links = [
-        Hyperlink(result.name, f"{quote(path.name)}/{PAGE}") for path, result in studies.items()
-    ]
-    metrics = [capitalised(metric_name(result)) for result in results]
-    alike = len(set(metrics)) == 1
-    metric = metrics[0] if alike else "Performance"
-    table = table_of(
-        "studies",
-        "Each study's answer",
-        {
-            "<Study": links,
-            "Patients": [f"{result.n_patients:,}" for result in results],
-            "<Measure": [] if alike else metrics,
-            f"{metric} (95% interval)": [interval(result.performance) for result in results],
-            "Stability": [number(result.stability.value) for result in results],
-            "<Top method": [result.best or "" for result in results],
-            "<Signature": list(map(_signature, results)),
-        },
-        "Each figure is corrected for the choice of method within its study. Picking the best of "
-        "these studies is a further choice, which is not corrected for.",
+def write_overview(job: Overview, folder: Path) -> None:
+    write_csv(studies_table(job.digests, job.failed), folder / "studies.csv")
+    is_positive = any(digest.has_signature for digest in job.digests)
+    with styled():
+        sections = [
+            Section("The answer", [Banner(list(job_answer(job.digests, job.failed)), is_positive)]),
+            Section("Studies", [*_forests(job.digests), *_study_tables(job)]),
+            Section("Features across outcomes", list(_recurring_features(job.digests))),
+            Section("Methods across studies", list(_methods(job.digests))),
+        ]
+        write_page(job.name, sections, folder)
+
+
+def _named(digests: Sequence[Digest]) -> Sequence[Digest]:
+    return digests if len(digests) <= MOST_NAMED else by_evidence(digests)[:MOST_NAMED]
+
+
+def _forests(digests: Sequence[Digest]) -> Iterator[Block]:
+    for place, name in enumerate(dict.fromkeys(digest.metric_name for digest in digests), 1):
+        alike = [digest for digest in digests if digest.metric_name == name]
+        title, note = f"Each study's {name}", "With 95% intervals. The dotted line is chance."
+        if len(alike) > MOST_NAMED:
+            picture = overview_figures.all_studies(alike)
+            yield Figure(f"all_studies_{place}", f"All {len(alike):,} studies", note, picture)
+            title = f"The {MOST_NAMED} studies with the clearest signal"
+        yield Figure(f"forest_{place}", title, note, overview_figures.forest(_named(alike)))
+
+
+def _study_tables(job: Overview) -> Iterator[Block]:
+    named = _named(job.digests)
+    note = (
+        "q is the false discovery rate at which the study has a signature. Each figure is "
+        "corrected for the choice of method within its study, but the best of many studies is "
+        "still likely to be too good. studies.csv has every study, and summary.csv every method."
     )
+    if len(job.pages) < len(job.digests):
+        note += " raysel report writes the page of a study that has none, given its folder."
+    title = "Each study's answer" if named is job.digests else "The clearest signals"
+    yield _studies(job, named, "studies", title, note)
+    if rest := by_evidence(job.digests)[len(named) :]:
+        yield _studies(job, rest, "other_studies", f"The other {len(rest):,} studies", "")._replace(
+            folded=True
+        )
+    if job.failed:
+        rows = [(name,) for name in job.failed]
+        yield PageTable(
+            "failed",
+            "Studies that could not be run",
+            ("<Study",),
+            rows,
+            folded=len(rows) > MOST_NAMED,
+        )
+
+
+def _studies(
+    job: Overview, digests: Sequence[Digest], name: str, title: str, note: str
+) -> PageTable:
+    def link(study: str) -> str | Hyperlink:
+        return (
+            Hyperlink(study, f"{quote(job.pages[study])}/{PAGE}") if study in job.pages else study
+        )
+
+    metrics = [capitalised(digest.metric_name) for digest in digests]
+    are_alike = len(set(metrics)) == 1
+    metric = metrics[0] if are_alike else "Performance"
+    columns: dict[str, Sequence[str | Hyperlink]] = {
+        "<Study": [link(digest.name) for digest in digests],
+        "Patients": [f"{digest.n_patients:,}" for digest in digests],
+        "<Measure": [] if are_alike else metrics,
+        f"{metric} (95% interval)": [interval(digest.performance) for digest in digests],
+        "q": [p_value(digest.q_value) for digest in digests],
+        "Stability": [number(digest.stability) for digest in digests],
+        "<Top method": [digest.best for digest in digests],
+        "<Signature": list(map(_signature, digests)),
+    }
+    return table_of(name, title, columns, note)
+
+
+def _signature(digest: Digest) -> str:
+    if digest.has_signature:
+        return f"{digest.n_chosen:,} kept, {len(digest.confirmed):,} confirmed"
+    is_lost = digest.verdict is not digest.verdict_alone
+    return "none among so many studies" if is_lost else NO_SIGNATURE[digest.verdict]
+
+
+def _recurring_features(digests: Sequence[Digest]) -> Iterator[Block]:
+    found = [digest for digest in by_evidence(digests) if digest.has_signature]
+    is_one_table = len({digest.tables for digest in digests}) == 1
+    if not is_one_table or len({digest.target for digest in found}) < 2:
+        return
+    chosen = Counter(feature for digest in found for feature in digest.chosen)
+    confirmed = Counter(feature for digest in found for feature in digest.confirmed)
+    features = sorted(chosen, key=lambda name: (-confirmed[name], -chosen[name]))[:MOST_NAMED]
     rows = [
-        (link, result, row)
-        for link, result in zip(links, results, strict=True)
-        for row in result.summary.to_dict("records")
+        (
+            feature,
+            f"{confirmed[feature]:,}",
+            f"{chosen[feature]:,}",
+            some((digest.name for digest in found if feature in digest.confirmed), 4),
+        )
+        for feature in features
     ]
-    methods = table_of(
-        "methods",
-        "Every method in every study",
-        {
-            "<Study": [link for link, _, _ in rows],
-            "<Method": [row["method"] for _, _, row in rows],
-            "Features": [size_of(row) for _, _, row in rows],
-            f"{metric} in the trials": [number(row[result.metric]) for _, result, row in rows],
-            "Stability in the trials": [number(row["stability"]) for _, _, row in rows],
-            "<Note": [remark(result, row) for _, result, row in rows],
-        },
-        "These means are not corrected for the choice of a winner, so quote the first table.",
+    note = (
+        f"Of the {len(found):,} studies with a signature. Outcomes that go together share their "
+        "features, so a count is no further evidence."
     )
-    found = sum(result.has_signature for result in results)
-    opening = Text(f"{found} of {len(results)} studies found a signature.")
-    write_page(name, [Section("Studies", [opening, table, methods._replace(folded=True)])], folder)
+    header = ("<Feature", "Confirmed in", "Chosen in", "<Confirmed for")
+    yield PageTable("recurring_features", "The features that recur", header, rows, note)
 
 
-def _signature(result: StoredResult) -> str:
-    if not result.has_signature:
-        return NO_SIGNATURE[result.verdict]
-    return f"{len(result.features):,} kept, {len(result.confirmed):,} confirmed"
+def _methods(digests: Sequence[Digest]) -> Iterator[Block]:
+    """Of the studies that ran the commonest set of methods."""
+    [(methods, _)] = Counter(digest.methods for digest in digests).most_common(1)
+    alike = [digest for digest in digests if digest.methods == methods]
+    # Without a signal, the method that does least comes first.
+    with_signal = [digest for digest in alike if digest.has_signature]
+    which = " with a signature" if len(with_signal) >= FEWEST_TO_TEST else ""
+    alike = with_signal if which else alike
+    if len(methods) < 2 or len(alike) < 2:
+        return
+    found = mean_ranks(np.array([digest.means for digest in alike]))
+    test = f"Under {FEWEST_TO_TEST} studies are too few for a test."
+    if len(alike) >= FEWEST_TO_TEST:
+        verdict = "differ" if found.friedman_p < 0.05 else "do not clearly differ"
+        test = f"The methods {verdict} (Friedman's test, {p_equals(found.friedman_p)})."
+    yield Figure(
+        "mean_ranks",
+        f"Each method's mean rank in {len(alike):,} studies{which}",
+        f"{test} A method in the band cannot be told from the best by Nemenyi's test. Both take "
+        "the studies as independent, and so claim too much if they share their patients.",
+        overview_figures.ranks_figure(methods, found),
+    )
+    shown, order = _named(alike), np.argsort(found.ranks, kind="stable")
+    means = np.array([digest.means for digest in shown])[:, order]
+    yield Figure(
+        "methods_map",
+        "Methods against studies",
+        "How far each method's mean in the trials lies behind the study's best. Dark is good.",
+        overview_figures.methods_map(
+            [methods[place] for place in order],
+            [digest.name for digest in shown],
+            means.max(axis=1, keepdims=True) - means,
+        ),
+    )

@@ -11,8 +11,7 @@ from markupsafe import Markup
 
 from raysel.report.blocks import Figure, Hyperlink, PageTable, Section
 from raysel.spreadsheet import write_csv
-
-PAGE = "report.html"
+from raysel.storage.folder import PAGE
 
 
 def write_page(

@@ -3,9 +3,12 @@
 import math
 import re
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from raysel.metrics.interval import Interval
-from raysel.study.result.stored import StoredResult
+
+if TYPE_CHECKING:
+    from raysel.study.result.stored import StoredResult
 
 NOTHING = "\N{EN DASH}"
 
