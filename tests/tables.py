@@ -3,9 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from raysel.data.load import load_datasets
 from raysel.models.training import Rows, TrainingSet
 from raysel.outcomes.targets import outcome_of_target
 from raysel.preprocessing.recipe import Inputs, Preparation, fit_recipe
+from raysel.study.planning.plan import plans_for
 
 
 def planted(n=80, d=24, seed=0, effect=1.5):
@@ -78,3 +80,9 @@ def clipped(X, like=None):
     low, high = rising[cut], rising[-1 - cut]
     held = rising.clip(low, high)
     return (X.clip(low, high) - held.mean(axis=0)) / held.std(axis=0)
+
+
+def plans_of(job):
+    """Every study of a job, read in this process."""
+    studies = map(job.named, job.studies)
+    return [plan for settings in studies for plan in plans_for(settings, load_datasets(settings))]

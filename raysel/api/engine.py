@@ -1,44 +1,40 @@
 """From settings to results: read, plan, run, store, report and track."""
 
-from collections.abc import Sequence
+import sys
 from contextlib import ExitStack
-from functools import cached_property, partial
+from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Thread
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from raysel.backends import open_backend, runs_on_cluster
 from raysel.backends.base import Backend
 from raysel.backends.threads import one_thread
+from raysel.data.patterns import may_name_several
+from raysel.jobs.listener import Listener
+from raysel.jobs.run import JobOutcome, JobRun
+from raysel.jobs.survey import Survey
+from raysel.storage.folder import JOURNAL, RESULT, claimed, result_files_in
+from raysel.storage.layout import Identities, default_folder, tracking_key
+from raysel.study.planning.capacity import MemoryNeed, check_cluster_memory, check_memory
+from raysel.study.planning.jobs import Job
 from raysel.study.planning.settings import Settings
+from raysel.tracking.entries import method_entries, study_entry
 from raysel.tracking.tracker import MODEL_WITHHELD, Tracker
 
 if TYPE_CHECKING:
-    from raysel.api.results import Result, Results
+    from raysel.api.results import Result
+    from raysel.data.several import InMemory
     from raysel.study.planning.plan import Plan
 
 # Heavy modules are imported where they are needed, so that workers and MLflow can start first.
 
-RESULT_FILES = (
-    *("result.json", "summary.csv", "features.csv", "trials.parquet", "regions.csv", "genes.csv"),
-    *("model.json", "report.html", "decision_graph.png", "figures", "tables", "studies.csv"),
-)
 
-
-class Listener:
-    """What a front end hears of a run."""
-
-    def started(self, plan: Plan) -> None: ...
-
-    def progress(self, stage: str, done: int, total: int) -> None: ...
-
-    def finished(self, result: Result) -> None: ...
-
-    def note(self, message: str) -> None: ...
-
-    def warn(self, message: str) -> None: ...
+class Ran(NamedTuple):
+    folder: Path | None
+    outcome: Result | JobOutcome
 
 
 class Session:
@@ -73,67 +69,71 @@ class Session:
         )
         return self.resources.enter_context(backend)
 
-    def run(self, name: str, plans: Sequence[Plan], folder: Path | None) -> Results:
-        from raysel.api.results import Results
+    def run(self, job: Job, memory: InMemory | None = None, needs_folder: bool = False) -> Ran:
+        """`memory` stands for files. With `needs_folder`, a job without `out` gets a usual one."""
+        if plan := self._plan_alone(job, memory):
+            from raysel.study.planning.memory import memory_needed
 
-        self._check_memory(plans)
-        if folder is None and self.tracker:  # MLflow takes its files from a folder
-            folder = Path(self.resources.enter_context(TemporaryDirectory()))
-        if folder is None:
-            results = Results({plan.name: self._computed(plan, None) for plan in plans})
-        elif len(plans) == 1:
-            results = Results({plans[0].name: self._stored(plans[0], folder, None)})
+            self._check_memory(memory_needed(plan))
+            kept, folder = self._folders(job, {plan.name: plan.identity}, needs_folder)
+            ran = Ran(kept, self._stored(plan, folder) if folder else self._computed(plan, None))
         else:
-            results = self._several(name, plans, folder)
+            survey = Survey(job, memory, self.backend, self.listener)
+            # Each worker may hold all of a study.
+            self._check_memory(
+                MemoryNeed(0, max(sum(entry.outline.memory) for entry in survey.entries))
+            )
+            kept, folder = self._folders(job, survey.identities, needs_folder)
+            running = JobRun(survey, self.backend, self.listener, self.tracker, kept is None)
+            ran = Ran(kept, running.run(folder))
+            if here := sys.modules.get("raysel.jobs.work"):
+                here.forget_tables()
         self.where_tracked = self.tracker.wait() if self.tracker else None
         if self.tracker and self.tracker.withheld_a_model:
             self.listener.warn(MODEL_WITHHELD)
-        return results
+        return ran
 
-    def _check_memory(self, plans: Sequence[Plan]) -> None:
-        from raysel.api.capacity import check_cluster_memory
-        from raysel.study.planning.memory import check_memory
+    def _plan_alone(self, job: Job, memory: InMemory | None) -> Plan | None:
+        """None, if the job turns out to be several studies."""
+        if len(job.studies) > 1 or (memory and memory.has_several_outcomes):
+            return None
+        from raysel.data.load import load_datasets
+        from raysel.data.several import OutcomeTable
+        from raysel.study.planning.plan import plans_for
 
-        on_cluster = runs_on_cluster(self.execution.backend, self.execution.address)
-        nodes = self.backend.nodes() if on_cluster else []
-        for plan in plans:
-            if on_cluster:
-                check_cluster_memory(plan, nodes)
-            else:
-                check_memory(plan)
+        settings = job.named(job.studies[0])
+        if may_name_several(settings.target):
+            targets = OutcomeTable(settings, (), memory).targets
+            if len(targets) > 1:
+                return None
+            settings = settings.model_copy(update={"target": targets[0]})
+        datasets = memory.datasets(settings) if memory else load_datasets(settings)
+        if len(datasets) > 1:
+            return None
+        [plan] = plans_for(settings, datasets)
+        return plan
 
-    def _several(self, name: str, plans: Sequence[Plan], folder: Path) -> Results:
-        from raysel.api.layout import study_folders, tracking_key
-        from raysel.api.results import Results
-        from raysel.report.overview import write_overview
-        from raysel.spreadsheet import write_csv
-        from raysel.tracking.entries import entry
+    def _folders(
+        self, job: Job, studies: Identities, needs_folder: bool
+    ) -> tuple[Path | None, Path | None]:
+        """The one that stays, and the one to write to, since MLflow takes its files from one."""
+        if job.execution.out or needs_folder:
+            kept = Path(job.execution.out or default_folder(job.name, studies))
+            return kept, kept
+        return None, Path(
+            self.resources.enter_context(TemporaryDirectory())
+        ) if self.tracker else None
 
-        with study_folders(folder, plans) as folders:
-            key = tracking_key(folder)
-            if self.tracker:
-                self.tracker.open()
-                about = [f"A job of {len(plans):,} studies. Its report gives each one's answer."]
-                self.tracker.begin(entry(key, name, {"studies": len(plans)}, {}, about), None, [])
-            pairs = zip(plans, folders, strict=True)
-            results = Results(
-                {plan.name: self._stored(plan, study_folder, key) for plan, study_folder in pairs}
-            )
-            write_csv(results.summary, folder / "studies.csv")
-            write_csv(results.methods, folder / "summary.csv")
-            write_overview(name, dict(zip(folders, results.values(), strict=True)), folder)
-            self._track_files(key, folder)
-        return results
+    def _check_memory(self, need: MemoryNeed) -> None:
+        if runs_on_cluster(self.execution.backend, self.execution.address):
+            check_cluster_memory(need, self.execution, self.backend.nodes())
+        else:
+            check_memory(need, self.execution)
 
-    def _stored(self, plan: Plan, folder: Path, parent: str | None) -> Result:
-        from raysel.api.layout import tracking_key
+    def _stored(self, plan: Plan, folder: Path) -> Result:
         from raysel.api.results import Result
         from raysel.report.answer import answer
-        from raysel.report.overview import BACK
-        from raysel.report.study_page import write_report
-        from raysel.storage.folder import RESULT, claimed
         from raysel.storage.stored import read_result, write_result
-        from raysel.tracking.entries import method_entries, study_entry
 
         with claimed(folder, plan.identity):
             key, finished = tracking_key(folder), (folder / RESULT).exists()
@@ -144,31 +144,30 @@ class Session:
             result = Result.of(read_result(folder)) if finished else self._computed(plan, folder)
             if self.tracker:
                 logged = study_entry(key, result, answer(result))
-                self.tracker.begin(logged, parent, method_entries(key, result))
+                self.tracker.begin(logged, None, method_entries(key, result))
             if not finished:
-                write_result(result, folder, partial(write_report, back=BACK if parent else None))
-            self._track_files(key, folder)
+                from raysel.report.study_page import write_report
+
+                write_result(result, folder, write_report)
+            if self.tracker:
+                self.tracker.finish(key, folder, result_files_in(folder))
         self.listener.finished(result)
         return result
 
     def _computed(self, plan: Plan, folder: Path | None) -> Result:
         from raysel.api.results import Result
-        from raysel.storage.folder import journal_in
+        from raysel.study.journal import Journal
         from raysel.study.scheduler import Study, run_study
 
-        self.listener.started(plan)
+        self.listener.read(plan.dataset)
         if folder:  # while this process only waits for its workers
             Thread(target=import_module, args=["raysel.report.study_page"]).start()
-        journal = journal_in(folder) if folder else None
+        journal = Journal(folder / JOURNAL) if folder else None
         if journal and journal.earlier:
             self.listener.note(f"Resuming: {len(journal.earlier):,} fits were already done.")
         study = Study(plan, journal, self.listener.progress)
         with one_thread():  # idle BLAS threads would spin on the workers' cores
             return Result.of(run_study(study, self.backend))
-
-    def _track_files(self, key: str, folder: Path) -> None:
-        if self.tracker:
-            self.tracker.finish(key, folder, [n for n in RESULT_FILES if (folder / n).exists()])
 
     def _untracked(self, failure: str) -> None:
         self.listener.warn(

@@ -7,14 +7,19 @@ from typing import Any, Unpack, cast
 
 from numpy.typing import ArrayLike
 
-from raysel.api.engine import Listener, Session
+from raysel.api.engine import Session
 from raysel.api.keywords import File, Files, Keywords, MethodLike, SearchKeywords
-from raysel.api.layout import stored_studies
-from raysel.api.plans import plans_for, study_name
 from raysel.api.results import Result, Results, names_files
-from raysel.data.load import datasets_from_memory, load_datasets, log_reading
+from raysel.data.dataset import Dataset
+from raysel.data.load import remarks_on
+from raysel.data.several import InMemory
 from raysel.errors import InputError
+from raysel.jobs.listener import Listener
+from raysel.jobs.run import JobOutcome
+from raysel.storage.folder import RESULT
+from raysel.storage.layout import failed_studies, stored_studies
 from raysel.storage.stored import read_result
+from raysel.study.planning.jobs import Job, study_name
 from raysel.study.planning.settings import Settings, search_settings, validated
 
 PerRow = ArrayLike | str | None  # a value for each row, or a column's name
@@ -23,6 +28,13 @@ PerRow = ArrayLike | str | None  # a value for each row, or a column's name
 class Logged(Listener):
     def warn(self, message: str) -> None:
         logging.getLogger("raysel").warning(message)
+
+    def remark(self, line: str) -> None:
+        self.warn(line)
+
+    def read(self, dataset: Dataset) -> None:
+        for line in remarks_on([dataset]):
+            self.warn(line)
 
 
 def compare(
@@ -41,7 +53,8 @@ def compare(
     X : DataFrame, array, or one or more files
         A row for each patient, or several.
     y : array or str
-        The outcome, or its column: classes, a measurement or, with `event`, a time.
+        The outcome, or its column: classes, a measurement or, with `event`, a time. A DataFrame,
+        ``"a,b"`` or ``"drug_*"`` gives a study for each of several outcomes.
     groups : array or str, optional
         Rows with one value are one patient's, and are never split up.
     sites : array or str, optional
@@ -55,8 +68,8 @@ def compare(
     Returns
     -------
     Result
-        The answer and the frozen model. Three or more classes, without ``outcome="multiclass"``,
-        give `Results` instead: a mapping from each pair of classes to its `Result`.
+        The answer and the frozen model. Several outcomes, or three or more classes without
+        ``outcome="multiclass"``, give `Results` instead: each study's `Result` by its name.
 
     Raises
     ------
@@ -87,16 +100,24 @@ def compared(
     checked = validated(Settings, values | ({"tables": X} if from_files else {}))
     if from_files and any(value is not None for value in given.values()):
         raise InputError("With files, y, groups, sites and event must name columns.")
+    memory = None
+    if not from_files:
+        y, groups, sites, event = map(given.get, ("target", "group", "site", "event"))
+        memory = InMemory(X, y, groups, sites, event, guess)
     with Session(checked, Logged()) as session:
-        if from_files:
-            datasets = load_datasets(checked)
-            log_reading(datasets)
-        else:
-            y, groups, sites, event = map(given.get, ("target", "group", "site", "event"))
-            datasets = datasets_from_memory(X, y, groups, checked, sites, event, guess)
-        folder = Path(checked.out) if checked.out else None
-        results = session.run(study_name(checked), plans_for(checked, datasets), folder)
-    return _one_or_several(results)
+        _, outcome = session.run(Job(study_name(checked), checked, (checked,)), memory)
+    if not isinstance(outcome, JobOutcome):
+        return outcome
+
+    here = Path.cwd()
+
+    def opened(name: str) -> Result:
+        if name in outcome.results:
+            return Result.of(outcome.results[name])
+        return Result.of(read_result(here / outcome.folders[name], trust=name in outcome.computed))
+
+    names = [digest.name for digest in outcome.digests]
+    return _as_usual(Results(names, opened, outcome.failed, outcome.digests))
 
 
 def search(
@@ -149,14 +170,20 @@ def load(folder: File, *, trust: bool = False) -> Result:
     Result
     """
     path = Path(folder)
-    studies = {name: path / subfolder for name, subfolder in stored_studies(path).items()}
-    folders = studies or {"": path}
-    results = {
-        name: Result.of(read_result(study_folder, trust)) for name, study_folder in folders.items()
-    }
-    return _one_or_several(Results(results))
+    if not (studies := stored_studies(path)):
+        return Result.of(read_result(path, trust))
+    path, failed = path.absolute(), failed_studies(path)
+    names = [name for name in studies if name not in failed]
+    if unfinished := [name for name in names if not (path / studies[name] / RESULT).exists()]:
+        raise InputError(
+            f"{path} has no result for {unfinished[0]!r}. Run the same command again to finish it, "
+            "or open one study's own folder."
+        )
+    return _as_usual(
+        Results(names, lambda name: Result.of(read_result(path / studies[name], trust)), failed)
+    )
 
 
-def _one_or_several(results: Results) -> Result:
+def _as_usual(results: Results) -> Result:
     """Typed as the usual case, so that users need not narrow a union before every attribute."""
-    return cast(Result, results) if len(results) > 1 else next(iter(results.values()))
+    return cast(Result, results)

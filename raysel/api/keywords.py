@@ -25,7 +25,7 @@ ClassifierLike = str | HasParameters
 
 class SearchKeywords(TypedDict, total=False):
     # What to read.
-    target: str
+    target: Columns
     labels: File
     outcome: OutcomeForm
     follow_up: Columns

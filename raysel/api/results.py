@@ -1,7 +1,8 @@
 """Results as users hold them: they show themselves, draw their plots and predict."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -16,10 +17,13 @@ from raysel.models.frozen import Model
 from raysel.outcomes.targets import is_survival, outcome_of_target
 from raysel.report.answer import answer, caveats
 from raysel.study.planning.settings import Design, validated
+from raysel.study.result.digest import Digest, digest_of, studies_table, with_q_values
 from raysel.study.result.stored import StoredResult
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+MOST_HELD = 64  # of a folder's results
 
 
 class Result(StoredResult):
@@ -128,41 +132,51 @@ class Result(StoredResult):
 
 
 class Results(Mapping[str, Result]):
-    """Several studies by name, such as one for each pair of classes."""
+    """Several studies by name, such as one for each outcome. Over 64 are read when asked for.
 
-    def __init__(self, results: Mapping[str, Result]) -> None:
-        self._results = dict(results)
+    Attributes
+    ----------
+    failed : dict
+        Why each study that is not among them could not be run.
+    """
+
+    def __init__(
+        self,
+        names: Iterable[str],
+        opened: Callable[[str], Result],
+        failed: Mapping[str, str],
+        digests: Sequence[Digest] = (),
+    ) -> None:
+        self._names, self._opened = dict.fromkeys(names), lru_cache(MOST_HELD)(opened)
+        self.failed, self._digests = dict(failed), digests
+        if len(self) <= MOST_HELD:  # so that they outlast their folder
+            list(self.values())
 
     def __getitem__(self, name: str) -> Result:
-        return self._results[name]
+        if name not in self._names:
+            raise KeyError(name)
+        return self._opened(name)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._results)
+        return iter(self._names)
 
     def __len__(self) -> int:
-        return len(self._results)
+        return len(self._names)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        results = dict(self)
+        return Results, (list(results), results.__getitem__, self.failed, self._digests)
+
+    @property
+    def digests(self) -> Sequence[Digest]:
+        if not self._digests:
+            self._digests = with_q_values(list(map(digest_of, self.values())))
+        return self._digests
 
     @property
     def summary(self) -> pd.DataFrame:
-        """A row a study."""
-        return pd.DataFrame(
-            {
-                "study": name,
-                "best": result.best or "",
-                result.metric: result.performance.value,
-                f"{result.metric}_low": result.performance.low,
-                f"{result.metric}_high": result.performance.high,
-                "verdict": result.verdict.value,
-                "signal": result.has_signature,
-                "stability": result.stability.value,
-                "n_samples": result.n_samples,
-                "positive": result.positive,
-                "features": "; ".join(
-                    feature.name for feature in result.signature if result.has_signature
-                ),
-            }
-            for name, result in self.items()
-        )
+        """A row a study. Its `verdict` allows for their number, by its `q_value`."""
+        return studies_table(self.digests, self.failed)
 
     @property
     def methods(self) -> pd.DataFrame:

@@ -33,6 +33,7 @@ class Work:
     shared: Any
     families: Iterable[Sequence[Any]]
     time_limit: float | None = None  # in seconds, for each unit
+    goes_first: bool = False  # before other work that waits
 
 
 class Arrival(NamedTuple):

@@ -19,6 +19,8 @@ from raysel.backends.machine import address_space_limit
 from raysel.backends.scratch import Scratch
 from raysel.backends.threads import ONE_THREAD
 
+# A worker is ended by a signal, so Python frees its libraries' locks, and would say so each time.
+QUIET_END = "ignore::UserWarning:multiprocessing.resource_tracker"
 # Not multiprocessing's spawn, which would run the user's script again in every worker.
 BOOT = (
     "import gc, sys; gc.set_threshold(50_000); sys.path[:] = sys.argv[4:];"
@@ -86,7 +88,7 @@ class Pool:
     def _spawn(self, progress: Scratch) -> Process:
         arguments = [str(self.driver), progress.path, self._preload, *import_path()]
         process = subprocess.Popen(
-            [sys.executable, "-c", BOOT, *arguments],
+            [sys.executable, "-W", QUIET_END, "-c", BOOT, *arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             bufsize=1 << 16,

@@ -81,7 +81,7 @@ class PooledBackend(Backend):
             self._abandon(self._in_flight.intersection(sent))
 
     def _send(self, feeds: list[Feed], sent: Sent, done: SimpleQueue[Future[Any]]) -> None:
-        for feed in feeds:
+        for feed in sorted(feeds, key=lambda feed: not feed.work.goes_first):
             while len(sent) < self._most_in_flight() and (
                 batch := feed.batcher.next(self.workers, idle=self.workers - len(sent))
             ):

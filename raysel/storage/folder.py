@@ -1,7 +1,8 @@
 """The run folder. A run is finished when result.json is there, and that is written last."""
 
 import json
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
@@ -10,8 +11,7 @@ from filelock import FileLock, Timeout
 
 from raysel import __version__
 from raysel.errors import InputError
-from raysel.study.journal import Journal
-from raysel.study.planning.plan import identity_of
+from raysel.study.planning.settings import identity_of
 
 RESULT, CLAIM, JOURNAL, LOCK, STAGING = (
     "result.json",
@@ -22,6 +22,16 @@ RESULT, CLAIM, JOURNAL, LOCK, STAGING = (
 )
 TRACKING_KEY = ".tracking-key"
 HARMLESS = {LOCK, TRACKING_KEY, f"{CLAIM}.new", ".DS_Store"}
+PAGE = "report.html"
+RESULT_FILES = (
+    *("result.json", "summary.csv", "features.csv", "trials.parquet", "regions.csv", "genes.csv"),
+    *("model.json", "report.html", "decision_graph.png", "figures", "tables", "studies.csv"),
+)
+
+
+def result_files_in(folder: Path) -> list[str]:
+    """Those that MLflow gets."""
+    return [name for name in RESULT_FILES if (folder / name).exists()]
 
 
 def check_folder(folder: Path, identity: dict[str, Any]) -> None:
@@ -80,8 +90,36 @@ def locked(folder: Path) -> AbstractContextManager[Any]:
         raise InputError(f"Cannot write {folder}: {error.strerror}.") from None
 
 
-def journal_in(folder: Path) -> Journal:
-    return Journal(folder / JOURNAL)
+def emptied_staging(folder: Path) -> Path:
+    staging = folder / STAGING
+    shutil.rmtree(staging, ignore_errors=True)
+    staging.mkdir()
+    return staging
+
+
+def move_in(folder: Path) -> None:
+    """What was staged becomes the run's. With result.json, which goes last, the run is finished."""
+    staging = folder / STAGING
+    for path in sorted(staging.iterdir(), key=lambda path: path.name == RESULT):
+        shutil.rmtree(folder / path.name, ignore_errors=True)  # left by an interrupted move
+        path.replace(folder / path.name)
+    staging.rmdir()
+    (folder / JOURNAL).unlink(missing_ok=True)
+    (folder / CLAIM).unlink(missing_ok=True)
+
+
+def files_in(folder: Path) -> dict[str, bytes]:
+    """To send to another machine."""
+    paths = (path for path in folder.rglob("[!.]*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def write_files(files: Mapping[str, bytes], folder: Path) -> None:
+    staging = emptied_staging(folder)
+    for name, content in files.items():
+        (staging / name).parent.mkdir(exist_ok=True)
+        (staging / name).write_bytes(content)
+    move_in(folder)
 
 
 def replace_text(path: Path, text: str) -> None:

@@ -1,7 +1,6 @@
 """A result as the files of a run folder, and back."""
 
 import json
-import shutil
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +12,7 @@ import pyarrow.parquet as pq
 from raysel.errors import InputError
 from raysel.models.frozen import Model, check_format
 from raysel.spreadsheet import read_csv, write_csv
-from raysel.storage.folder import CLAIM, JOURNAL, RESULT, STAGING, replace_text
+from raysel.storage.folder import CLAIM, RESULT, emptied_staging, move_in
 from raysel.storage.migration import migrated
 from raysel.study.result.fingerprints import Fingerprints
 from raysel.study.result.stored import FORMAT, StoredResult
@@ -25,9 +24,7 @@ FINGERPRINTS = "fingerprints.json"
 def write_result(
     result: StoredResult, folder: Path, add_files: Callable[[StoredResult, Path], None]
 ) -> None:
-    staging = folder / STAGING
-    shutil.rmtree(staging, ignore_errors=True)
-    staging.mkdir()
+    staging = emptied_staging(folder)
     write_csv(result.summary, staging / "summary.csv")
     write_csv(result.frequencies, staging / "features.csv")
     pq.write_table(result.records, staging / "trials.parquet")
@@ -40,13 +37,8 @@ def write_result(
         if model:
             (staging / name).write_text(model.to_json(), encoding="utf-8")
     add_files(result, staging)
-    for path in list(staging.iterdir()):
-        shutil.rmtree(folder / path.name, ignore_errors=True)  # left by an interrupted move
-        path.replace(folder / path.name)
-    staging.rmdir()
-    replace_text(folder / RESULT, result.model_dump_json(indent=1))
-    (folder / JOURNAL).unlink(missing_ok=True)
-    (folder / CLAIM).unlink(missing_ok=True)
+    (staging / RESULT).write_text(result.model_dump_json(indent=1), encoding="utf-8")
+    move_in(folder)
 
 
 def read_result(folder: Path, trust: bool = False) -> StoredResult:

@@ -1,5 +1,6 @@
 """Finished units on disk, a line for each batch that arrives, so that a study can go on."""
 
+import io
 import json
 import os
 from base64 import b64decode, b64encode
@@ -18,23 +19,31 @@ class Journal:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.earlier: dict[Unit, UnitResult] = {}
-        if not path.exists():
-            return
-        whole = 0
-        with path.open("rb") as file:
-            for line in file:
-                try:
-                    results = [_decoded(*item) for item in json.loads(line[: line.index(b"\n")])]
-                except ValueError, TypeError:
-                    break  # torn by a crash or a full disk; its units run again
-                self.earlier.update({result.unit: result for result in results})
-                whole += len(line)
-        os.truncate(path, whole)
+        if path.exists():
+            self.earlier, whole = decoded_journal(path.read_bytes())
+            os.truncate(path, whole)
 
     def append(self, results: Sequence[UnitResult]) -> None:
-        items = [(o.unit, o.status, _encoded(o.value), o.seconds) for o in results]
-        with self.path.open("a", encoding="ascii", newline="") as file:
-            file.write(json.dumps(items) + "\n")
+        with self.path.open("ab") as file:
+            file.write(journal_line(results))
+
+
+def journal_line(results: Sequence[UnitResult]) -> bytes:
+    items = [(o.unit, o.status, _encoded(o.value), o.seconds) for o in results]
+    return json.dumps(items).encode() + b"\n"
+
+
+def decoded_journal(content: bytes) -> tuple[dict[Unit, UnitResult], int]:
+    """Its units, and the length of its whole lines."""
+    units, whole = dict[Unit, UnitResult](), 0
+    for line in io.BytesIO(content):
+        try:
+            results = [_decoded(*item) for item in json.loads(line[: line.index(b"\n")])]
+        except ValueError, TypeError:
+            break  # torn by a crash or a full disk; its units run again
+        units.update({result.unit: result for result in results})
+        whole += len(line)
+    return units, whole
 
 
 def _encoded(value: Any) -> Any:

@@ -1,16 +1,15 @@
-"""Drives studies through their stages: on a back end, through their journals, with progress."""
+"""Drives a study through its stages: on a back end, through its journal, with progress."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
 
 from raysel.backends.base import Backend, UnitResult, Work
 from raysel.backends.serial import SerialBackend
 from raysel.study.journal import Journal
-from raysel.study.orders import WorkOrder
+from raysel.study.orders import Done, WorkOrder
 from raysel.study.planning.plan import Plan
 from raysel.study.planning.problem import Unit
 from raysel.study.result.stored import StoredResult
@@ -28,42 +27,20 @@ class Study:
     plan: Plan
     journal: Journal | None = None
     progress: Progress = no_progress
+    earlier: Done = field(default_factory=dict)  # units that were done elsewhere
 
 
 def run_study(study: Study, backend: Backend) -> StoredResult:
-    [(_, result)] = run_studies([study], backend, at_once=1)
-    return result
-
-
-def run_studies(
-    studies: Iterable[Study], backend: Backend, at_once: int
-) -> Iterator[tuple[Study, StoredResult]]:
-    """Each study as it finishes. Studies are drawn only as others end."""
-    waiting, queue = iter(studies), deque[Work]()
-    orders: dict[Work, OpenOrder] = {}
-
-    def enqueue(running: RunningStudy) -> None:
-        for order in running.open_orders:
-            orders[order.work] = order
-            queue.append(order.work)
-
-    for study in islice(waiting, at_once):
-        enqueue(RunningStudy(study, backend))
-    with closing(backend.run(queue)) as arrivals:
-        for work, results, is_last in arrivals:
-            running = orders[work].running
-            orders[work].receive(results)
-            if not is_last:
-                continue
-            running.open_orders.remove(orders.pop(work))
-            if running.open_orders:
-                continue
-            if (result := running.advance()) is None:
-                enqueue(running)
-                continue
-            yield running.study, result
-            for study in islice(waiting, 1):
-                enqueue(RunningStudy(study, backend))
+    running = RunningStudy(study, backend)
+    while True:
+        orders = {order.work: order for order in running.open_orders}
+        with closing(backend.run(deque(orders))) as arrivals:
+            for work, results, is_last in arrivals:
+                orders[work].receive(results)
+                if is_last:
+                    running.open_orders.remove(orders[work])
+        if (result := running.advance()) is not None:
+            return result
 
 
 class RunningStudy:
@@ -107,7 +84,7 @@ class OpenOrder:
         self.journal = None if order.is_refit else running.study.journal
         self.total, self.count = sum(map(len, order.families)), 0
         self.ended: set[int] = set()  # methods of which a try had to be ended
-        earlier = self.journal.earlier if self.journal else {}
+        earlier = self.journal.earlier if self.journal else running.study.earlier
         self._record(
             [earlier[unit] for units in order.families for unit in units if unit in earlier]
         )

@@ -81,6 +81,12 @@ class RunWriter:
             self._end(run, self.seconds[key])
         return withheld
 
+    def conclude(self, key: str, q_value: float, verdict: str) -> None:
+        run, now = self.runs.pop(key), int(time.time() * 1000)
+        if run.data.metrics.get("q_value") != q_value:
+            tags = [RunTag("verdict", verdict), RunTag("signal", str(verdict == "signature"))]
+            self.client.log_batch(run.info.run_id, [Metric("q_value", q_value, now, 0)], [], tags)
+
     def _end(self, run: Run, seconds: float | None, status: str = "FINISHED") -> None:
         """Runs are logged afterwards, so their durations are given. A job's is its own."""
         end = None if seconds is None else run.info.start_time + round(1000 * seconds)
@@ -89,7 +95,7 @@ class RunWriter:
     def _description(self, entry: dict[str, Any], run: Run, parent: Run | None) -> str:
         """With links, which need the runs' ids."""
         is_method, runs = "status" in entry, f"#/experiments/{self.experiment}/runs"
-        with_report = parent if parent and is_method else run
+        with_report = parent if parent and (is_method or "without_files" in entry) else run
         links = [f"[Report]({runs}/{with_report.info.run_id}/artifacts/report.html)"]
         if metric := entry.get("metric"):
             name, view = run.info.run_id, methods_view(run.info.run_id, metric)

@@ -74,6 +74,10 @@ class Tracker:
     def finish(self, key: str, folder: Path, names: list[str]) -> None:
         self._call("finish", key, str(folder.absolute()), names)
 
+    def conclude(self, key: str, q_value: float, verdict: str) -> None:
+        """What is known of a study only once its whole job has ended."""
+        self._call("conclude", key, q_value, verdict)
+
     def wait(self) -> str | None:
         """Wait for every call. Returns where to look, or None if tracking failed."""
         self.open()

@@ -19,7 +19,7 @@ def view_page(experiment_id: str, name: str) -> str:
 
 def studies_view() -> str:
     """Only a study has a hash of its data."""
-    metrics = [*METRICS, "stability", "n_features"]
+    metrics = [*METRICS, "q_value", "stability", "n_features"]
     # In order of starting, MLflow would fold a job's studies away under it.
     return _view("params.data_hash != ''", "tags.`mlflow.runName`", metrics, ["best"], ["verdict"])
 

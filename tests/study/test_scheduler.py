@@ -1,4 +1,4 @@
-"""Several studies in flight, and what a run stores of its settings and methods."""
+"""A study on a back end, and what a run stores of its settings and methods."""
 
 import pytest
 
@@ -6,7 +6,7 @@ from raysel.backends import open_backend
 from raysel.data.load import datasets_from_memory
 from raysel.study.planning.plan import plan_study
 from raysel.study.planning.settings import Settings
-from raysel.study.scheduler import Study, run_studies, run_study
+from raysel.study.scheduler import Study, run_study
 from tests.tables import KINDS, cohort
 
 pytestmark = pytest.mark.slow
@@ -20,20 +20,13 @@ def plan_of(kind, **more):
     return plan_study(kind, dataset, settings)
 
 
-def test_studies_in_flight_together_give_what_each_gives_alone():
-    events = []
-    studies = [
-        Study(plan_of(kind), progress=lambda *_, kind=kind: events.append(kind)) for kind in KINDS
-    ]
+@pytest.mark.parametrize("kind", KINDS)
+def test_workers_give_what_the_driver_gives(kind):
+    study = Study(plan_of(kind))
     with open_backend("local", 2) as backend:
-        together = dict(run_studies(studies, backend, at_once=3))
-    last_of_first = len(events) - events[::-1].index(KINDS[0])
-    assert set(events[:last_of_first]) >= set(KINDS[:3])
-    for study in studies:
-        alone = run_study(study, open_backend("serial"))
-        assert together[study].model_dump_json(exclude={"seconds"}) == alone.model_dump_json(
-            exclude={"seconds"}
-        )
+        results = run_study(study, backend), run_study(study, open_backend("serial"))
+    spread, alone = (result.model_dump_json(exclude={"seconds"}) for result in results)
+    assert spread == alone
 
 
 def test_only_settings_that_are_listed_as_safe_are_stored():

@@ -4,13 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from raysel.api.plans import check_job
 from raysel.errors import InputError
 from raysel.study.planning.candidates import ANY_SIZE, candidates_for
 from raysel.study.planning.jobs import load_job
 from raysel.study.planning.learners import judges_for
 from raysel.study.planning.settings import Settings, validated
-from tests.tables import frame, with_outcome
+from tests.tables import frame, plans_of, with_outcome
 
 JOBS = Path(__file__).parents[2] / "jobs"
 OUTCOME = with_outcome("classes")[1]
@@ -94,21 +93,20 @@ def test_wrong_classifiers_are_refused(text):
         judges_for([text], OUTCOME)
 
 
-def test_a_job_crosses_tables_and_studies_and_reads_each_table_once(tmp_path):
+def test_a_job_crosses_tables_and_studies(tmp_path):
     for name in "ab":
         frame().to_csv(tmp_path / f"{name}.csv", index=False)
     (tmp_path / "job.toml").write_text(
         'each = ["*.csv"]\ntarget = "outcome"\ntrials = 9\n'
         '[[studies]]\nname = "three"\nn_features = 3\n[[studies]]\nname = "few"\ntrials = 2\n'
     )
-    plans = check_job(load_job(tmp_path / "job.toml", {"seed": 4}))
+    plans = plans_of(load_job(tmp_path / "job.toml", {"seed": 4}))
     assert [(p.name, p.settings.trials, p.settings.seed) for p in plans] == [
         ("a three", 9, 4),
         ("a few", 2, 4),
         ("b three", 9, 4),
         ("b few", 2, 4),
     ]
-    assert plans[0].dataset is plans[1].dataset is not plans[2].dataset
 
 
 @pytest.mark.parametrize(
@@ -129,7 +127,7 @@ def test_mistakes_in_a_job_file_are_named(tmp_path, text, message):
 
 @pytest.mark.parametrize("path", sorted(JOBS.glob("*.toml")), ids=lambda path: path.name)
 def test_the_example_jobs_are_ready_to_run(path):
-    assert check_job(load_job(path))
+    assert plans_of(load_job(path))
 
 
 def test_a_jobs_paths_and_patterns_start_at_its_folder(tmp_path):

@@ -146,7 +146,7 @@ def test_pairs_of_classes_nest_under_one_run_on_a_server(mlflow_server, monkeypa
     (top,) = [run for run in runs if PARENT not in run.data.tags]
     studies = [run for run in runs if run.data.tags.get(PARENT) == top.info.run_id]
     assert len(runs) == 1 + 3 + 6
-    assert {run.info.run_name for run in studies} == set(raysel.load("run"))
+    assert {run.info.run_name for run in studies} == {f"run: {name}" for name in raysel.load("run")}
     assert len(pd.read_csv("run/studies.csv")) == 3
 
 

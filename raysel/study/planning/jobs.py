@@ -31,6 +31,10 @@ class Job:
     execution: Settings  # only its Execution settings count
     studies: tuple[Settings, ...]
 
+    def named(self, study: Settings) -> Settings:
+        """A job file's folder is another on a cluster, so it names no study."""
+        return study if self.name == study_name(study) else study.model_copy(update={"out": None})
+
     @property
     def packages(self) -> list[str]:
         """Those that the methods and classifiers name by import path."""
@@ -118,3 +122,10 @@ def _matches(pattern: str, folder: Path) -> list[str]:
     if matches := sorted(glob.glob(pattern.replace(str(folder), glob.escape(str(folder)), 1))):
         return matches
     raise InputError(f"No file matches {pattern}.")
+
+
+def study_name(settings: Settings) -> str:
+    """The name that was given; or else that of the output folder, or of the first table."""
+    folder = os.path.basename(os.path.abspath(settings.out)) if settings.out else ""
+    named = 0 < len(settings.tables) <= MOST_NAMED_FILES  # more may be one a patient
+    return settings.name or folder or (stem(settings.tables[0]) if named else "study")

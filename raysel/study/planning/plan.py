@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -18,11 +19,11 @@ from raysel.resampling.given import splits_of
 from raysel.resampling.patients import Patients
 from raysel.resampling.splits import Splitter
 from raysel.study.planning.candidates import candidates_for, named_chains
-from raysel.study.planning.jobs import public_names
+from raysel.study.planning.jobs import public_names, study_name
 from raysel.study.planning.learners import classifier_terms
 from raysel.study.planning.own_code import fingerprint
 from raysel.study.planning.problem import Problem
-from raysel.study.planning.settings import Design, Settings
+from raysel.study.planning.settings import Design, Settings, identity_of
 from raysel.study.planning.syntax import PLAIN, imported
 from raysel.study.planning.trials import Trials
 
@@ -95,14 +96,6 @@ class Plan:
     def identity(self) -> dict[str, Any]:
         """What must be equal for two runs to be the same study."""
         return identity_of(self.data_hash, self.configuration)
-
-
-def identity_of(data_hash: str, configuration: dict[str, Any]) -> dict[str, Any]:
-    keys = [*Design.model_fields, "outcome", "own code"]
-    identity = {"data": data_hash} | {k: configuration[k] for k in keys if k in configuration}
-    for key in ("methods", "references"):  # however they were split between flags
-        identity[key] = ",".join(configuration[key]).replace(" ", "")
-    return identity
 
 
 def plan_study(name: str, dataset: Dataset, settings: Settings) -> Plan:
@@ -215,3 +208,10 @@ def _check_trials(trials: Trials, settings: Settings) -> None:
     )
     if settings.test_sets > 1 and tested.in_smallest_class() < settings.test_sets:
         raise InputError(f"Too few patients of one class to fill {settings.test_sets} test sets.")
+
+
+def plans_for(settings: Settings, datasets: Sequence[Dataset]) -> list[Plan]:
+    name, several = study_name(settings), len(datasets) > 1
+    pairs = [" vs ".join(data.classes[::-1]) for data in datasets]
+    names = [f"{settings.name or ''} {pair}".strip() if several else name for pair in pairs]
+    return [plan_study(name, data, settings) for name, data in zip(names, datasets, strict=True)]

@@ -119,3 +119,11 @@ def search_settings(method: Any, settings: Mapping[str, Any]) -> dict[str, Any]:
     if "methods" in settings:
         raise InputError("A search takes one --method. Put others in --references, or use compare.")
     return {"methods": [method], "references": ["lasso@5", "lasso@10"], **settings}
+
+
+def identity_of(data_hash: str, configuration: dict[str, Any]) -> dict[str, Any]:
+    keys = [*Design.model_fields, "outcome", "own code"]
+    identity = {"data": data_hash} | {k: configuration[k] for k in keys if k in configuration}
+    for key in ("methods", "references"):  # however they were split between flags
+        identity[key] = ",".join(configuration[key]).replace(" ", "")
+    return identity

@@ -10,6 +10,8 @@ from raysel.metrics.trials import Averaging
 from raysel.outcomes.base import Outcome
 from raysel.resampling.splits import Splitter
 
+MOST_ERRORS, BISECTIONS = 16.0, 14
+
 
 class Trials:
     """The splits of a study, and the outcomes of their test rows."""
@@ -54,6 +56,19 @@ class Trials:
         outcome = outcome.pooled() if pooled else outcome
         mean, variance = float(self.averaging.mean(values)), self.averaging.variance(values)
         return outcome.interval(mean - less, variance, groups, self.averaging.quantile)
+
+    def p_above_chance(self, values: Floats, less: float) -> float:
+        """One-sided: the level at which `interval` would just reach chance."""
+        outcome, groups = self.tested
+        mean, variance = float(self.averaging.mean(values)), self.averaging.variance(values)
+        low, high = 0.0, MOST_ERRORS
+        for _ in range(BISECTIONS):
+            middle = (low + high) / 2
+            if outcome.interval(mean - less, variance, groups, middle).low > outcome.chance:
+                low = middle
+            else:
+                high = middle
+        return self.averaging.tail(low)
 
     def difference(self, differences: Floats, less: float = 0) -> Interval:
         """The same for paired differences."""
