@@ -22,12 +22,13 @@ COMMANDS = {
     "search": "search for a very small signature, and validate the whole search",
     "predict": "apply a run's frozen model to new patients",
     "validate": "test a run's frozen model on external cohorts, and write a report",
+    "report": "write a stored run's page",
     "methods": "list the methods and classifiers",
     "extract": "turn images and an atlas into regional means or time series",
     "fuse": "build the table of region-gene pairs",
     "run": "run a job file here",
     "submit": "run a job file on a Ray cluster",
-    "job": "status, logs, stop or fetch for a submitted job",
+    "job": "list a cluster's jobs; or status, logs, stop or fetch for one",
     "ui": "open the MLflow UI on this folder's runs",
 }
 STUDY_COMMANDS = {"demo", "compare", "search", "run"}

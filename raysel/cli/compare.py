@@ -10,7 +10,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_settings(parser, Settings)
 
 
-def run(arguments: argparse.Namespace) -> None:
+def run(arguments: argparse.Namespace) -> int:
     from raysel.cli.studies import run_settings
 
-    run_settings(typed_settings(arguments, Settings))
+    return run_settings(typed_settings(arguments, Settings))

@@ -11,8 +11,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_settings(parser, Settings, skip=Reading.model_fields)
 
 
-def run(arguments: argparse.Namespace) -> None:
+def run(arguments: argparse.Namespace) -> int:
     from raysel.cli.studies import run_settings
 
     demo = {"tables": "example:breast_cancer", "name": "demo"}
-    run_settings(demo | typed_settings(arguments, Settings))
+    return run_settings(demo | typed_settings(arguments, Settings))

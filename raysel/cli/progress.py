@@ -1,25 +1,24 @@
 """A run as the terminal shows it: a bar on a screen, and plain lines in a log."""
 
+import re
 import time
-from datetime import timedelta
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Self
 
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-from raysel.api.engine import Listener
-from raysel.cli.inspect import describe
 from raysel.cli.terminal import console, printable, say
+from raysel.jobs.listener import STUDIES, Listener
 
 if TYPE_CHECKING:
-    from raysel.api.results import Result
-    from raysel.study.planning.plan import Plan
+    from raysel.data.dataset import Dataset
+    from raysel.study.result.stored import StoredResult
 
 SECONDS_BETWEEN_LINES = 5
 
 
 class Terminal(Listener):
     def __init__(self) -> None:
-        self.several = False
         self.errors = console(stderr=True)
         columns = BarColumn(), TaskProgressColumn(), TimeRemainingColumn(), TextColumn("left")
         self.bar = Progress(
@@ -27,7 +26,6 @@ class Terminal(Listener):
         )
         self.task = self.bar.add_task("")
         self.stage, self.last_line = "", 0.0
-        self.described: set[int] = set()
 
     def __enter__(self) -> Self:
         return self
@@ -35,13 +33,18 @@ class Terminal(Listener):
     def __exit__(self, *_: object) -> None:
         self._hide_bar()
 
-    def started(self, plan: Plan) -> None:
-        if self.several:
-            say(f"\n{plan.name}", style="bold underline")
-        if id(plan.dataset) not in self.described:
-            self.described.add(id(plan.dataset))
-            describe(plan.dataset)
-        self.stage = ""
+    def read(self, dataset: Dataset) -> None:
+        from raysel.cli.inspect import describe
+
+        describe(dataset)
+
+    def remark(self, line: str) -> None:
+        say(line)
+
+    def answered(self, name: str, sentences: Sequence[str]) -> None:
+        say(f"\n{name}", style="bold underline")
+        for sentence in sentences:
+            say(sentence)
 
     def progress(self, stage: str, done: int, total: int) -> None:
         now = time.monotonic()
@@ -51,17 +54,17 @@ class Terminal(Listener):
             if self.errors.is_terminal:
                 self.bar.start()
         self.bar.update(self.task, completed=done)
-        due = now - self.last_line > SECONDS_BETWEEN_LINES or (done == total and stage == "trials")
-        if due and not self.errors.is_terminal:
-            self.last_line, left = now, self.bar.tasks[0].time_remaining
-            ending = f", {timedelta(seconds=round(left))} left" if left else ""
-            self.errors.print(f"{stage}: {done:,} of {total:,} fits done{ending}")
+        is_main = stage in ("trials", STUDIES)
+        is_due = now - self.last_line > SECONDS_BETWEEN_LINES or (is_main and done == total)
+        if (is_due or (stage == STUDIES and not done)) and not self.errors.is_terminal:
+            self.last_line = now
+            self.errors.print(progress_line(stage, done, total, self.bar.tasks[0].time_remaining))
 
-    def finished(self, result: Result) -> None:
-        from raysel.cli.show import show_answer, show_result
+    def finished(self, result: StoredResult) -> None:
+        from raysel.cli.show import show_result
 
         self._hide_bar()
-        (show_answer if self.several else show_result)(result)
+        show_result(result)
 
     def note(self, message: str) -> None:
         say(message)
@@ -72,3 +75,20 @@ class Terminal(Listener):
     def _hide_bar(self) -> None:
         if self.bar.live.is_started:
             self.bar.stop()
+
+
+def progress_line(stage: str, done: int, total: int, seconds_left: float | None) -> str:
+    counts = f"{done:,} of {total:,}"
+    line = f"{counts} studies" if stage == STUDIES else f"{stage}: {counts} done"
+    if not seconds_left:
+        return line
+    left = f"{seconds_left:.0f} s" if seconds_left < 90 else f"{seconds_left / 60:,.0f} min"
+    return f"{line}, about {left} left"
+
+
+def last_progress(log: str) -> str:
+    """A job's log is all that a submitter can see of it."""
+    lines = re.findall(
+        r"^(?:[\w ]+: )?[\d,]+ of [\d,]+ (?:studies|done)(?:, about .+)?$", log, re.M
+    )
+    return str(next((line for line in lines[::-1] if STUDIES in line), lines[-1] if lines else ""))

@@ -12,7 +12,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_settings(parser, JobFile)
 
 
-def run(arguments: argparse.Namespace) -> None:
+def run(arguments: argparse.Namespace) -> int:
     from raysel.cli.studies import run_job
 
-    run_job(load_job(arguments.job, typed_settings(arguments, JobFile)), arguments.job.parent)
+    return run_job(
+        load_job(arguments.job, typed_settings(arguments, JobFile)), arguments.job.parent
+    )

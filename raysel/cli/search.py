@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_settings(parser, Settings, skip={"methods"})
 
 
-def run(arguments: argparse.Namespace) -> None:
+def run(arguments: argparse.Namespace) -> int:
     from raysel.cli.studies import run_settings
 
-    run_settings(search_settings(arguments.method, typed_settings(arguments, Settings)))
+    return run_settings(search_settings(arguments.method, typed_settings(arguments, Settings)))

@@ -2,20 +2,20 @@
 
 from collections.abc import Sequence
 
-from raysel.api.results import Result, Results
 from raysel.cli.terminal import say, show_table
 from raysel.report import external_text
 from raysel.report.answer import answer, caveats
 from raysel.report.comparison import remark, size_of
 from raysel.report.signature import role
-from raysel.report.wording import counted, interval, metric_name, number, short
+from raysel.report.wording import counted, metric_name, number, short
+from raysel.study.result.stored import StoredResult
 from raysel.validation.external import External
 
 MOST_METHODS, MOST_REFERENCES, MOST_FAILURES = 5, 3, 3
 MOST_FEATURES, MOST_PARTS, LONGEST_NAME = 20, 5, 44
 
 
-def show_result(result: Result) -> None:
+def show_result(result: StoredResult) -> None:
     _show_methods(result)
     steps = [
         (step.stage, number(step.inner_score), short(", ".join(step.features)))
@@ -31,28 +31,14 @@ def show_result(result: Result) -> None:
     show_answer(result)
 
 
-def show_answer(result: Result) -> None:
+def show_answer(result: StoredResult) -> None:
     for sentence in answer(result):
         say(sentence, style="bold")
     for sentence in caveats(result):
         say(sentence)
 
 
-def show_overview(results: Results) -> None:
-    rows = [
-        (
-            short(name, LONGEST_NAME),
-            short(result.best or "", LONGEST_NAME),
-            f"{metric_name(result)} {interval(result.performance)}",
-            number(result.stability.value),
-            result.verdict.value,
-        )
-        for name, result in results.items()
-    ]
-    show_table(("<study", "<top method", "<performance", "stability", "<verdict"), rows)
-
-
-def show_validation(result: Result, cohorts: Sequence[External]) -> None:
+def show_validation(result: StoredResult, cohorts: Sequence[External]) -> None:
     header, rows = external_text.measures_table(cohorts)
     show_table([f"<{short(name.removeprefix('<'), 24)}" for name in header], rows)
     for cohort in cohorts:
@@ -62,7 +48,7 @@ def show_validation(result: Result, cohorts: Sequence[External]) -> None:
     say(f"\n{external_text.expectation(result)}")
 
 
-def _show_methods(result: Result) -> None:
+def _show_methods(result: StoredResult) -> None:
     """The best without their twins, the paper's pick, the references, and what went wrong."""
     summary = result.summary
     picked = summary["method"].isin([result.best, result.paper_pick])
@@ -92,7 +78,7 @@ def _show_methods(result: Result) -> None:
         say(f"The report has {counted(hidden, 'more method')}{failed}.")
 
 
-def _show_features(result: Result) -> None:
+def _show_features(result: StoredResult) -> None:
     rows = [
         (
             short(feature.name),

@@ -112,8 +112,8 @@ def _tracked(
 
 def _key_of(run: Path) -> str:
     """What ties the folder to its MLflow run. Nothing is written to a folder that has lost it."""
-    from raysel.api.layout import tracking_key
     from raysel.storage.folder import RESULT, TRACKING_KEY
+    from raysel.storage.layout import tracking_key
 
     if (run / TRACKING_KEY).exists():
         return tracking_key(run)

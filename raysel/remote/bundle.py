@@ -7,14 +7,14 @@ import os
 import re
 import shutil
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 
-from raysel.data.reading import FILE_SETTINGS, listed
+from raysel.data.reading import FILE_SETTINGS, listed, sources
 from raysel.errors import InputError
 from raysel.remote.head import TRACKING_FILE
 from raysel.study.planning.execution import Execution
@@ -30,16 +30,13 @@ BEST_COMPRESSION = 20  # what is larger than this many limits is not worth tryin
 class Bundle:
     archive: bytes
     job_file: str  # its name in the archive
+    code: bytes  # an archive of the user's own modules, for every node; empty if there are none
     key: str  # the same for the same studies of the same data: names the folder on the cluster
     left_out: dict[str, int | None]  # paths that the cluster must have, with their size here
     tracking: dict[str, str | None]  # the URI that the job names, and one to fall back on
 
 
-def sources(study: Settings) -> Iterator[str]:
-    return (source for key in FILE_SETTINGS for source in listed(getattr(study, key) or ()))
-
-
-def bundle(job: Job, job_file: str) -> Bundle:
+def bundle(job: Job, job_file: str, modules: Mapping[str, Path] | None = None) -> Bundle:
     paths = dict.fromkeys(s for study in job.studies for s in sources(study) if is_local_path(s))
     sizes = {path: os.path.getsize(path) if os.path.isfile(path) else None for path in paths}
     if folder := next(filter(os.path.isdir, paths), None):
@@ -71,9 +68,15 @@ def bundle(job: Job, job_file: str) -> Bundle:
     left_out = {path: size for path, size in sizes.items() if path not in inside}
     changed = [os.path.getmtime(path) for path, size in left_out.items() if size]
     digest.update(repr((design, left_out, changed)).encode())
+    code = io.BytesIO()
+    if modules:
+        with zipfile.ZipFile(code, "w") as archive:
+            for place, module in sorted(modules.items()):
+                _add(archive, str(module), place)
+        digest.update(code.getvalue())
     name = re.sub(r"[^A-Za-z0-9]+", "_", job.name).strip("_")[:40] or "job"
     key = f"{name}-{digest.hexdigest()[:12]}"
-    return Bundle(file.getvalue(), job_file, key, left_out, tracking)
+    return Bundle(file.getvalue(), job_file, code.getvalue(), key, left_out, tracking)
 
 
 def _values(study: Settings, inside: dict[str, str]) -> dict[str, Any]:

@@ -47,9 +47,12 @@ class Cluster:
             self._call("PUT", f"packages/gcs/{name}", data=package)
         return f"gcs://{name}"
 
-    def submit(self, job_id: str, entrypoint: str, package: str | None = None) -> None:
+    def submit(
+        self, job_id: str, entrypoint: str, package: str | None = None, code: str | None = None
+    ) -> None:
         request = {"submission_id": job_id, "entrypoint": entrypoint}
-        environment = {"working_dir": package} if package else {}
+        environment: dict[str, Any] = {"working_dir": package} if package else {}
+        environment |= {"py_modules": [code]} if code else {}
         self._call("POST", "jobs/", json=request | {"runtime_env": environment})
 
     def jobs(self) -> list[dict[str, Any]]:

@@ -62,23 +62,27 @@ def destination(key: str, out: str | None) -> Path:
     return folder
 
 
-def fetch(cluster: Cluster, job_id: str, out: str | None) -> Path:
+def fetch(cluster: Cluster, job_id: str, out: str | None) -> tuple[Path, bool]:
+    """The folder, and whether it is whole. Of a running job, it gets the finished studies."""
     match = JOB_ID.fullmatch(job_id)
     if not match:
         raise InputError(f"{job_id!r} is not the id of a job from raysel submit.")
     folder = destination(match["key"], out)
     status = next((job["status"] for job in cluster.jobs() if job["submission_id"] == job_id), None)
-    if status and status not in FINISHED:
-        raise InputError(f"{job_id} is still running.")
+    is_running = bool(status) and status not in FINISHED
     call = HeadCall(cluster, "offer", key=match["key"])
     offer = call.answer()
     if not offer and not status:
         raise InputError(f"The cluster at {cluster.address} has no job {job_id!r}.")
     if not offer or not any(Path(name).name == "result.json" for name in offer["sizes"]):
+        if is_running:
+            raise InputError(f"{job_id} is still running, and has finished no study yet.")
         raise OSError(f"{job_id} finished no study. Submit it again to go on where it stopped.")
     folder.mkdir(parents=True, exist_ok=True)
     (folder / MARK).write_text(match["key"])
     with tempfile.TemporaryDirectory(dir=folder, prefix=".") as unpacked:
+        is_whole = "report.html" in offer["sizes"] and not is_running
+        offer["sizes"] = _wanted(offer["sizes"], folder, is_running)
         _download(cluster, call.node_id, offer, Path(unpacked).resolve())
         for new in Path(unpacked).rglob("result.json"):
             old = folder / new.relative_to(unpacked)
@@ -88,19 +92,32 @@ def fetch(cluster: Cluster, job_id: str, out: str | None) -> Path:
                     f"{folder} holds this job's results on other data. Fetch the new ones with: "
                     f"{command(cluster, 'fetch', job_id)} --out NEW_FOLDER"
                 )
-        finished = Path(unpacked, "report.html").exists()
         # Whole files only, and last the one that says that a run is complete.
         for path in sorted(Path(unpacked).rglob("*"), key=lambda path: path.name == "result.json"):
             if path.is_file():
                 target = folder / path.relative_to(unpacked)
                 target.parent.mkdir(parents=True, exist_ok=True)
                 path.replace(target)
-    if not finished:
+    if not (is_whole or is_running):
         raise OSError(
             f"{job_id} did not finish: {folder} has only some of its studies. "
             "Submit it again to go on where it stopped."
         )
-    return folder
+    return folder, is_whole
+
+
+def _wanted(sizes: dict[str, int], folder: Path, is_running: bool) -> dict[str, int]:
+    """Whole studies only, and of those that are here already only what shows their data."""
+    finished = {name.partition("/")[0] for name in sizes if name.endswith("/result.json")}
+
+    def is_wanted(name: str) -> bool:
+        study, in_folder, _ = name.partition("/")
+        if not in_folder or study in ("figures", "tables"):
+            return not is_running or "result.json" in sizes or name == "studies.json"
+        is_here = (folder / name).is_file() and (folder / name).stat().st_size == sizes[name]
+        return study in finished and (name.endswith("/result.json") or not is_here)
+
+    return {name: size for name, size in sizes.items() if is_wanted(name)}
 
 
 def _download(cluster: Cluster, node_id: str, offer: dict[str, Any], folder: Path) -> None:

@@ -12,7 +12,8 @@ import pytest
 import requests
 
 from raysel.cli import main
-from raysel.study.planning.memory import MemoryNeed
+from raysel.study.planning.capacity import MemoryNeed
+from tests.cluster import gated
 from tests.cluster.gated import FREE_FITS
 from tests.cluster.numbers import numbers
 from tests.processes import family, free_ports, is_running, kill, wait_until
@@ -98,7 +99,7 @@ def test_a_job_is_submitted_stopped_resumed_tracked_and_fetched(
 ):
     first = re.search(r"Submitted (\S+)", raysel("submit", job, "--no-wait", "--no-tracking"))[1]
     waiting = held_up(gate)
-    assert raysel("job", "status", first) == f"{first} running\n"
+    assert raysel("job", "status", first).startswith(f"{first} running\n")
     assert "already running" in raysel("submit", job, status=2)
     assert "still running" in raysel("job", "fetch", first, status=2)
     assert raysel("job", "stop", first) == f"{first} stopped\n"
@@ -127,6 +128,29 @@ def test_a_job_is_submitted_stopped_resumed_tracked_and_fetched(
     runs = requests.post(f"{api}/runs/search", json=query, auth=("me", token)).json()["runs"]
     assert [run["info"]["status"] for run in runs] == ["FINISHED"] * 3
     assert list((cluster.folder / "state" / "artifacts").rglob("summary.csv"))
+
+
+def test_many_studies_with_an_own_module_are_listed_fetched_early_and_resumed(raysel, job, gate):
+    Path("mine.py").write_text("from beside import Gated as Mine")
+    Path("beside.py").write_text(Path(gated.__file__).read_text())
+    Path("many.toml").write_text(
+        f"tables = '{job.parent}/data/my table.csv'\ntarget = 'outcome'\ntrials = {TRIALS}\n"
+        "studies = [{name = 'quick', methods = 't_score'}, {name = 'wrong', n_features = 99},\n"
+        "  {name = 'held', methods = 'mine.Mine(k=3)'}]"
+    )
+    flags = ["many.toml", "--no-tracking"]
+    first = re.search(r"Submitted (\S+)", raysel("submit", *flags, "--no-wait"))[1]
+    wait_until(lambda: list(gate.glob("waiting-*")))
+    wait_until(lambda: "1 of 2 studies" in raysel("job", "status", first))
+    assert re.search(rf"{first} .* running  1 of 2 studies", raysel("job", "list"))
+    assert "so far" in raysel("job", "fetch", first, "--out", "results")
+    assert len(list(Path("results").glob("*/result.json"))) == 1
+    raysel("job", "stop", first)
+
+    (gate / "closed").unlink()
+    assert "wrong cannot be studied" in raysel("submit", *flags, "--out", "results", status=3)
+    assert main(["run", *flags, "--backend=serial", "--out=here"]) == 3
+    assert Path("results/studies.csv").read_text() == Path("here/studies.csv").read_text()
 
 
 def dataset_actors(cluster):
@@ -187,7 +211,7 @@ def test_a_bad_job_is_not_uploaded(raysel, job, monkeypatch):
 
 
 def test_memory_is_judged_by_the_clusters_nodes(raysel, job, monkeypatch):
-    monkeypatch.setattr("raysel.api.capacity.memory_needed", lambda _: MemoryNeed(0, 2**50))
+    monkeypatch.setattr("raysel.jobs.work.memory_needed", lambda _: MemoryNeed(0, 2**50))
     assert "on the cluster's node" in raysel("submit", job, status=2)
 
 

@@ -8,14 +8,14 @@ from types import SimpleNamespace
 
 import pytest
 
-from raysel.api.capacity import check_cluster_memory
-from raysel.api.plans import check_job
 from raysel.backends.machine import Node
 from raysel.errors import InputError
 from raysel.remote import head, submission
 from raysel.remote.bundle import bundle
+from raysel.study.planning.capacity import check_cluster_memory
 from raysel.study.planning.jobs import load_job
 from raysel.study.planning.memory import memory_needed
+from tests.tables import plans_of
 
 
 @pytest.fixture
@@ -96,13 +96,13 @@ def test_the_heads_own_server_gets_its_token_and_no_other_does(monkeypatch):
 
 def test_each_node_is_judged_by_what_it_runs(folder):
     text = 'tables = "example:breast_cancer"\nmethods = "t_score"\nn_features = 3\ntrials = 4'
-    (plan,) = check_job(job_from(folder, text))
+    (plan,) = plans_of(job_from(folder, text))
     driver, worker = memory_needed(plan)
     driving, working = Node("head", 0, driver, True), Node("worker", 8, 8 * worker, False)
-    check_cluster_memory(plan, [driving, working])
+    check_cluster_memory(memory_needed(plan), plan.settings, [driving, working])
     for small in (driving._replace(cores=1), working._replace(cores=9)):
         with pytest.raises(InputError, match=f"on the cluster's node {small.name}"):
-            check_cluster_memory(plan, [driving, working, small])
+            check_cluster_memory(memory_needed(plan), plan.settings, [driving, working, small])
 
 
 @pytest.mark.parametrize(
