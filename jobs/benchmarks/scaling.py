@@ -85,14 +85,14 @@ def sleeper(_):
 
 
 @contextmanager
-def four_nodes():
+def four_nodes(cores_a_node=CORES_A_NODE):
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     address = f"127.0.0.1:{PORT}"
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory())
         head = ["--dir", folder, "--port", PORT, "--dashboard-port", PORT + 1]
         for role in [[*head, "--mlflow-port", PORT + 2]] + [["worker", address]] * (NODES - 1):
-            command = map(str, [START, *role, "--cpus", CORES_A_NODE])
+            command = map(str, [START, *role, "--cpus", cores_a_node])
             node = stack.enter_context(subprocess.Popen(list(command), stdout=subprocess.PIPE))
             stack.callback(node.terminate)
             if not any(line.startswith(b"Ready") for line in node.stdout):
