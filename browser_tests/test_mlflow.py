@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-STUDIES = ("first", "second", "third & <b>", "survival", "alone")
+STUDIES = ("job: first", "job: second", "job: third & <b>", "job: survival", "alone")
 
 
 @pytest.fixture
@@ -34,7 +34,7 @@ def test_the_link_shows_every_study_and_each_leads_to_its_methods(page, project,
     expect_columns(page, "auc", "c_index", "stability", "n_features")
     expect(page.get_by_role("link", name="lasso@2")).to_have_count(0)
 
-    page.get_by_role("link", name="first", exact=True).click()
+    page.get_by_role("link", name="job: first", exact=True).click()
     expect(page.get_by_text(f"is {first['auc']['value']:.3f} (95% interval")).to_be_visible()
 
     methods = opened(page, "All its methods")

@@ -109,7 +109,7 @@ def test_a_job_is_submitted_stopped_resumed_tracked_and_fetched(
     wait_until(lambda: not any(map(is_running, waiting)))
     (gate / "closed").unlink()
     with monkeypatch.context() as patch:
-        patch.setattr("raysel.study.planning.memory.usable_memory", lambda: 0)  # a small laptop
+        patch.setattr("raysel.study.planning.capacity.usable_memory", lambda: 0)  # a small laptop
         printed = raysel("submit", job, "--out", "results")
     token = (cluster.folder / "state" / "mlflow-token").read_text()
     assert "Resuming" in printed

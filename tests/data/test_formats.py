@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from raysel.data.io import delimited, sources, table
+from raysel.data.io import delimited, opening, sources, table
 from raysel.errors import InputError
 from tests.tables import frame as simulated
 
@@ -170,9 +170,10 @@ def test_missing_file_suggests_its_neighbour(cohort, load, save):
         load(save(cohort, "features.csv").replace("features.csv", "feature.csv"))
 
 
-@pytest.mark.parametrize(("module", "limit"), [(table, "MAX_CELLS"), (sources, "MAX_BYTES")])
+@pytest.mark.parametrize(("module", "limit"), [(table, "MAX_CELLS"), (opening, "MAX_BYTES")])
 def test_size_limits(module, limit, cohort, load, monkeypatch):
     monkeypatch.setattr(module, limit, 100)
+    monkeypatch.setattr(sources, "HELD_UNMEASURED", 100)
     with pytest.raises(InputError, match="limit"):
         load(cohort)
 

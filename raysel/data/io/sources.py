@@ -19,7 +19,7 @@ from raysel.data.io.delimited import DELIMITERS, read_delimited
 from raysel.data.io.examples import read_example
 from raysel.data.io.frames import table_from_arrow
 from raysel.data.io.header import HEAD_ROWS
-from raysel.data.io.opening import MAX_BYTES, SENT, check_bytes, opened
+from raysel.data.io.opening import SENT, check_bytes, opened
 from raysel.data.io.table import Table, check_size
 from raysel.data.reading import Sheet
 from raysel.errors import InputError
@@ -98,7 +98,7 @@ def _content(source: str) -> bytes:
     """A large file is measured before it is held, so that one over a limit costs no memory."""
     path = Path(source)
     is_plain_file = path.suffix.lower() not in UNPACKERS and os.path.isfile(path)
-    if is_plain_file and not SENT.get() and path.stat().st_size <= min(HELD_UNMEASURED, MAX_BYTES):
+    if is_plain_file and not SENT.get() and path.stat().st_size <= HELD_UNMEASURED:
         return path.read_bytes()
     content = io.BytesIO()
     size = lines = width = 0
