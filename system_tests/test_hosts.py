@@ -97,6 +97,20 @@ def test_a_worker_that_is_cut_off_is_not_waited_for_and_comes_back(cluster, gate
     assert cluster.numbers("back") == local_numbers
 
 
+def test_a_killed_job_of_several_studies_goes_on(cluster, gate, local_numbers):
+    cluster.start_workers(*WORKERS)
+    studies = 'studies = [{name = "a"}, {name = "b"}]'
+    (cluster.laptop.home / "two.toml").write_text(JOB.format(table="table.csv") + studies)
+    gate.close()
+    job = cluster.submit("two", "--no-tracking", job="two.toml")
+    wait_until(lambda: gate.hosts("waiting") == WORKERS, job)
+    kill(cluster.head.processes("raysel.cli.on_head"))
+    finished(job, status=1)
+    gate.open()
+    finished(cluster.submit("two", "--no-tracking", job="two.toml"))
+    assert cluster.numbers("two/01-a") == cluster.numbers("two/02-b") == local_numbers
+
+
 @pytest.fixture
 def storage(boot, study):
     """A host with an S3 server that holds the table, and an MLflow server on PostgreSQL."""

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from raysel.study.result.stored import StoredResult
 
 SECONDS_BETWEEN_LINES = 5
+FEW_STUDIES = 100  # each gets a line, since a status shows the last and the next may take long
 
 
 class Terminal(Listener):
@@ -56,7 +57,8 @@ class Terminal(Listener):
         self.bar.update(self.task, completed=done)
         is_main = stage in ("trials", STUDIES)
         is_due = now - self.last_line > SECONDS_BETWEEN_LINES or (is_main and done == total)
-        if (is_due or (stage == STUDIES and not done)) and not self.errors.is_terminal:
+        is_news = stage == STUDIES and (total <= FEW_STUDIES or not done)
+        if (is_due or is_news) and not self.errors.is_terminal:
             self.last_line = now
             self.errors.print(progress_line(stage, done, total, self.bar.tasks[0].time_remaining))
 

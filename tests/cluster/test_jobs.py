@@ -136,7 +136,7 @@ def test_many_studies_with_an_own_module_are_listed_fetched_early_and_resumed(ra
     Path("many.toml").write_text(
         f"tables = '{job.parent}/data/my table.csv'\ntarget = 'outcome'\ntrials = {TRIALS}\n"
         "studies = [{name = 'quick', methods = 't_score'}, {name = 'wrong', n_features = 99},\n"
-        "  {name = 'held', methods = 'mine.Mine(k=3)'}]"
+        "  {name = 'held', methods = 'mine.Mine(k=3)', permutations = 1}]"  # so it runs last
     )
     flags = ["many.toml", "--no-tracking"]
     first = re.search(r"Submitted (\S+)", raysel("submit", *flags, "--no-wait"))[1]
