@@ -165,6 +165,7 @@ def dataset_actors(cluster):
 def test_a_plain_ray_job_outlives_its_dataset_actor_and_a_node(
     raysel, job, undisturbed, cluster, gate, tmp_path
 ):
+    job = job.copy(job.with_name("plain.toml"))  # Ray 2.55's own command lets the shell expand $(a)
     flags = f"--backend ray --no-tracking --out {tmp_path / 'results'}".split()
     submit = [Path(sys.executable).parent / "ray", "job", "submit", "--address", cluster.address]
     submit += ["--no-wait", "--submission-id", "plain", "--", "raysel", "run", job, *flags]
