@@ -4,14 +4,13 @@ from raysel.cli.terminal import say, show_table
 from raysel.jobs.run import JobOutcome
 from raysel.report.job_answer import job_answer
 from raysel.report.wording import interval, number, p_value, short
-from raysel.study.result.digest import by_evidence
+from raysel.study.result.digest import to_show
 
 MOST_ROWS, LONGEST_NAME = 30, 44
 
 
 def show_overview(outcome: JobOutcome) -> None:
     digests = outcome.digests
-    shown = digests if len(digests) <= MOST_ROWS else by_evidence(digests)[:MOST_ROWS]
     rows = [
         (
             short(digest.name, LONGEST_NAME),
@@ -21,7 +20,7 @@ def show_overview(outcome: JobOutcome) -> None:
             p_value(digest.q_value),
             digest.verdict.value,
         )
-        for digest in shown
+        for digest in to_show(digests, MOST_ROWS)
     ]
     show_table(("<study", "<top method", "<performance", "stability", "q", "<verdict"), rows)
     say()

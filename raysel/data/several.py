@@ -50,12 +50,13 @@ class OutcomeTable:
         if memory is not None:
             self.columns = list(map(str, getattr(memory.X, "columns", ())))
         else:
-            first = {"target": target and target.partition(",")[0].strip()}
-            self.files = read_files(self.reading.model_copy(update=first))
+            first = target and target.partition(",")[0].strip()
+            for_first = self.reading.model_copy(update={"target": first})
+            self.files = read_files(for_first)
             self.columns = _names([*self.files.tables, *filter(None, [self.files.labels])])
             if may_name_several(target) and not _matches([target or ""], self.columns):
                 # The outcomes may be rows of a table that has yet to be turned.
-                turned = gathered(self.files, self.reading.model_copy(update=first))
+                turned = gathered(self.files, for_first)
                 self.columns = _names(aligned.table for aligned in turned.tables)
         roles = (reading.event, reading.site, reading.group, reading.id, *reading.follow_up)
         flagged = [*filter(None, roles), *reading.clinical, *reading.adjust, *reading.feature]

@@ -11,7 +11,7 @@ def job_answer(digests: Sequence[Digest], failed: Mapping[str, str]) -> Iterator
         f"{found:,} of {len(digests):,} studies found a signature, at a false discovery rate of "
         f"{FALSE_DISCOVERY_RATE:.0%}."
     )
-    if lost := sum(digest.verdict is not digest.verdict_alone for digest in digests):
+    if lost := sum(digest.is_lost for digest in digests):
         yield (
             f"Another {lost:,} would have one if run alone, but among so many studies that may be "
             "chance."

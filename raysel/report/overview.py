@@ -17,7 +17,7 @@ from raysel.report.page import write_page
 from raysel.report.wording import capitalised, interval, number, p_equals, p_value
 from raysel.spreadsheet import write_csv
 from raysel.storage.folder import PAGE
-from raysel.study.result.digest import Digest, Overview, by_evidence, studies_table
+from raysel.study.result.digest import Digest, Overview, by_evidence, studies_table, to_show
 from raysel.study.result.verdict import Verdict
 
 MOST_NAMED = 40  # rows of a figure, or of a table that is not folded
@@ -42,10 +42,6 @@ def write_overview(job: Overview, folder: Path) -> None:
         write_page(job.name, sections, folder)
 
 
-def _named(digests: Sequence[Digest]) -> Sequence[Digest]:
-    return digests if len(digests) <= MOST_NAMED else by_evidence(digests)[:MOST_NAMED]
-
-
 def _forests(digests: Sequence[Digest]) -> Iterator[Block]:
     for place, name in enumerate(dict.fromkeys(digest.metric_name for digest in digests), 1):
         alike = [digest for digest in digests if digest.metric_name == name]
@@ -54,11 +50,13 @@ def _forests(digests: Sequence[Digest]) -> Iterator[Block]:
             picture = overview_figures.all_studies(alike)
             yield Figure(f"all_studies_{place}", f"All {len(alike):,} studies", note, picture)
             title = f"The {MOST_NAMED} studies with the clearest signal"
-        yield Figure(f"forest_{place}", title, note, overview_figures.forest(_named(alike)))
+        yield Figure(
+            f"forest_{place}", title, note, overview_figures.forest(to_show(alike, MOST_NAMED))
+        )
 
 
 def _study_tables(job: Overview) -> Iterator[Block]:
-    named = _named(job.digests)
+    named = to_show(job.digests, MOST_NAMED)
     note = (
         "q is the false discovery rate at which the study has a signature. Each figure is "
         "corrected for the choice of method within its study, but the best of many studies is "
@@ -110,8 +108,7 @@ def _studies(
 def _signature(digest: Digest) -> str:
     if digest.has_signature:
         return f"{digest.n_chosen:,} kept, {len(digest.confirmed):,} confirmed"
-    is_lost = digest.verdict is not digest.verdict_alone
-    return "none among so many studies" if is_lost else NO_SIGNATURE[digest.verdict]
+    return "none among so many studies" if digest.is_lost else NO_SIGNATURE[digest.verdict]
 
 
 def _recurring_features(digests: Sequence[Digest]) -> Iterator[Block]:
@@ -161,7 +158,7 @@ def _methods(digests: Sequence[Digest]) -> Iterator[Block]:
         "the studies as independent, and so claim too much if they share their patients.",
         overview_figures.ranks_figure(methods, found),
     )
-    shown, order = _named(alike), np.argsort(found.ranks, kind="stable")
+    shown, order = to_show(alike, MOST_NAMED), np.argsort(found.ranks, kind="stable")
     means = np.array([digest.means for digest in shown])[:, order]
     yield Figure(
         "methods_map",

@@ -39,9 +39,13 @@ class Digest(NamedTuple):
     q_value: float = math.nan
 
     @property
+    def is_lost(self) -> bool:
+        """Whether it has a signature alone, but not as one of so many."""
+        return self.verdict_alone is Verdict.SIGNATURE and self.q_value > FALSE_DISCOVERY_RATE
+
+    @property
     def verdict(self) -> Verdict:
-        is_lost = self.verdict_alone is Verdict.SIGNATURE and self.q_value > FALSE_DISCOVERY_RATE
-        return Verdict.NO_SIGNAL if is_lost else self.verdict_alone
+        return Verdict.NO_SIGNAL if self.is_lost else self.verdict_alone
 
     @property
     def has_signature(self) -> bool:
@@ -96,6 +100,11 @@ def by_evidence(digests: Iterable[Digest]) -> list[Digest]:
         return digest.signal_p, math.inf if math.isnan(lead) else -lead
 
     return sorted(digests, key=weakness)
+
+
+def to_show(digests: Sequence[Digest], most: int) -> Sequence[Digest]:
+    """All in the job's order if they fit, and else the clearest signals."""
+    return digests if len(digests) <= most else by_evidence(digests)[:most]
 
 
 def studies_table(digests: Iterable[Digest], failed: Mapping[str, str]) -> pd.DataFrame:
